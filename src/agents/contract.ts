@@ -1,0 +1,101 @@
+import type { AgentCommand, AgentState, Capabilities, ModelInfo, UsageWindow } from "../session/agent-info.ts";
+import type { AgentEvent } from "../session/events.ts";
+import type { Ask, Reply } from "../session/request.ts";
+import type { Conversation } from "../session/session.ts";
+import type { AgentOverride, Mode, Settings } from "../session/settings.ts";
+import type { Place } from "../system/process.ts";
+
+export interface Message {
+  text: string;
+  images: { path: string; mediaType: string }[];
+}
+
+/** What the vendor's sandbox must allow and forbid. All paths are absolute. */
+export interface Reach {
+  worktree: string;
+  /** Besides the worktree: the parts of the git directory that a commit needs, and package caches. */
+  writable: string[];
+  /** Must stay unwritable where a sandbox would open it by itself: the base branch, private refs, hooks, config. */
+  protected: string[];
+  network: boolean;
+}
+
+export interface OpenOptions extends Place {
+  reach: Reach;
+  mode: Mode;
+  /** Null for the agent's own default. */
+  model: string | null;
+  effort: string | null;
+  /** What is left of the session's budget. */
+  budgetUsd: number | null;
+  /** To add to the agent's own system prompt. */
+  instructions: string;
+  /** The conversation to resume or fork. If it cannot be had, open a new one and say so in `ready`. */
+  conversation: Conversation | null;
+  /** The prompt to make a title of, if one is wanted. It must not cost another process. */
+  titleFor: string | null;
+  /** A private folder of this session's, outside the worktree, for files that the adapter needs. */
+  scratch: string;
+  settings: Settings;
+}
+
+/** The daemon, as an adapter sees it. */
+export interface AgentHost {
+  emit(event: AgentEvent): void;
+  /**
+   * Applies the mode and the stored rules, else waits for the user; never rejects. Abort `signal` if the agent takes
+   * the request back. The daemon itself sends the answer to a question that does not block, and the reason for a
+   * denial to an agent whose turn that denial ends.
+   */
+  ask(ask: Ask, signal?: AbortSignal): Promise<Reply>;
+}
+
+/** One agent process with one conversation. Each `send` ends in exactly one `result`, `failure` or `closed`. */
+export interface AgentConnection {
+  /** Starts a turn. Never called during one. */
+  send(message: Message): void;
+  /** Joins the running turn, which still ends in one event. False if the agent did not take the message. */
+  steer(message: Message): Promise<boolean>;
+  /** Ends the turn and its running command. If no final event follows in time, the daemon calls `close`. */
+  interrupt(): void;
+  /** True if it is in force now. After false, the daemon opens a new process for the next turn. */
+  setMode(mode: Mode): Promise<boolean>;
+  /** As `setMode`, but it need only hold from the next turn. */
+  setModel(model: string | null): Promise<boolean>;
+  /** Ends the process and all its descendants, and resolves once they are gone. Safe to call twice. */
+  close(): Promise<void>;
+}
+
+export interface Probe {
+  state: AgentState;
+  version: string | null;
+  plan: string | null;
+}
+
+export interface Catalogue {
+  models: ModelInfo[];
+  commands: AgentCommand[];
+}
+
+/** A vendor's code, which is loaded on first use. Only `open` may spend tokens. */
+export interface Adapter {
+  /** Throws a coded error if the program is missing. Any later fault, in the handshake too, is an event. */
+  open(options: OpenOptions, host: AgentHost): AgentConnection;
+  probe(place: Place): Promise<Probe>;
+  catalogue(place: Place): Promise<Catalogue>;
+  usage?(place: Place): Promise<{ windows: UsageWindow[]; plan: string | null }>;
+  /** The vendor's own login, or null if it has none that can run with no terminal. */
+  loginCommand(place: Place): string[] | null;
+}
+
+/** What is known of an agent without loading or running anything. */
+export interface Agent {
+  id: string;
+  label: string;
+  /** What it is expected to do; `ready` has the last word. */
+  capabilities: Capabilities;
+  installHint: string | null;
+  loginHint: string | null;
+  testedVersions: string | null;
+  load(override: AgentOverride): Promise<Adapter>;
+}

@@ -1,0 +1,50 @@
+import type { Notice } from "../session/notice.ts";
+import { agentsNotices } from "./notices/agents.ts";
+import { claudeNotices } from "./notices/claude.ts";
+import { clientNotices } from "./notices/client.ts";
+import { codexNotices } from "./notices/codex.ts";
+import { configNotices } from "./notices/config.ts";
+import { gitNotices } from "./notices/git.ts";
+import { landingNotices } from "./notices/landing.ts";
+import { maintenanceNotices } from "./notices/maintenance.ts";
+import { pullRequestsNotices } from "./notices/pull-requests.ts";
+import { reviewNotices } from "./notices/review.ts";
+import { sessionsNotices } from "./notices/sessions.ts";
+import { workspacesNotices } from "./notices/workspaces.ts";
+
+const CATALOGUES = [
+  agentsNotices,
+  claudeNotices,
+  codexNotices,
+  clientNotices,
+  configNotices,
+  gitNotices,
+  landingNotices,
+  maintenanceNotices,
+  pullRequestsNotices,
+  reviewNotices,
+  sessionsNotices,
+  workspacesNotices,
+] as const;
+
+type Intersection<Union> = (Union extends unknown ? (all: Union) => void : never) extends (all: infer All) => void
+  ? All
+  : never;
+
+/** Every notice: a function from its parameters, if it has any, to a sentence. */
+export type Notices = Intersection<ReturnType<Parameters<typeof messagesOf>[0]>>;
+
+type Wording = (params: Notice["params"]) => string;
+
+const messagesOf = (subject: (typeof CATALOGUES)[number]): Record<string, Wording | undefined> =>
+  subject() as Record<string, never>;
+
+/** The result may quote an agent or a file name, so make it printable before it reaches a terminal. */
+export function describe({ code, params }: Notice): string {
+  for (const subject of CATALOGUES) {
+    const wording = messagesOf(subject)[code];
+    if (wording) return wording(params);
+  }
+  // A stored log, or a daemon on another machine, may hold a code that this version lacks.
+  return params ? `${code} ${JSON.stringify(params)}` : code;
+}

@@ -1,0 +1,56 @@
+/** What an agent can do. All code outside `agents/` reads these and never an agent's name. */
+export interface Capabilities {
+  steer: boolean;
+  questions: boolean;
+  plans: boolean;
+  resume: boolean;
+  fork: boolean;
+  images: boolean;
+  changeModel: boolean;
+  /** Has a sandbox of its own, whether or not this machine can run it. */
+  sandbox: boolean;
+  tokens: boolean;
+  cost: boolean;
+  budget: boolean;
+  effort: boolean;
+  titles: boolean;
+  usageWindows: boolean;
+}
+
+export type AgentState = "ready" | "signed_out" | "missing";
+
+export interface AgentInfo {
+  id: string;
+  label: string;
+  /** `unknown` until the first probe answers. */
+  state: AgentState | "unknown";
+  version: string | null;
+  /** The versions that the conformance suite has run against, as a semver range. */
+  testedVersions: string | null;
+  plan: string | null;
+  isDefault: boolean;
+  installCommand: string | null;
+  loginCommand: string | null;
+  capabilities: Capabilities;
+}
+
+export interface ModelInfo {
+  id: string;
+  label: string;
+  description?: string;
+}
+
+export interface UsageWindow {
+  id: string;
+  /** The window's length, from which a front end names it. */
+  minutes: number | null;
+  /** Set where the window covers one model only. */
+  scope?: string;
+  usedPercent: number;
+  resetsAt: number | null;
+}
+
+export interface AgentCommand {
+  name: string;
+  description: string;
+}

@@ -1,0 +1,88 @@
+import type { AgentCommand, Capabilities, UsageWindow } from "./agent-info.ts";
+import type { ToolCategory, ToolState } from "./log.ts";
+import type { Notice } from "./notice.ts";
+import type { Ask } from "./request.ts";
+import type { Conversation, Facts, PlanItem, StoredMessage, Tokens } from "./session.ts";
+import type { FailureCause } from "./status.ts";
+
+/** A tool call's start, progress or end. A later event with the same id sets only the fields that it has. */
+export interface ToolEvent {
+  type: "tool";
+  id: string;
+  name?: string;
+  category?: ToolCategory;
+  /** The command of a shell call, whole; for other tools the path, pattern or subject. */
+  title?: string;
+  state?: ToolState;
+  /** All of the output so far, not a delta. */
+  output?: string;
+  /** A unified diff. */
+  diff?: string;
+}
+
+/** What an adapter makes of an agent's messages. */
+export type AgentEvent =
+  /** The conversation is open. `resumed` is false for a new one, also when the one asked for could not be had. */
+  | { type: "ready"; conversationId: string; resumed: boolean; capabilities: Capabilities; sandboxed: boolean }
+  /** The message last sent is now part of the agent's conversation. */
+  | { type: "accepted" }
+  /** The agent began a turn by itself, as after a background task. Ignored during a turn. */
+  | { type: "turn_started" }
+  | { type: "text" | "thinking"; delta: string }
+  /** The next text is a new message. A tool call or a retry implies it. */
+  | { type: "message_end" }
+  | ToolEvent
+  | { type: "plan"; items: PlanItem[] }
+  /** Every background task that is alive; replaces the list. */
+  | { type: "tasks"; ids: string[] }
+  | { type: "task"; id: string; state: "running" | "paused" | "completed" | "failed" | "stopped" }
+  | { type: "model"; model: string }
+  /** `tokens` and `costUsd` are increases since the last such event. `memo` is stored together with them. */
+  | {
+      type: "usage";
+      tokens?: Tokens;
+      costUsd?: number;
+      context?: { used: number; size: number };
+      memo?: Conversation["memo"];
+    }
+  | { type: "limits"; windows: UsageWindow[]; plan?: string }
+  | { type: "commands"; commands: AgentCommand[] }
+  | { type: "title"; title: string }
+  | { type: "notice"; notice: Notice; level: "info" | "warning" }
+  /** The agent met a fault and will try again. The daemon decides when that has gone on too long. */
+  | { type: "retry"; attempt: number; cause: FailureCause; message: string; resetAt?: number }
+  /**
+   * The turn ended with no fault: `denied` where a denial ends it, `cancelled` after an interrupt.
+   * `anchor` names this point of the conversation, for a later fork.
+   */
+  | { type: "result"; outcome: "completed" | "denied" | "cancelled"; anchor?: string }
+  /** The turn ended in a fault. `notice` words it better than `message` where the adapter can. */
+  | { type: "failure"; cause: FailureCause; message: string; notice?: Notice; resetAt?: number }
+  /** The stream ended; always the last event. */
+  | { type: "closed"; message?: string };
+
+/** What the user and the daemon do to a session. */
+export type ControlEvent =
+  | { type: "message"; message: StoredMessage }
+  | { type: "unqueue"; seq: number }
+  /** `message` is the "continue" to send if the agent already has the prompt. */
+  | { type: "resume"; message: StoredMessage | null }
+  | { type: "begin_turn" }
+  | { type: "workspace_ready" }
+  | { type: "process_started" }
+  /** A result, with what the daemon saw of the turn's last message. */
+  | { type: "finished"; asks: boolean }
+  | { type: "ask"; ask: Ask }
+  | { type: "settled"; requestId: string }
+  | { type: "interrupt" }
+  | { type: "switch_agent"; agent: string; lastSeq: number }
+  | { type: "brief"; text: string }
+  | { type: "dependency_met" }
+  | { type: "dependency_lost"; error: Notice }
+  /** Landing met a conflict, or with null, that conflict is gone. */
+  | { type: "conflict"; error: Notice | null }
+  | { type: "archive"; status: "merged" | "discarded" }
+  | { type: "restore" }
+  | { type: "facts"; facts: Partial<Facts> };
+
+export type SessionEvent = AgentEvent | ControlEvent;

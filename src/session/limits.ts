@@ -1,0 +1,15 @@
+const MB = 1024 * 1024;
+
+/** Well above real use. Past one of these, the input is refused. */
+export const LIMITS = {
+  promptBytes: 16 * MB,
+  imageBytes: 20 * MB,
+  imagesPerMessage: 20,
+  /** One message between a client and the daemon, or from an agent. */
+  lineBytes: 128 * MB,
+  /** The text and diff of one permission request or question. */
+  requestBytes: 8 * MB,
+} as const;
+
+/** How long discarded, removed and merged work can be brought back. */
+export const RETENTION_MS = 30 * 24 * 60 * 60 * 1000;

@@ -1,0 +1,7 @@
+/** Something to tell the user, as a code that a front end puts into words in the user's language. */
+export interface Notice {
+  code: string;
+  params?: NoticeParams;
+}
+
+export type NoticeParams = Record<string, string | number | boolean | null | readonly string[]>;

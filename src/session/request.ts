@@ -1,0 +1,47 @@
+export interface Question {
+  text: string;
+  header?: string;
+  options: { label: string; description?: string }[];
+  multiSelect: boolean;
+}
+
+export interface PermissionAsk {
+  kind: "permission";
+  action: "command" | "edit" | "plan" | "other";
+  /** The agent's name for the tool. */
+  tool: string;
+  /** The whole request, never shortened: the command, the paths, the plan or the tool's arguments. */
+  text: string;
+  command?: string;
+  /** Every path that an edit would touch, absolute or relative to where the agent runs. */
+  paths?: string[];
+  /** A unified diff of an edit. */
+  diff?: string;
+  /** If allowed, the command still runs inside the vendor's sandbox. */
+  sandboxed?: boolean;
+  reason?: string;
+}
+
+export interface QuestionAsk {
+  kind: "question";
+  questions: Question[];
+  /** False where the turn goes on, and the answer arrives as an ordinary message. */
+  blocking: boolean;
+}
+
+export type Ask = PermissionAsk | QuestionAsk;
+
+export type Request = Ask & { id: string };
+
+export type Reply =
+  | { kind: "allow" }
+  | { kind: "deny"; reason?: string }
+  /** The turn or the process ended first. */
+  | { kind: "cancel" }
+  /** For each part of the question, the chosen labels or free text. */
+  | { kind: "answer"; answers: string[][] };
+
+export const blocks = (ask: Ask): boolean => ask.kind === "permission" || ask.blocking;
+
+export const textOfAsk = (ask: Ask): string =>
+  ask.kind === "permission" ? ask.text : ask.questions.map((question) => question.text).join("\n");

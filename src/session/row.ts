@@ -1,0 +1,110 @@
+import type { Notice } from "./notice.ts";
+import type { PullRequest } from "./pull-request.ts";
+import { type PermissionAsk, type Question, type Request, textOfAsk } from "./request.ts";
+import { isFinished, type Session } from "./session.ts";
+import { type Group, STATUSES } from "./status.ts";
+
+export interface Pending {
+  id: string;
+  kind: Request["kind"];
+  text: string;
+  questions: Question[] | null;
+  action: PermissionAsk["action"] | null;
+  tool: string | null;
+  diff: string | null;
+  reason: string | null;
+  /** How many more wait behind this one. */
+  behind: number;
+}
+
+const SHOWN_AS_THEY_ARE = [
+  "id",
+  "title",
+  "status",
+  "agent",
+  "model",
+  "mode",
+  "nextMode",
+  "sandboxed",
+  "repo",
+  "worktree",
+  "branch",
+  "base",
+  "port",
+  "diff",
+  "conflicts",
+  "verify",
+  "landing",
+  "prs",
+  "race",
+  "after",
+  "activity",
+  "note",
+  "unread",
+  "plan",
+  "tokens",
+  "context",
+  "costUsd",
+  "activeMs",
+  "turns",
+  "resetAt",
+  "createdAt",
+  "statusSince",
+  "queuedAt",
+] as const;
+
+/** What clients know of a session. While the status is active, `activeMs` leaves out the time since `statusSince`. */
+export interface Row extends Pick<Session, (typeof SHOWN_AS_THEY_ARE)[number]> {
+  group: Group;
+  progress: { done: number; total: number } | null;
+  pending: Pending | null;
+  /** Messages that wait for their turn. */
+  queued: Session["outbox"];
+  conflictsWith: string[];
+  pr: PullRequest | null;
+  error: Notice | null;
+}
+
+function pendingOf([first, ...rest]: Request[]): Pending | null {
+  if (!first) return null;
+  const permission = first.kind === "permission" ? first : undefined;
+  return {
+    id: first.id,
+    kind: first.kind,
+    text: textOfAsk(first),
+    questions: first.kind === "question" ? first.questions : null,
+    action: permission?.action ?? null,
+    tool: permission?.tool ?? null,
+    diff: permission?.diff ?? null,
+    reason: permission?.reason ?? null,
+    behind: rest.length,
+  };
+}
+
+function groupOf(session: Session): Group {
+  if (session.requests.length > 0) return "needs_you";
+  if (session.landing) return "working";
+  if (isFinished(session) && session.prs[0]?.state === "merged") return "done";
+  if (session.status !== "completed") return STATUSES[session.status].group;
+  if (session.error || session.verify === "failed") return "needs_you";
+  return session.diff?.files ? "ready" : "done";
+}
+
+export function rowOf(session: Session): Row {
+  const shown = Object.fromEntries(SHOWN_AS_THEY_ARE.map((key) => [key, session[key]]));
+  const { plan } = session;
+  return {
+    ...(shown as Pick<Session, (typeof SHOWN_AS_THEY_ARE)[number]>),
+    group: groupOf(session),
+    progress:
+      plan.length > 0 ? { done: plan.filter((item) => item.state === "done").length, total: plan.length } : null,
+    pending: pendingOf(session.requests),
+    queued: session.outbox,
+    conflictsWith: session.conflicts.flatMap(({ sessionId }) => sessionId ?? []),
+    pr: session.prs[0] ?? null,
+    error: session.error,
+  };
+}
+
+export const activeMsAt = (row: Pick<Row, "status" | "activeMs" | "statusSince">, now: number): number =>
+  row.activeMs + (STATUSES[row.status].active ? Math.max(0, now - row.statusSince) : 0);

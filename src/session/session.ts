@@ -1,0 +1,210 @@
+import type { Capabilities } from "./agent-info.ts";
+import type { Notice } from "./notice.ts";
+import type { PullRequest } from "./pull-request.ts";
+import type { Request } from "./request.ts";
+import type { Mode } from "./settings.ts";
+import { STATUSES, type Status } from "./status.ts";
+
+export interface PlanItem {
+  text: string;
+  state: "pending" | "active" | "done";
+}
+
+export interface DiffSize {
+  files: number;
+  added: number;
+  removed: number;
+}
+
+export interface Tokens {
+  /** Cached input included. */
+  input: number;
+  output: number;
+}
+
+/** A message that is stored in the log as entry `seq`. */
+export interface StoredMessage {
+  seq: number;
+  preview: string;
+}
+
+/** One agent's own conversation in a session. */
+export interface Conversation {
+  id: string;
+  /** The last log entry that this agent knew of when the session left it. */
+  seenThrough: number;
+  /** Whatever the adapter needs to carry from one process to the next. */
+  memo?: Record<string, string | number>;
+  /** Set while `id` is still another session's conversation, which the next start forks. */
+  fork?: { anchor: string | null; cwd: string };
+}
+
+export interface ConflictForecast {
+  /** Another session's id, or null for the base. */
+  sessionId: string | null;
+  files: string[];
+}
+
+export type VerifyState = "running" | "passed" | "failed" | "stale";
+export type LandingState = "queued" | "building" | "verifying" | "moving";
+
+/** Where a session works. */
+export interface Placement {
+  /** The repository's main working tree, or its git directory if bare: one value for one list. */
+  repo: string;
+  /** The working tree in which the task was typed. */
+  checkout: string;
+  /** Relative to the worktree; empty at its top. */
+  subdirectory: string;
+  /** Null on a detached HEAD. */
+  base: string | null;
+  branch: string;
+  /** False for a branch that codiva did not make, and so never deletes. */
+  ownsBranch: boolean;
+  /** Null until the workspace exists, and again once it is given up. */
+  worktree: string | null;
+  /** Where the branch starts. If set before the workspace is made, it is used as it is. */
+  startCommit: string | null;
+  /** The first of ten leased ports. */
+  port: number | null;
+}
+
+/** Fields that no rule of the reducer depends on, which the daemon's services set directly. */
+export interface Facts extends Placement {
+  title: string;
+  titleSource: "prompt" | "agent" | "user";
+  /** The mode in force. */
+  mode: Mode;
+  /** A mode that takes effect from the next turn. */
+  nextMode: Mode | null;
+  /** Null for the agent's own default. */
+  chosenModel: string | null;
+  diff: DiffSize | null;
+  conflicts: ConflictForecast[];
+  verify: VerifyState | null;
+  landing: LandingState | null;
+  /** The leading one first. */
+  prs: PullRequest[];
+  /** Shared by the sessions of a race, until one is picked. */
+  race: string | null;
+  /** What the agent is doing or last said, in one line. */
+  activity: string | null;
+  /** What codiva is doing or waiting for on this session's behalf. */
+  note: Notice | null;
+  error: Notice | null;
+  unread: boolean;
+  /** Removed sessions are in no list, and can be restored until they are pruned. */
+  removedAt: number | null;
+  /** Orders the queue: the lowest goes first. */
+  queuedAt: number;
+  /** How often `onRateLimit` has acted since the last turn that ended well. */
+  rateLimitTries: number;
+}
+
+export interface Session extends Facts {
+  id: string;
+  createdAt: number;
+  statusSince: number;
+  status: Status;
+  /** The status that restore returns to. */
+  lastStopped: Status;
+  /** The session whose merge this one waits for. */
+  after: string | null;
+
+  agent: string;
+  /** The model that really runs, as the agent last reported it. */
+  model: string | null;
+  capabilities: Capabilities | null;
+  sandboxed: boolean;
+  conversations: Record<string, Conversation>;
+  /** If set, the next message tells the agent of the log after this entry. */
+  handoffAfter: number | null;
+  /** What the agent must be told with the next message, such as that files were rewound. */
+  briefings: string[];
+
+  /** `message` is cleared once the agent has it. A turn that the agent began itself has none. */
+  turn: { message: StoredMessage | null } | null;
+  /** How many turns have begun; turn N ends in checkpoint N. */
+  turns: number;
+  outbox: StoredMessage[];
+  /** The message of a turn that stopped before the agent had it. */
+  undelivered: (StoredMessage & { stoppedByUser: boolean }) | null;
+  requests: Request[];
+  requestCount: number;
+  tasks: string[];
+  /** A good result that waits for the background tasks to end. */
+  heldResult: { asks: boolean } | null;
+  /** The last turn ended well, with a question in plain words. */
+  asks: boolean;
+  resetAt: number | null;
+
+  plan: PlanItem[];
+  tokens: Tokens | null;
+  context: { used: number; size: number } | null;
+  costUsd: number | null;
+  activeMs: number;
+}
+
+export type SessionSeed = Placement & Pick<Session, "id" | "title" | "agent" | "mode"> & Partial<Session>;
+
+export function createSession(seed: SessionSeed, now: number): Session {
+  return {
+    createdAt: now,
+    statusSince: now,
+    status: "queued",
+    lastStopped: "interrupted",
+    after: null,
+    titleSource: "prompt",
+    nextMode: null,
+    chosenModel: null,
+    diff: null,
+    conflicts: [],
+    verify: null,
+    landing: null,
+    prs: [],
+    race: null,
+    activity: null,
+    note: null,
+    error: null,
+    unread: false,
+    removedAt: null,
+    queuedAt: now,
+    rateLimitTries: 0,
+    model: null,
+    capabilities: null,
+    sandboxed: false,
+    conversations: {},
+    handoffAfter: null,
+    briefings: [],
+    turn: null,
+    turns: 0,
+    outbox: [],
+    undelivered: null,
+    requests: [],
+    requestCount: 0,
+    tasks: [],
+    heldResult: null,
+    asks: false,
+    resetAt: null,
+    plan: [],
+    tokens: null,
+    context: null,
+    costUsd: null,
+    activeMs: 0,
+    ...seed,
+  };
+}
+
+/** Completed, or as good as: a closing question in plain words holds up nothing. */
+export const isFinished = (session: Session): boolean =>
+  session.status === "completed" ||
+  (session.status === "awaiting_input" && session.asks && session.requests.length === 0);
+
+/** A turn, or a background task of one, is alive. */
+export const isWorking = (session: Session): boolean => session.turn !== null || session.heldResult !== null;
+
+/** The agent is not changing the worktree, and is not about to. */
+export const isIdle = (session: Session): boolean => !isWorking(session) && !STATUSES[session.status].busy;
+
+/** Neither merged, discarded nor removed. */
+export const isLive = (session: Session): boolean => !STATUSES[session.status].archived && session.removedAt === null;

@@ -1,0 +1,60 @@
+export const MODES = ["confirm", "auto", "full"] as const;
+/** From the least reach to the most. */
+export type Mode = (typeof MODES)[number];
+
+export const MERGE_STRATEGIES = ["merge", "squash", "rebase"] as const;
+export type MergeStrategy = (typeof MERGE_STRATEGIES)[number];
+
+export type Language = "en" | "ja";
+
+export interface AgentOverride {
+  command?: string;
+  args?: string[];
+  env?: Record<string, string>;
+  model?: string;
+}
+
+/** The configuration with its defaults applied. An optional key has no default value. */
+export interface Settings {
+  language: Language | "auto";
+  agent?: string;
+  model?: string;
+  effort?: string;
+  maxBudgetUsd?: number;
+  agents: Record<string, AgentOverride>;
+  mode: Mode;
+  networkAccess: boolean;
+  permissionMode?: "default" | "acceptEdits" | "plan" | "dontAsk" | "auto" | "bypassPermissions";
+  claudeSettingSources: ("user" | "project" | "local")[];
+  codexSandbox?: "read-only" | "workspace-write" | "danger-full-access";
+  codexNetworkAccess?: boolean;
+  ignoredFiles: "copy" | "symlink" | "none";
+  ignoredFilesExclude: string[];
+  worktreeRoot?: string;
+  branchPrefix: string;
+  setup?: string;
+  teardown?: string;
+  verify?: string;
+  /** Bounds `setup`, `teardown` and `verify`; 900 by default. */
+  scriptTimeoutSeconds: number;
+  mergeStrategy: MergeStrategy;
+  followOrigin: boolean;
+  autoPr?: boolean;
+  autoSync: boolean;
+  autoFixCi: boolean;
+  maxRunning: number;
+  parkAfterSeconds: number;
+  /** `stop`, `wait` or an agent's id. */
+  onRateLimit: string;
+  /** How long an agent may retry without progress; 60 by default. */
+  retryTimeoutSeconds: number;
+  /** How long the daemon stays with nothing to do; 600 by default. */
+  daemonIdleSeconds: number;
+  keys: Record<string, string | string[]>;
+  hosts: Record<string, string[]>;
+  notifications: boolean;
+  mouse: boolean;
+  updateCheck: boolean;
+  privacyWarning: boolean;
+  crashLog: boolean;
+}

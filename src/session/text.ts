@@ -1,0 +1,28 @@
+/** The first line that holds anything, within `length` characters. */
+export function firstLine(text: string, length: number): string {
+  const line = /\S[^\r\n]*/.exec(text.slice(0, length + 4096))?.[0].trimEnd() ?? "";
+  return line.length > length ? `${clip(line, length - 1)}…` : line;
+}
+
+/** The start of a text, never cut inside a surrogate pair. */
+export function clip(text: string, length: number): string {
+  const last = text.charCodeAt(length - 1);
+  return text.slice(0, last >= 0xd800 && last <= 0xdbff ? length - 1 : length);
+}
+
+// biome-ignore-start lint/suspicious/noControlCharactersInRegex: matching them is the point
+const SEQUENCE = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)/g;
+const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+// biome-ignore-end lint/suspicious/noControlCharactersInRegex: matching them is the point
+
+/** Text that a terminal can only print: no escape sequence, and no control character but newline and tab. */
+export const printable = (text: string): string => text.replace(SEQUENCE, "").replace(CONTROL, "");
+
+export const printableLine = (text: string): string => printable(text).replace(/[\n\t]+/g, " ");
+
+/** For text that the user must judge, such as a command or a diff: control characters show, and none acts. */
+export const withControlsShown = (text: string): string =>
+  text.replace(CONTROL, (character) => {
+    const code = character.charCodeAt(0);
+    return code < 0x20 ? String.fromCharCode(0x2400 + code) : `<U+${code.toString(16).toUpperCase().padStart(4, "0")}>`;
+  });

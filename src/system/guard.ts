@@ -1,0 +1,67 @@
+import type { FileSink } from "bun";
+
+/** Marks a child and all its descendants, since agents put their commands into process groups of their own. */
+export const OWNER_VARIABLE = "CODIVA_OWNER";
+
+/** Defines `end GROUPS MARK`, which ends those process groups and every process whose mark starts with MARK. */
+const END = `
+marked() {
+  if [ -r /proc/self/environ ]; then
+    grep -lsa "${OWNER_VARIABLE}=$1" /proc/[0-9]*/environ | cut -d/ -f3
+  else
+    ps -AEww -o pid=,command= | grep "[ ]${OWNER_VARIABLE}=$1" | awk '{ print $1 }'
+  fi
+}
+end() {
+  left="$(for group in $1; do kill -s 0 -- "-$group" && echo "-$group"; done; marked "$2")"
+  [ -z "$left" ] && return
+  kill -s TERM -- $left
+  for try in 1 2 3 4 5; do
+    sleep 0.1
+    left=$(marked "$2")
+    [ -z "$left" ] && break
+  done
+  kill -s KILL -- $(for group in $1; do echo "-$group"; done) $(marked "$2")
+}`;
+
+/** Keeps a list of groups from lines such as "+12" and "-12", and ends them when its pipe closes. */
+const WATCH = `${END}
+trap '' HUP INT TERM
+groups=' '
+while read -r line; do
+  group=\${line#?}
+  case $line in
+    +*) groups="$groups$group " ;;
+    -*) groups="\${groups%% $group *} \${groups#* $group }" ;;
+  esac
+done
+end "$groups" "$1"`;
+
+const SHELL = { env: { PATH: "/usr/bin:/bin" }, cwd: "/", stdout: "ignore", stderr: "ignore", detached: true } as const;
+
+const thisProcess = `${process.pid.toString(36)}${Math.random().toString(36).slice(2, 10)}.`;
+let marks = 0;
+let guard: FileSink | undefined;
+
+export const newMark = (): string => `${thisProcess}${marks++}.`;
+
+function tellGuard(line: string): void {
+  if (!guard) {
+    const child = Bun.spawn(["/bin/sh", "-c", WATCH, "codiva-guard", thisProcess], { ...SHELL, stdin: "pipe" });
+    child.unref();
+    guard = child.stdin;
+    guard.unref();
+  }
+  guard.write(`${line}\n`);
+  guard.flush();
+}
+
+/** From now on, the death of this process ends that group, however it dies. */
+export const guardGroup = (pid: number): void => tellGuard(`+${pid}`);
+
+export const releaseGroup = (pid: number): void => tellGuard(`-${pid}`);
+
+/** Ends a group and every process that carries its mark: SIGTERM, then SIGKILL half a second later. */
+export async function endFamily(pid: number, mark: string): Promise<void> {
+  await Bun.spawn(["/bin/sh", "-c", `${END}\nend "$1" "$2"`, "codiva-end", String(pid), mark], SHELL).exited;
+}

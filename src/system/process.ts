@@ -1,0 +1,106 @@
+import { existsSync } from "node:fs";
+import { basename } from "node:path";
+import type { Subprocess } from "bun";
+import { refusal } from "../i18n/errors.ts";
+import { endFamily, guardGroup, newMark, OWNER_VARIABLE, releaseGroup } from "./guard.ts";
+import type { Env } from "./paths.ts";
+
+export interface Place {
+  cwd: string;
+  /** The child's whole environment: it inherits nothing from this process. */
+  env: Env;
+}
+
+export const findProgram = (program: string, { cwd, env }: Place): string | null =>
+  Bun.which(program, { PATH: env.PATH ?? "/usr/bin:/bin", cwd });
+
+function resolveCommand([program = "", ...args]: readonly string[], place: Place): string[] {
+  if (!existsSync(place.cwd)) throw refusal("folderMissing", { path: place.cwd });
+  const path = findProgram(program, place);
+  if (!path) throw refusal("programMissing", { program });
+  return [path, ...args];
+}
+
+export interface Family {
+  process: Subprocess<"pipe", "pipe", "pipe">;
+  /** Ends the process and all that it started, and resolves once they are gone. Safe to call twice. */
+  end(): Promise<void>;
+}
+
+/**
+ * Starts an agent or a script in its own session and process group, with no terminal.
+ * It and its descendants end with this process. Always call `end`, also after it has exited.
+ */
+export function startFamily(argv: readonly string[], place: Place): Family {
+  const mark = newMark();
+  const child = Bun.spawn(resolveCommand(argv, place), {
+    cwd: place.cwd,
+    env: { ...place.env, [OWNER_VARIABLE]: mark },
+    stdio: ["pipe", "pipe", "pipe"],
+    detached: true,
+  });
+  guardGroup(child.pid);
+  let ended: Promise<void> | undefined;
+  const end = async (): Promise<void> => {
+    await endFamily(child.pid, mark);
+    await child.exited;
+    releaseGroup(child.pid);
+  };
+  return { process: child, end: () => (ended ??= end()) };
+}
+
+export interface RunOptions extends Place {
+  input?: string | Uint8Array;
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
+export interface RunResult {
+  code: number;
+  stdout: Buffer;
+  stderr: string;
+}
+
+function signalGroup(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(-pid, signal);
+  } catch {
+    // The group has already ended.
+  }
+}
+
+/** Runs a short command, such as git or gh, to its end. With no terminal, it cannot hang on a prompt. */
+export async function run(argv: readonly string[], options: RunOptions): Promise<RunResult> {
+  const { cwd, env, input, timeoutMs, signal } = options;
+  signal?.throwIfAborted();
+  const child = Bun.spawn(resolveCommand(argv, options), {
+    cwd,
+    env,
+    stdio: [input === undefined ? "ignore" : Buffer.from(input), "pipe", "pipe"],
+    detached: true,
+  });
+  const stopped = Promise.withResolvers<never>();
+  let reason: unknown;
+  const stop = (cause: unknown): void => {
+    reason = cause;
+    // SIGTERM first, on which git removes its lock files.
+    signalGroup(child.pid, "SIGTERM");
+    setTimeout(() => signalGroup(child.pid, "SIGKILL"), 1000).unref();
+    child.exited.then(() => stopped.reject(reason));
+  };
+  const program = basename(argv[0] ?? "");
+  const timer = setTimeout(() => stop(refusal("programTimedOut", { program, seconds: timeoutMs / 1000 })), timeoutMs);
+  const onAbort = (): void => stop(signal?.reason);
+  signal?.addEventListener("abort", onAbort);
+  try {
+    const [stdout, stderr, code] = await Promise.race([
+      Promise.all([new Response(child.stdout).arrayBuffer(), new Response(child.stderr).text(), child.exited]),
+      stopped.promise,
+    ]);
+    if (reason) throw reason;
+    return { code, stdout: Buffer.from(stdout), stderr };
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", onAbort);
+  }
+}
