@@ -44,15 +44,14 @@ export interface AgentHost {
   emit(event: AgentEvent): void;
   /**
    * Applies the mode and the stored rules, else waits for the user; never rejects. Abort `signal` if the agent takes
-   * the request back. The daemon itself sends the answer to a question that does not block, and the reason for a
-   * denial to an agent whose turn that denial ends.
+   * the request back. The daemon itself sends the answer to a question that does not block.
    */
   ask(ask: Ask, signal?: AbortSignal): Promise<Reply>;
 }
 
 /** One agent process with one conversation. Each `send` ends in exactly one `result`, `failure` or `closed`. */
 export interface AgentConnection {
-  /** Starts a turn. Never called during one. */
+  /** Starts a turn. Never called before `ready`, nor during a turn. */
   send(message: Message): void;
   /** Joins the running turn, which still ends in one event. False if the agent did not take the message. */
   steer(message: Message): Promise<boolean>;

@@ -2,6 +2,8 @@
 export interface Capabilities {
   steer: boolean;
   questions: boolean;
+  /** The adapter hands over the reason for a denial. If not, the daemon sends it as the next message. */
+  denialReason: boolean;
   plans: boolean;
   resume: boolean;
   fork: boolean;

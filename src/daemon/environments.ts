@@ -1,0 +1,42 @@
+import type { EventEmitter } from "node:events";
+import { refusal } from "../i18n/errors.ts";
+import type { Session } from "../session/session.ts";
+import type { Env } from "../system/paths.ts";
+import type { Signals } from "./daemon.ts";
+
+type Owner = Pick<Session, "id" | "repo">;
+
+/** Clients' environments, which live in memory only. After a restart there are none until a client comes. */
+export class Environments {
+  readonly #ofSession = new Map<string, Env>();
+  readonly #ofRepository = new Map<string, Env>();
+
+  constructor(private readonly signals: EventEmitter<Signals>) {}
+
+  /** That of the client that started or last resumed the session, else that of its repository's latest client. */
+  find(session: Owner): Env | undefined {
+    return this.#ofSession.get(session.id) ?? this.#ofRepository.get(session.repo);
+  }
+
+  /** For work that a client asked for, or that follows a turn, where there always is one. */
+  of(session: Owner): Env {
+    const env = this.find(session);
+    if (!env) throw refusal("waitingForClient");
+    return env;
+  }
+
+  ofRepository(repo: string): Env | undefined {
+    return this.#ofRepository.get(repo);
+  }
+
+  adopt(session: Owner, env: Env): void {
+    this.#ofSession.set(session.id, env);
+    this.lend(session.repo, env);
+  }
+
+  lend(repo: string, env: Env): void {
+    const isFirst = !this.#ofRepository.has(repo);
+    this.#ofRepository.set(repo, env);
+    if (isFirst) this.signals.emit("environment", repo);
+  }
+}

@@ -1,0 +1,72 @@
+import { refusal } from "../i18n/errors.ts";
+import type { Env } from "../system/paths.ts";
+import { type Place, type RunResult, run } from "../system/process.ts";
+
+/** Where git runs. For a session's worktree, name `gitDir`, since an agent can rewrite the `.git` file there. */
+export interface GitPlace extends Place {
+  gitDir?: string;
+  /** The folder of hooks to run. With none, no hook runs. */
+  hooks?: string;
+}
+
+export interface GitOptions {
+  input?: string | Uint8Array;
+  /** Added to the environment, such as GIT_INDEX_FILE. */
+  env?: Env;
+  config?: Record<string, string>;
+  timeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+const TIMEOUT_MS = 300_000;
+
+/** A client that was started by a git hook or alias carries these, and they would redirect every call. */
+const REPOSITORY_VARIABLES =
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|(LITERAL|GLOB|NOGLOB|ICASE)_PATHSPECS)$/;
+
+export const withoutRepositoryVariables = (env: Env): Env =>
+  Object.fromEntries(Object.entries(env).filter(([name]) => !REPOSITORY_VARIABLES.test(name)));
+
+/** Runs git and returns whatever it did. */
+export function tryGit(place: GitPlace, args: readonly string[], options: GitOptions = {}): Promise<RunResult> {
+  const config = {
+    "core.hooksPath": place.hooks ?? "/dev/null",
+    "core.quotePath": "false",
+    "diff.autoRefreshIndex": "false",
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+    ...options.config,
+  };
+  const argv = [
+    "git",
+    ...(place.gitDir ? [`--git-dir=${place.gitDir}`, `--work-tree=${place.cwd}`] : []),
+    ...Object.entries(config).flatMap(([key, value]) => ["-c", `${key}=${value}`]),
+    ...args,
+  ];
+  return run(argv, {
+    cwd: place.cwd,
+    env: {
+      ...withoutRepositoryVariables(place.env),
+      GIT_OPTIONAL_LOCKS: "0",
+      GIT_TERMINAL_PROMPT: "0",
+      GIT_EDITOR: "true",
+      ...options.env,
+    },
+    input: options.input,
+    timeoutMs: options.timeoutMs ?? TIMEOUT_MS,
+    signal: options.signal,
+  });
+}
+
+export async function gitBytes(place: GitPlace, args: readonly string[], options?: GitOptions): Promise<Buffer> {
+  const { code, stdout, stderr } = await tryGit(place, args, options);
+  if (code === 0) return stdout;
+  throw refusal("gitFailed", { command: args[0] ?? "", reason: (stderr || stdout.toString()).trim().slice(-4000) });
+}
+
+/** Git's output without its last newline. Throws git's own reason if it fails. */
+export const git = async (place: GitPlace, args: readonly string[], options?: GitOptions): Promise<string> =>
+  (await gitBytes(place, args, options)).toString().replace(/\n$/, "");
+
+/** The items of `-z` output. */
+export const splitNul = (output: string): string[] => (output ? output.replace(/\0$/, "").split("\0") : []);

@@ -1,0 +1,47 @@
+import type * as z from "zod/mini";
+import type { AgentNotifications, agentMethods } from "./agents.ts";
+import type { daemonMethods } from "./daemon.ts";
+import type { inputMethods } from "./input.ts";
+import type { landingMethods } from "./landing.ts";
+import type { LogNotifications, logMethods } from "./logs.ts";
+import type { PullRequestNotifications, pullRequestMethods } from "./pull-requests.ts";
+import type { raceMethods } from "./races.ts";
+import type { reviewMethods } from "./review.ts";
+import type { SessionNotifications, sessionMethods } from "./sessions.ts";
+import type { SettingsNotifications, settingsMethods } from "./settings.ts";
+import type { permissionMethods, WorkspaceNotifications, workspaceMethods } from "./workspaces.ts";
+
+// JSON-RPC 2.0, one message a line. Clients import only types from this folder, apart from version.ts,
+// so that they never load the schemas.
+
+type Methods = typeof agentMethods &
+  typeof daemonMethods &
+  typeof inputMethods &
+  typeof landingMethods &
+  typeof logMethods &
+  typeof permissionMethods &
+  typeof pullRequestMethods &
+  typeof raceMethods &
+  typeof reviewMethods &
+  typeof sessionMethods &
+  typeof settingsMethods &
+  typeof workspaceMethods;
+
+export type MethodName = keyof Methods;
+export type ParamsOf<Name extends MethodName> = z.input<Methods[Name]["params"]>;
+export type ResultOf<Name extends MethodName> = Required<Methods[Name]>["result"];
+
+export type Notifications = AgentNotifications &
+  LogNotifications &
+  PullRequestNotifications &
+  SessionNotifications &
+  SettingsNotifications &
+  WorkspaceNotifications;
+
+/** A client's line to one daemon. */
+export interface Link {
+  /** Rejects with a `CodedError`. */
+  call<Name extends MethodName>(method: Name, params: ParamsOf<Name>): Promise<ResultOf<Name>>;
+  /** Returns a function that stops listening. */
+  on<Name extends keyof Notifications>(name: Name, listener: (params: Notifications[Name]) => void): () => void;
+}

@@ -1,0 +1,26 @@
+import * as z from "zod/mini";
+import { flag, method } from "./method.ts";
+
+export interface DaemonStatus {
+  pid: number;
+  version: string;
+  protocol: number;
+  startedAt: number;
+  clients: number;
+  /** Sessions that are queued, being created or running. */
+  working: number;
+  agents: number;
+}
+
+export const daemonMethods = {
+  /**
+   * Comes first, from the process that opened the socket: the client itself, or `daemon connect` on behalf of a
+   * client elsewhere. It takes effect at once, so calls may follow without waiting for the answer.
+   */
+  "daemon.attach": method("read", { env: z.record(z.string(), z.string()), cwd: z.string() }).returns(),
+  /** Refuses another protocol, and all later calls with it. `app` marks a terminal app. Also takes effect at once. */
+  "daemon.hello": method("read", { protocol: z.int(), version: z.string(), app: flag }).returns<DaemonStatus>(),
+  "daemon.status": method("read", {}).returns<DaemonStatus>(),
+  /** Interrupts running turns. The daemon exits after it has answered. */
+  "daemon.stop": method("user", {}).returns(),
+};

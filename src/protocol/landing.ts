@@ -1,0 +1,36 @@
+import * as z from "zod/mini";
+import type { Notice } from "../session/notice.ts";
+import type { Row } from "../session/row.ts";
+import type { DiffSize } from "../session/session.ts";
+import { MERGE_STRATEGIES, type MergeStrategy } from "../session/settings.ts";
+import { id, method } from "./method.ts";
+
+export interface MergePreview {
+  branch: string;
+  base: string;
+  strategy: MergeStrategy;
+  diff: DiffSize;
+}
+
+export interface Outcome {
+  ok: boolean;
+  /** What happened, or why not. */
+  notice: Notice;
+  /** The end of a failed command's output. */
+  output: string | null;
+  row: Row;
+}
+
+export const landingMethods = {
+  /** Refuses for the same causes as a merge would at its start. */
+  "landing.preview": method("read", { id }).returns<MergePreview>(),
+  /** Answers when the queue has dealt with all of them, in the order given. */
+  "landing.merge": method("user", {
+    ids: z.array(id),
+    strategy: z.optional(z.enum(MERGE_STRATEGIES)),
+  }).returns<Outcome[]>(),
+  "landing.sync": method("work", { id }).returns<Outcome>(),
+  "landing.verify": method("work", { id }).returns<Outcome>(),
+  /** Sends the output of the failed `verify` to the agent. */
+  "landing.sendFailure": method("work", { id }).returns<Row>(),
+};

@@ -1,0 +1,74 @@
+import * as z from "zod/mini";
+import type { Row } from "../session/row.ts";
+import { MODES } from "../session/settings.ts";
+import { cwd, flag, id, method, natural, optionalText } from "./method.ts";
+
+const image = z.object({
+  mediaType: z.enum(["image/png", "image/jpeg", "image/gif", "image/webp"]),
+  base64: z.string(),
+});
+
+export type Image = z.infer<typeof image>;
+
+const images = z.optional(z.array(image));
+
+/** All that describes a new task but its text. */
+export const taskOptions = {
+  cwd,
+  agent: optionalText,
+  model: optionalText,
+  mode: z.optional(z.enum(MODES)),
+  base: optionalText,
+  branch: optionalText,
+  after: z.optional(id),
+  title: optionalText,
+  images,
+};
+
+/** Refuses if this request is no longer the first. */
+const request = optionalText;
+
+export const sessionMethods = {
+  "session.create": method("work", { prompt: z.string(), ...taskOptions }).returns<Row>(),
+  /** `turn` is the checkpoint to start from; by default the latest. The fork waits for its first message. */
+  "session.fork": method("work", { id, turn: z.optional(natural), prompt: optionalText }).returns<Row>(),
+  /** This repository's live sessions, oldest first. `all`: every repository, and merged and discarded ones too. */
+  "session.list": method("read", { cwd, all: flag }).returns<Row[]>(),
+  "session.get": method("read", { id }).returns<Row>(),
+  /**
+   * Returns the rows, merged and discarded ones too, and sends `rows` from then on, in place of any earlier watch.
+   * With `all`, or outside a repository (`repo` is then null), it covers every repository.
+   */
+  "session.watch": method("read", { cwd, all: flag }).returns<{ repo: string | null; rows: Row[] }>(),
+  /** Returns once none of them is busy. */
+  "session.wait": method("read", { ids: z.array(id) }).returns<Row[]>(),
+  "session.send": method("work", { id, text: z.string(), images, steer: flag }).returns<Row>(),
+  "session.unqueue": method("work", { id, seq: natural }).returns<Row>(),
+  /** Interrupts the turn, or takes the session out of the queue. */
+  "session.stop": method("work", { id }).returns<Row>(),
+  "session.resume": method("work", { id }).returns<Row>(),
+  /** Moves a queued session to the front. */
+  "session.promote": method("work", { id }).returns<Row>(),
+  "session.allow": method("user", { id, request, always: flag }).returns<Row>(),
+  "session.deny": method("user", { id, request, reason: optionalText }).returns<Row>(),
+  /**
+   * One item for each part of the question: chosen labels, or free text. A lone string that is an option's label
+   * or number chooses it, and for a multi-select part, several separated by commas.
+   */
+  "session.answer": method("user", {
+    id,
+    request,
+    answers: z.array(z.union([z.string(), z.array(z.string())])),
+  }).returns<Row>(),
+  "session.switch": method("user", { id, agent: z.string() }).returns<Row>(),
+  "session.mode": method("user", { id, mode: z.enum(MODES) }).returns<Row>(),
+  /** Null is the agent's own default. */
+  "session.model": method("user", { id, model: z.nullable(z.string()) }).returns<Row>(),
+  "session.rename": method("work", { id, title: z.string() }).returns<Row>(),
+  "session.markRead": method("work", { id }).returns(),
+};
+
+export interface SessionNotifications {
+  /** A row that the client has not seen comes whole; after that, only the fields that changed. */
+  rows: { changed: (Partial<Row> & { id: string })[]; gone: string[] };
+}

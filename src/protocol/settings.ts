@@ -1,0 +1,28 @@
+import * as z from "zod/mini";
+import type { Notice } from "../session/notice.ts";
+import type { Settings } from "../session/settings.ts";
+import { cwd, method } from "./method.ts";
+
+export interface SettingsView {
+  /** With the repository's own keys, if `cwd` is in one. While a file is bad, these are the last good ones. */
+  settings: Settings;
+  path: string;
+  problem: Notice | null;
+  warnings: Notice[];
+}
+
+export const settingsMethods = {
+  /** Also sends `settings` from then on. */
+  "settings.get": method("read", { cwd }).returns<SettingsView>(),
+  /** `key` may be dotted. `text` is the value as a person types it; null takes the key out. */
+  "settings.set": method("user", { cwd, key: z.string(), text: z.nullable(z.string()) }).returns<SettingsView>(),
+  /** The repository's `.codiva/prompt.md`. */
+  "settings.prompt": method("read", { cwd }).returns<string>(),
+  /** Empty text deletes the file. */
+  "settings.setPrompt": method("user", { cwd, text: z.string() }).returns(),
+};
+
+export interface SettingsNotifications {
+  /** The configuration changed: ask for it again. */
+  settings: Record<string, never>;
+}

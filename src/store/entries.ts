@@ -1,0 +1,101 @@
+import type { Database } from "bun:sqlite";
+import type { LogEntry } from "../session/log.ts";
+import { clip } from "../session/text.ts";
+
+const PART_LENGTH = 256 * 1024;
+
+interface EntryRow {
+  seq: number;
+  at: number;
+  kind: LogEntry["kind"];
+  title: string | null;
+  text: string | null;
+  fields: string;
+}
+
+function entryOf({ seq, at, kind, title, text, fields }: EntryRow): LogEntry {
+  const entry = { seq, at, kind, ...JSON.parse(fields) };
+  if (title !== null) entry.title = title;
+  if (text !== null) entry["size" in entry ? "body" : "text"] = text;
+  return entry;
+}
+
+export function saveEntry(database: Database, session: string, entry: LogEntry): void {
+  const { seq, at, kind, title, text, body, ...fields } = entry as LogEntry &
+    Partial<Record<"title" | "text" | "body", string>>;
+  database
+    .query("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)")
+    .run(session, seq, at, kind, title ?? null, text ?? body ?? null, JSON.stringify(fields));
+}
+
+/** Stores a body that is too long for its entry, in place of any earlier one. */
+export function saveBody(database: Database, session: string, seq: number, body: string): void {
+  database.query("DELETE FROM bodies WHERE session = ? AND seq = ?").run(session, seq);
+  for (let part = 0, rest = body; rest; part++) {
+    const text = clip(rest, PART_LENGTH);
+    database.query("INSERT INTO bodies VALUES (?, ?, ?, ?)").run(session, seq, part, text);
+    rest = rest.slice(text.length);
+  }
+}
+
+export const lastSeq = (database: Database, session: string): number =>
+  database
+    .query<{ seq: number }, [string]>("SELECT seq FROM entries WHERE session = ? ORDER BY seq DESC LIMIT 1")
+    .get(session)?.seq ?? 0;
+
+export const readEntries = (database: Database, session: string, from: number, limit: number): LogEntry[] =>
+  database
+    .query<EntryRow, [string, number, number]>(
+      "SELECT * FROM entries WHERE session = ? AND seq >= ? ORDER BY seq LIMIT ?",
+    )
+    .all(session, from, limit)
+    .map(entryOf);
+
+/** What the user and the agent said after entry `after`, newest first. */
+export function* spokenEntries(database: Database, session: string, after: number): Generator<LogEntry> {
+  const query = database.query<EntryRow, [string, number, number]>(
+    `SELECT * FROM entries WHERE session = ? AND seq > ? AND seq < ? AND kind IN ('user', 'assistant')
+     ORDER BY seq DESC LIMIT 50`,
+  );
+  for (let before = Number.MAX_SAFE_INTEGER; ; ) {
+    const rows = query.all(session, after, before);
+    const last = rows.at(-1);
+    if (!last) return;
+    yield* rows.map(entryOf);
+    before = last.seq;
+  }
+}
+
+export const bodyParts = (database: Database, session: string, seq: number): number =>
+  database
+    .query<{ parts: number }, [string, number]>("SELECT count(*) AS parts FROM bodies WHERE session = ? AND seq = ?")
+    .get(session, seq)?.parts ?? 0;
+
+export const readBodyPart = (database: Database, session: string, seq: number, part: number): string =>
+  database
+    .query<{ text: string }, [string, number, number]>(
+      "SELECT text FROM bodies WHERE session = ? AND seq = ? AND part = ?",
+    )
+    .get(session, seq, part)?.text ?? "";
+
+export interface Search {
+  text: string;
+  from: number;
+  direction: "older" | "newer";
+}
+
+const literal = (text: string): string => text.replace(/[\\%_]/g, "\\$&");
+
+export function searchEntries(database: Database, session: string, { text, from, direction }: Search): number | null {
+  const [onward, before, order] = direction === "older" ? ["<=", ">", "DESC"] : [">=", "<", "ASC"];
+  const first = (table: string, match: string, bound: number): number | null =>
+    database
+      .query<{ seq: number }, [string, number, number, string]>(
+        `SELECT seq FROM ${table} WHERE session = ?1 AND seq ${onward} ?2 AND seq ${before} ?3 AND (${match})
+         ORDER BY seq ${order} LIMIT 1`,
+      )
+      .get(session, from, bound, `%${literal(text)}%`)?.seq ?? null;
+  const end = direction === "older" ? 0 : Number.MAX_SAFE_INTEGER;
+  const inEntry = first("entries", "text LIKE ?4 ESCAPE '\\' OR title LIKE ?4 ESCAPE '\\'", end);
+  return first("bodies", "text LIKE ?4 ESCAPE '\\'", inEntry ?? end) ?? inEntry;
+}

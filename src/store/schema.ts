@@ -1,0 +1,39 @@
+/** Step N takes a database from schema version N to N + 1. A released step never changes. */
+export const MIGRATIONS: readonly string[] = [
+  `
+  CREATE TABLE sessions (
+    id TEXT PRIMARY KEY,
+    state TEXT NOT NULL
+  ) STRICT;
+
+  -- text and title stand outside the JSON so that a search reads no JSON.
+  CREATE TABLE entries (
+    session TEXT NOT NULL,
+    seq INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    title TEXT,
+    text TEXT,
+    fields TEXT NOT NULL,
+    PRIMARY KEY (session, seq)
+  ) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE bodies (
+    session TEXT NOT NULL,
+    seq INTEGER NOT NULL,
+    part INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    PRIMARY KEY (session, seq, part)
+  ) STRICT;
+
+  CREATE TABLE records (
+    kind TEXT NOT NULL,
+    owner TEXT NOT NULL,
+    key TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (kind, owner, key)
+  ) STRICT;
+
+  CREATE INDEX records_by_owner ON records (owner);
+  `,
+];
