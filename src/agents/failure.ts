@@ -1,0 +1,59 @@
+import type { FailureCause } from "../session/status.ts";
+
+export interface Fault {
+  /** An HTTP status. */
+  status?: number | null;
+  /** The agent's own names for the error, such as `rate_limit_error` or `httpConnectionFailed`. */
+  kinds?: readonly (string | null | undefined)[];
+  message: string;
+}
+
+interface Sign {
+  cause: FailureCause;
+  status(status: number): boolean;
+  /** Matched against a kind in lower case, without separators. */
+  kind: RegExp;
+  wording: RegExp;
+}
+
+/** In the order in which they are tried. */
+const SIGNS: Sign[] = [
+  {
+    cause: "auth",
+    status: (status) => status === 401,
+    kind: /^auth|unauthori[sz]ed|unauthenticated|providerauth|invalidapikey|notloggedin/,
+    wording:
+      /unauthori[sz]ed|unauthenticated|authentication[ _](?:error|failed|required)|not (?:logged|signed) in|not authenticated|(?:invalid|missing|incorrect) (?:x-)?api[ _-]?key|api[ _-]?key (?:is )?(?:not valid|invalid|missing|expired)|(?:token|login|credentials?) (?:has |have |is |was )?(?:expired|revoked)|(?:log|sign) ?in again/i,
+  },
+  {
+    cause: "rate_limit",
+    status: (status) => status === 429,
+    kind: /ratelimit|usagelimit|resourceexhausted/,
+    wording:
+      /rate[ _-]?limit|too many requests|usage limit|hit your (?:\w+ )?limit|quota (?:exceeded|exhausted)|(?:exceeded|exhausted) your (?:\w+ )?(?:quota|capacity)|resource[ _]exhausted/i,
+  },
+  {
+    cause: "connection",
+    status: (status) => status >= 500 || status === 408,
+    kind: /^http$|connection|disconnected|network|timeout|overloaded|servererror/,
+    wording:
+      /\bE(?:CONN[A-Z]+|TIMEDOUT|NOTFOUND|AI_AGAIN|PIPE|(?:NET|HOST)UNREACH)\b|connection (?:was )?(?:error|refused|reset|closed|lost|failed)|(?:cannot|unable to|failed to) connect|socket (?:hang up|connection)|fetch failed|network|timed out|transport error|stream (?:disconnected|closed|ended)|premature close|(?:^|: )terminated$|overloaded|internal server error|bad gateway|service unavailable/i,
+  },
+];
+
+/** Only a number that the text calls a status: any other may be a port, a line or a count. */
+const STATED_STATUS = /\b(?:status(?: ?code)?|http|api error|"code")["\s:=(]{1,4}([45]\d\d)\b/i;
+
+const ofStatus = (status: number): Sign | undefined => SIGNS.find((sign) => sign.status(status));
+
+/** Names the cause of a fault. Typed fields decide before wording does. */
+export function causeOf({ status, kinds = [], message }: Fault): FailureCause {
+  const names = kinds.map((kind) => kind?.toLowerCase().replace(/[^a-z]/g, "") ?? "");
+  // A status that is none of ours, such as 400, says that the server was reached, whatever the kind is called.
+  const signs = status && status >= 400 && !ofStatus(status) ? SIGNS.filter((s) => s.cause !== "connection") : SIGNS;
+  const typed = signs.find((sign) => sign.status(status ?? 0) || names.some((name) => sign.kind.test(name)));
+  if (typed) return typed.cause;
+  const text = message.slice(0, 4096);
+  const stated = Number(STATED_STATUS.exec(text)?.[1] ?? 0);
+  return signs.find((sign) => sign.status(stated) || sign.wording.test(text))?.cause ?? "failed";
+}
