@@ -1,0 +1,66 @@
+import { messageOf } from "../i18n/errors.ts";
+import { printable } from "../session/text.ts";
+import { lineReader } from "../system/lines.ts";
+import { type Family, type Place, startFamily } from "../system/process.ts";
+
+const STDERR_TAIL_LENGTH = 2000;
+/** A descendant may hold the pipes open after the agent has exited. */
+const DRAIN_MS = 200;
+
+export interface ChildListeners {
+  onLine(line: string): void;
+  onStderr?(text: string): void;
+}
+
+/** An agent's process, which speaks in lines. */
+export class Child {
+  /** Resolves, after the last line, with the end of its stderr or else with how it exited. */
+  readonly closed: Promise<string>;
+  readonly #family: Family;
+  #stderr = "";
+
+  constructor(argv: readonly string[], place: Place, listeners: ChildListeners) {
+    this.#family = startFamily(argv, place);
+    this.closed = this.#watch(listeners);
+  }
+
+  /** A write to a process that has gone is dropped: `closed` tells of that. */
+  write(text: string | Uint8Array): void {
+    const { stdin } = this.#family.process;
+    void (async () => {
+      stdin.write(text);
+      await stdin.flush();
+    })().catch(() => {});
+  }
+
+  /** Ends the process and all that it started, and resolves once they are gone. */
+  end(): Promise<void> {
+    return this.#family.end();
+  }
+
+  async #watch({ onLine, onStderr }: ChildListeners): Promise<string> {
+    const { process } = this.#family;
+    let fault: string | undefined;
+    const read = async (): Promise<void> => {
+      const feed = lineReader(onLine);
+      try {
+        for await (const chunk of process.stdout) feed(chunk);
+      } catch (error) {
+        fault = messageOf(error);
+      }
+      // An agent that can no longer be heard must not go on working.
+      const timer = setTimeout(() => this.end(), fault ? 0 : DRAIN_MS);
+      await process.exited;
+      clearTimeout(timer);
+    };
+    const readStderr = async (): Promise<void> => {
+      for await (const text of process.stderr.pipeThrough(new TextDecoderStream())) {
+        this.#stderr = (this.#stderr + text).slice(-STDERR_TAIL_LENGTH);
+        onStderr?.(text);
+      }
+    };
+    await Promise.race([Promise.allSettled([read(), readStderr()]), process.exited.then(() => Bun.sleep(DRAIN_MS))]);
+    void this.end();
+    return fault ?? process.signalCode ?? (printable(this.#stderr).trim() || `exit ${process.exitCode}`);
+  }
+}
