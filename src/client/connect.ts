@@ -1,0 +1,44 @@
+import type { Notifications } from "../protocol/contract.ts";
+import { PROTOCOL } from "../protocol/version.ts";
+import type { Env } from "../system/paths.ts";
+import { VERSION } from "../system/version.ts";
+import { Connection } from "./connection.ts";
+import { environmentToLend } from "./environment.ts";
+import type { Listeners } from "./listeners.ts";
+import { openSocket } from "./socket.ts";
+
+export type { Connection };
+
+export interface ConnectOptions {
+  env: Env;
+  cwd: string;
+  /** `NAME` or `NAME:PATH`, where NAME is a key of the `hosts` setting. */
+  host?: string;
+  /** A terminal app, and not a single command. */
+  app?: boolean;
+  /** False refuses with `daemonNotRunning` where it would start one. */
+  start?: boolean;
+  /** False leaves out the version check, for the calls that every version serves: status and stop. */
+  hello?: boolean;
+  /** How often the far end of a link to a host shows that it is alive. Four missed beats end the link. */
+  heartbeatMs?: number;
+  /** Listeners that outlive one connection. */
+  notifications?: Listeners<Notifications>;
+}
+
+/** Returns without waiting for an answer, so that the first call shares one round trip with the greeting. */
+export async function connect(options: ConnectOptions): Promise<Connection> {
+  const { env, cwd, host, app, start = true, hello = true } = options;
+  const connection = new Connection(options.notifications);
+  // A refused greeting is the answer to every later call too.
+  const ignore = (): void => {};
+  if (host === undefined) {
+    await connection.open((receiver) => openSocket(env, start, receiver));
+    connection.call("daemon.attach", { env: environmentToLend(env), cwd }).catch(ignore);
+  } else {
+    const { openHost } = await import("./host.ts");
+    await connection.open(async (receiver) => openHost(host, options, receiver));
+  }
+  if (hello) connection.call("daemon.hello", { protocol: PROTOCOL, version: VERSION, app }).catch(ignore);
+  return connection;
+}

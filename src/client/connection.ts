@@ -1,0 +1,104 @@
+import type { JSONRPCRequest, JSONRPCResponse } from "json-rpc-2.0";
+import { JSONRPCClient } from "json-rpc-2.0/dist/client.js";
+import { CodedError, refusal } from "../i18n/errors.ts";
+import type { Link, MethodName, Notifications, ParamsOf, ResultOf } from "../protocol/contract.ts";
+import { REFUSED } from "../protocol/version.ts";
+import type { Notice } from "../session/notice.ts";
+import { lineReader } from "../system/lines.ts";
+import { Listeners } from "./listeners.ts";
+import type { Receiver, Wire } from "./wire.ts";
+
+/** The notification with which `daemon connect` says why it has no daemon to offer. */
+export const BRIDGE_REFUSED = "bridge.refused";
+
+type Message = JSONRPCRequest | JSONRPCResponse;
+
+/** One JSON-RPC conversation with a daemon. Once closed, it stays closed. */
+export class Connection implements Link {
+  readonly #closed = Promise.withResolvers<void>();
+  readonly closed: Promise<void> = this.#closed.promise;
+  /** Why it closed. */
+  cause: Error | undefined;
+  #wire: Wire | undefined;
+  readonly #rpc = new JSONRPCClient((request) => this.#wire?.write(`${JSON.stringify(request)}\n`));
+  readonly #steps: (() => void)[] = [];
+  #isYielding = false;
+
+  constructor(readonly notifications = new Listeners<Notifications>()) {}
+
+  async open(openWire: (receiver: Receiver) => Promise<Wire>): Promise<void> {
+    const read = lineReader((line) => this.#receive(line));
+    this.#wire = await openWire({
+      data: (chunk) => {
+        try {
+          read(chunk);
+        } catch (error) {
+          this.#end(error as Error);
+        }
+        this.#drain();
+      },
+      end: (cause) => {
+        this.#steps.push(() => this.#end(cause));
+        this.#drain();
+      },
+    });
+  }
+
+  async call<Name extends MethodName>(method: Name, params: ParamsOf<Name>): Promise<ResultOf<Name>> {
+    if (this.cause) throw this.cause;
+    try {
+      return await this.#rpc.request(method, params);
+    } catch (error) {
+      const { code, data, message } = error as { code?: number; data?: Notice; message: string };
+      if (code === REFUSED && data) throw new CodedError(data);
+      throw this.cause ?? refusal("callFailed", { method, message });
+    }
+  }
+
+  on<Name extends keyof Notifications>(name: Name, listener: (params: Notifications[Name]) => void): () => void {
+    return this.notifications.on(name, listener);
+  }
+
+  close(): void {
+    this.#end();
+  }
+
+  #receive(line: string): void {
+    let message: Message;
+    try {
+      message = JSON.parse(line);
+    } catch {
+      // A remote shell's start-up files may print anything before the protocol begins.
+      return;
+    }
+    if (message?.jsonrpc === "2.0") this.#steps.push(() => this.#handle(message));
+  }
+
+  #handle(message: Message): void {
+    if (!("method" in message)) {
+      this.#rpc.receive(message);
+      // Whoever awaits this answer must see it before the notifications that build on it.
+      this.#isYielding = this.#steps.length > 0;
+    } else if (message.method === BRIDGE_REFUSED) this.#end(new CodedError(message.params));
+    else this.notifications.emit(message.method as keyof Notifications, message.params);
+  }
+
+  #drain(): void {
+    if (this.#isYielding) return;
+    while (!this.#isYielding && this.#steps.length > 0) this.#steps.shift()?.();
+    if (!this.#isYielding) return;
+    setImmediate(() => {
+      this.#isYielding = false;
+      this.#drain();
+    });
+  }
+
+  #end(cause: Error = refusal("connectionLost")): void {
+    if (this.cause) return;
+    this.cause = cause;
+    this.#steps.length = 0;
+    this.#wire?.close();
+    this.#rpc.rejectAllPendingRequests(cause.message);
+    this.#closed.resolve();
+  }
+}

@@ -1,0 +1,89 @@
+import type { Notifications, ParamsOf } from "../protocol/contract.ts";
+import type { Row } from "../session/row.ts";
+import { Listeners } from "./listeners.ts";
+import type { ReconnectingLink } from "./reconnect.ts";
+
+/** `before` is missing for a new row, and `after` for one that is gone. A row is replaced, never changed in place. */
+export interface RowChange {
+  before: Row | undefined;
+  after: Row | undefined;
+}
+
+interface RowEvents {
+  /** Also comes, perhaps with no changes, when `loaded`, `repo` or `reachable` may have changed. */
+  change: { changes: RowChange[]; isFirstLoad: boolean };
+  /** The daemon refused the watch. */
+  error: unknown;
+}
+
+/** One daemon's rows, kept current across reconnects. While it is out of reach they stay as last seen. */
+export class LiveRows extends Listeners<RowEvents> {
+  readonly rows = new Map<string, Row>();
+  /** Null while the list covers every repository. */
+  repo: string | null = null;
+  loaded = false;
+  readonly #stops: (() => void)[];
+  #watches = 0;
+
+  constructor(
+    private readonly link: ReconnectingLink,
+    private scope: ParamsOf<"session.watch"> = {},
+  ) {
+    super();
+    this.#stops = [
+      link.on("rows", (update) => this.#apply(update)),
+      link.onState(() => this.emit("change", { changes: [], isFirstLoad: false })),
+      link.keepWatching(() => this.#load()),
+    ];
+  }
+
+  get reachable(): boolean {
+    return this.link.state.kind !== "down";
+  }
+
+  /** Turns to another repository, or to all. */
+  async watch(scope: ParamsOf<"session.watch">): Promise<void> {
+    this.scope = scope;
+    if (this.reachable) await this.#load(true);
+  }
+
+  close(): void {
+    for (const stop of this.#stops) stop();
+  }
+
+  async #load(isFirstLoad = !this.loaded): Promise<void> {
+    const watch = ++this.#watches;
+    const answer = await this.link.call("session.watch", this.scope).catch((error) => this.emit("error", error));
+    if (!answer || watch !== this.#watches) return;
+    const old = new Map(this.rows);
+    const changes: RowChange[] = [];
+    this.rows.clear();
+    for (const row of answer.rows) {
+      const before = old.get(row.id);
+      const isSame = before !== undefined && Bun.deepEquals(before, row);
+      old.delete(row.id);
+      this.rows.set(row.id, isSame ? before : row);
+      if (!isSame) changes.push({ before, after: row });
+    }
+    for (const before of old.values()) changes.push({ before, after: undefined });
+    this.repo = answer.repo;
+    this.loaded = true;
+    this.emit("change", { changes, isFirstLoad });
+  }
+
+  #apply({ changed, gone }: Notifications["rows"]): void {
+    const changes: RowChange[] = [];
+    for (const fields of changed) {
+      const before = this.rows.get(fields.id);
+      if (!before && fields.createdAt === undefined) continue;
+      const after = { ...before, ...fields } as Row;
+      this.rows.set(after.id, after);
+      changes.push({ before, after });
+    }
+    for (const id of gone) {
+      const before = this.rows.get(id);
+      if (this.rows.delete(id)) changes.push({ before, after: undefined });
+    }
+    if (changes.length > 0) this.emit("change", { changes, isFirstLoad: false });
+  }
+}
