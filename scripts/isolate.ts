@@ -1,6 +1,4 @@
 import { rmSync } from "node:fs";
-import { homedir } from "node:os";
-import { join } from "node:path";
 import { makeScratchFolder, scratchHome } from "../src/demo/scratch.ts";
 
 /** A command prefix that leaves only loopback in reach and ends every process with the run; empty where there is none. */
@@ -16,7 +14,7 @@ function namespace(env: Record<string, string | undefined>): string[] {
 }
 
 /** Runs Bun with a scratch home, an allow-listed environment and, on Linux, a loopback-only network. */
-export async function runIsolated(args: string[]): Promise<number> {
+export async function runIsolated(args: string[], bun: string = process.execPath): Promise<number> {
   const scratch = makeScratchFolder();
   const env = {
     ...scratchHome(scratch),
@@ -25,12 +23,10 @@ export async function runIsolated(args: string[]): Promise<number> {
     TERM: process.env.TERM,
     UPDATE_DOCS: process.env.UPDATE_DOCS,
     CODIVA_TEST_SCRATCH: scratch,
-    CODIVA_TEST_NPM_CACHE: process.env.npm_config_cache ?? join(homedir(), ".npm"),
   };
   try {
-    const prefix = namespace(env);
-    const child = Bun.spawn([...prefix, process.execPath, "--no-env-file", "--no-install", ...args], {
-      env: { ...env, CODIVA_TEST_NAMESPACE: prefix.length > 0 ? "1" : undefined },
+    const child = Bun.spawn([...namespace(env), bun, "--no-env-file", "--no-install", ...args], {
+      env,
       stdio: ["ignore", "inherit", "inherit"],
     });
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) process.on(signal, () => child.kill("SIGKILL"));

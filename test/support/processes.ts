@@ -13,7 +13,7 @@ export function isAlive(pid: number): boolean {
 }
 
 /** Every live process below `pid`, with its command line. */
-export function descendants(pid: number): { pid: number; command: string }[] {
+export function descendants(pid: number): { pid: number; parent: number; command: string }[] {
   const table = Bun.spawnSync(["ps", "-A", "-ww", "-o", "pid=,ppid=,stat=,args="]).stdout.toString();
   const rows = [...table.matchAll(/^\s*(\d+)\s+(\d+)\s+[^Z\s]\S*\s+(.*)$/gm)].map(([, id, parent, command = ""]) => ({
     pid: Number(id),

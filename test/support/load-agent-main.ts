@@ -1,0 +1,71 @@
+// Just enough ACP to put load on codiva, with no model behind it. A prompt steers it with key=value words:
+//   rate=N    Markdown deltas a second (20); a tool call follows every 40 deltas
+//   burst=N   first send N messages, each with a tool call, as fast as the pipe takes them
+//   deltas=N  end the turn after N deltas (by default it streams until it is cancelled)
+import { randomUUID } from "node:crypto";
+import { createInterface } from "node:readline";
+
+const DELTAS_PER_MESSAGE = 40;
+const models = { currentModelId: "load", availableModels: [{ modelId: "load", name: "Load" }] };
+const send = (message: object) => process.stdout.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
+
+/** It differs each time, so that render caches get no free hits. */
+const markdown = (n: number) =>
+  `## Step ${n}\n\nI read **module ${n}** and found that \`parse${n}()\` drops the last token when the input ends early.\n\n` +
+  `- keep the cursor in range\n- add a test for case ${n}\n\n\`\`\`ts\nconst v${n} = parse(input, { strict: true });\n\`\`\`\n`;
+
+let finishTurn: ((stopReason: string) => void) | undefined;
+
+function runTurn(id: number, { sessionId, prompt }: { sessionId: string; prompt: { text?: string }[] }) {
+  const text = prompt.map((part) => part.text ?? "").join(" ");
+  const option = (key: string, fallback: number) => Number(new RegExp(`\\b${key}=(\\d+)`).exec(text)?.[1] ?? fallback);
+  const update = (body: object) => send({ method: "session/update", params: { sessionId, update: body } });
+  const say = (chunk: string) =>
+    update({ sessionUpdate: "agent_message_chunk", content: { type: "text", text: chunk } });
+  const useTool = (n: number) => {
+    const [toolCallId, command] = [`call-${id}-${n}`, `npm test -- case-${n}`];
+    const content = [{ type: "content", content: { type: "text", text: `case-${n}: 12 passed\n`.repeat(5) } }];
+    update({ sessionUpdate: "tool_call", toolCallId, title: command, kind: "execute", rawInput: { command } });
+    update({ sessionUpdate: "tool_call_update", toolCallId, status: "completed", content });
+  };
+
+  let message = 0;
+  for (const burst = option("burst", 0); message < burst; message++) {
+    say(markdown(message));
+    useTool(message);
+  }
+
+  const limit = option("deltas", Number.POSITIVE_INFINITY);
+  let sent = 0;
+  const timer = setInterval(() => {
+    if (sent >= limit) return finishTurn?.("end_turn");
+    const body = markdown(message);
+    const part = sent++ % DELTAS_PER_MESSAGE;
+    const cut = (index: number) => Math.round((body.length * index) / DELTAS_PER_MESSAGE);
+    say(body.slice(cut(part), cut(part + 1)));
+    if (part === DELTAS_PER_MESSAGE - 1) useTool(message++);
+  }, 1000 / option("rate", 20));
+  finishTurn = (stopReason) => {
+    clearInterval(timer);
+    finishTurn = undefined;
+    send({ id, result: { stopReason } });
+  };
+}
+
+if (!process.argv.includes("stdio")) {
+  console.log("load-agent 1.0.0");
+  process.exit(0);
+}
+
+process.stdout.on("error", () => process.exit(0));
+createInterface({ input: process.stdin })
+  .on("close", () => process.exit(0))
+  .on("line", (line) => {
+    const { id, method, params } = JSON.parse(line);
+    const agentCapabilities = { loadSession: true };
+    if (method === "initialize") send({ id, result: { protocolVersion: 1, agentCapabilities, authMethods: [] } });
+    else if (method === "session/new") send({ id, result: { sessionId: randomUUID(), models } });
+    else if (method === "session/prompt") runTurn(id, params);
+    else if (method === "session/cancel") finishTurn?.("cancelled");
+    else if (method && id !== undefined) send({ id, result: { models } });
+  });
