@@ -25,3 +25,4 @@ for (const [name, scenario] of chosen) {
     process.exitCode = 1;
   }
 }
+console.log("\nThe figures of codiva 0.5 come from another machine: read their ratios beside that of `floor`.");

@@ -74,7 +74,7 @@ export const SETTINGS: { [Key in SettingKey]-?: Setting<Settings[Key]> } = {
   onRateLimit: { shape: text("wait"), default: "stop" },
   retryTimeoutSeconds: { shape: seconds(0.1), default: 60 },
   daemonIdleSeconds: { shape: seconds(0.1), default: 600 },
-  keys: { shape: mapOf(keyBinding, { interrupt: "ctrl+x" }), default: {} },
+  keys: { shape: mapOf(keyBinding, { "scope.action": "ctrl+x" }), default: {} },
   hosts: { shape: mapOf(sshCommand, { box: ["ssh", "box"] }), default: {} },
   notifications: { shape: flag, default: true },
   mouse: { shape: flag, default: true },

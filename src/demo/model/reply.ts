@@ -52,14 +52,17 @@ export function isErrand(conversation: Conversation): boolean {
 
 function defaultTitle(request: string): string {
   const given = parseSteps(request).find(({ verb }) => verb === "title")?.arg;
-  const line = request.split("\n").find((text) => text.includes("[["));
+  const line = request.split("\n").find((text) => text.includes("[[")) ?? /<session>\s*(.*)/.exec(request)?.[1];
   const lead = line?.split("[[")[0]?.replace(/<[^>]*>/g, "");
   return given || lead?.trim() || "Scripted session";
 }
 
 /** Runs the script from where it stands, up to and including the next tool call. `faults` counts scripted failures. */
 export function planReply(request: ToolContext, author: Author, faults: Map<string, number>): Plan {
-  if (isErrand(request)) return { parts: [say((author.title ?? defaultTitle)(userText(request).join("\n")))] };
+  if (isErrand(request)) {
+    const title = (author.title ?? defaultTitle)(userText(request).join("\n"));
+    return { parts: [say(request.rawBody.includes('"type":"json_schema"') ? JSON.stringify({ title }) : title)] };
+  }
 
   const script = locateScript(request.history, author.improvise);
   const faultIsDue = (index: number, times: string): boolean => {
