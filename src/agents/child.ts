@@ -61,6 +61,6 @@ export class Child {
     };
     await Promise.race([Promise.allSettled([read(), readStderr()]), process.exited.then(() => Bun.sleep(DRAIN_MS))]);
     void this.end();
-    return fault ?? process.signalCode ?? (printable(this.#stderr).trim() || `exit ${process.exitCode}`);
+    return String(fault ?? process.signalCode ?? (printable(this.#stderr).trim() || `exit ${process.exitCode}`));
   }
 }

@@ -1,0 +1,22 @@
+import type { AgentOverride } from "../../session/settings.ts";
+import type { Place } from "../../system/process.ts";
+import type { Adapter } from "../contract.ts";
+import { ClaudeConnection } from "./connection.ts";
+import { catalogue, probe, usage } from "./inquiries.ts";
+import { findClaude, type Program, requireClaude, withOverride } from "./program.ts";
+import { trainingNotice } from "./training.ts";
+
+export function claudeAdapter(override: AgentOverride): Adapter {
+  const program = (place: Place): Program => requireClaude(override, place);
+  return {
+    open: (options, host) => new ClaudeConnection(program(options), options, host),
+    probe: async (place) => {
+      const found = findClaude(override, place);
+      return found ? probe(found) : { state: "missing", version: null, plan: null };
+    },
+    catalogue: async (place) => catalogue(program(place)),
+    usage: async (place) => usage(program(place)),
+    loginCommand: (place) => [...program(place).argv, "auth", "login"],
+    trainingNotice: (place) => trainingNotice(withOverride(override, place).env),
+  };
+}

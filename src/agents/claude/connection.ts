@@ -1,0 +1,214 @@
+import { readFileSync } from "node:fs";
+import type { Query, SDKUserMessage, Settings } from "@anthropic-ai/claude-agent-sdk";
+import { messageOf, noticeOf } from "../../i18n/errors.ts";
+import type { AgentEvent } from "../../session/events.ts";
+import type { Conversation } from "../../session/session.ts";
+import type { Mode } from "../../session/settings.ts";
+import { clip } from "../../session/text.ts";
+import type { AgentConnection, AgentHost, Message, OpenOptions } from "../contract.ts";
+import { causeOf } from "../failure.ts";
+import { canSandbox } from "../sandbox-support.ts";
+import { claude } from "./agent.ts";
+import { commandsOf } from "./inquiries.ts";
+import { openingOf, queryOptions } from "./options.ts";
+import { Permissions } from "./permissions.ts";
+import { SdkProcess } from "./process.ts";
+import type { Program } from "./program.ts";
+import { NOTHING_SPENT, type Totals, totalsOf } from "./spending.ts";
+import { Translator } from "./translator.ts";
+
+/** What the pinned SDK can do beyond its published types. */
+interface Session extends Query {
+  interrupt(options?: { cancelQueued: boolean }): ReturnType<Query["interrupt"]>;
+  getSettings(): Promise<{ effective: Settings }>;
+  generateSessionTitle(description: string, options: { persist: boolean }): Promise<string | null>;
+}
+
+const TITLE_PROMPT_LENGTH = 2000;
+const CONVERSATION_LOST = /No (conversation|message) found|--resume requires a valid session/;
+
+function contentOf({ text, images }: Message): SDKUserMessage["message"]["content"] {
+  if (images.length === 0) return text;
+  const blocks = images.map(({ path, mediaType }) => ({
+    type: "image" as const,
+    source: { type: "base64" as const, media_type: mediaType as "image/png", data: readFileSync(path, "base64") },
+  }));
+  return text ? [...blocks, { type: "text", text }] : blocks;
+}
+
+export class ClaudeConnection implements AgentConnection {
+  readonly #program: Program;
+  readonly #options: OpenOptions;
+  readonly #host: AgentHost;
+  readonly #permissions: Permissions;
+  readonly #ended: Promise<void>;
+  #process?: SdkProcess;
+  #session?: Session;
+  #input?: ReadableStreamDefaultController<SDKUserMessage>;
+  #translator?: Translator;
+  #titleFor: string | null;
+  #closing = false;
+
+  constructor(program: Program, options: OpenOptions, host: AgentHost) {
+    this.#program = program;
+    this.#options = options;
+    this.#host = host;
+    this.#titleFor = options.titleFor;
+    this.#permissions = new Permissions(options, host, () => this.#settings());
+    this.#ended = this.#live();
+  }
+
+  send(message: Message): void {
+    try {
+      this.#enqueue(message);
+    } catch (error) {
+      this.#host.emit({ type: "failure", cause: "failed", message: messageOf(error), notice: noticeOf(error) });
+    }
+  }
+
+  async steer(message: Message): Promise<boolean> {
+    if (!this.#translator?.turns.canJoin) return false;
+    this.#enqueue(message);
+    return true;
+  }
+
+  interrupt(): void {
+    const [session, translator] = [this.#session, this.#translator];
+    if (!session || !translator) return;
+    translator.turns.interrupting();
+    const stops = translator.tasks.map((id) => session.stopTask(id));
+    void Promise.allSettled([...stops, session.interrupt({ cancelQueued: true })]).then(() => {
+      if (this.#session) translator.turns.interrupted();
+    });
+  }
+
+  async setMode(mode: Mode): Promise<boolean> {
+    // The sandbox is chosen when the process starts.
+    if ((mode === "full") !== (this.#options.mode === "full")) return false;
+    this.#permissions.mode = mode;
+    return true;
+  }
+
+  async setModel(model: string | null): Promise<boolean> {
+    try {
+      await this.#session?.setModel(model ?? this.#program.env.ANTHROPIC_MODEL ?? (await this.#settings()).model);
+      return !!this.#session;
+    } catch {
+      return false;
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#closing = true;
+    await this.#process?.child.end();
+    await this.#ended;
+  }
+
+  async #settings(): Promise<Settings> {
+    return (await this.#session?.getSettings())?.effective ?? {};
+  }
+
+  #enqueue(message: Message): void {
+    const [content, uuid] = [contentOf(message), crypto.randomUUID()];
+    this.#translator?.turns.sent(uuid);
+    this.#input?.enqueue({ type: "user", uuid, parent_tool_use_id: null, message: { role: "user", content } });
+  }
+
+  readonly #emit = (event: AgentEvent): void => {
+    this.#host.emit(event);
+    if (event.type === "accepted") this.#requestTitle();
+  };
+
+  #requestTitle(): void {
+    const prompt = this.#titleFor;
+    this.#titleFor = null;
+    if (!prompt) return;
+    this.#session?.generateSessionTitle(clip(prompt, TITLE_PROMPT_LENGTH), { persist: true }).then(
+      (title) => title && this.#session && this.#host.emit({ type: "title", title }),
+      () => {},
+    );
+  }
+
+  async #live(): Promise<void> {
+    const { conversation } = this.#options;
+    try {
+      await this.#converse(conversation).catch((error: unknown) => {
+        if (!conversation || !CONVERSATION_LOST.test(messageOf(error))) throw error;
+        return this.#converse(null);
+      });
+    } catch (error) {
+      const message = messageOf(error);
+      if (!this.#closing) this.#host.emit({ type: "failure", cause: causeOf({ message }), message });
+    }
+    const message = await this.#process?.child.closed;
+    this.#host.emit({ type: "closed", message: this.#closing ? undefined : message });
+  }
+
+  /** Runs one process to its end. Throws if it never became ready. */
+  async #converse(conversation: Conversation | null): Promise<void> {
+    const [{ query }, sandboxed] = await Promise.all([
+      import("@anthropic-ai/claude-agent-sdk/core"),
+      this.#options.mode !== "full" && canSandbox(["bwrap", "socat"], this.#program),
+    ]);
+    if (this.#closing) return;
+    this.#permissions.sandboxed = sandboxed;
+    const opening = openingOf({ conversation });
+    const session = query({
+      prompt: new ReadableStream<SDKUserMessage>({ start: (input) => void (this.#input = input) }),
+      options: {
+        ...queryOptions(this.#program, this.#options, sandboxed),
+        ...opening,
+        ...this.#permissions.callbacks,
+        spawnClaudeCodeProcess: ({ args, env }) => {
+          this.#process = new SdkProcess([...this.#program.argv, ...args], { cwd: this.#options.cwd, env });
+          return this.#process;
+        },
+      },
+    }) as Session;
+    this.#session = session;
+    try {
+      const translator = await this.#greet(session, conversation);
+      const ready = (conversationId: string, resumed: boolean): void =>
+        this.#host.emit({ type: "ready", conversationId, resumed, capabilities: claude.capabilities, sandboxed });
+      ready(opening.sessionId ?? opening.resume ?? "", !!conversation);
+      await this.#listen(session, translator, (id) => ready(id, true));
+    } finally {
+      this.#session = undefined;
+      session.close();
+      await this.#process?.child.end();
+    }
+  }
+
+  async #greet(session: Session, conversation: Conversation | null): Promise<Translator> {
+    const { commands } = await session.initializationResult().catch(async (error: unknown) => {
+      await this.#process?.child.end();
+      throw new Error((await this.#process?.child.closed) ?? messageOf(error));
+    });
+    this.#host.emit({ type: "commands", commands: commandsOf(commands) });
+    const memo = conversation?.fork ? undefined : conversation?.memo;
+    this.#translator = new Translator(this.#options.cwd, memo, this.#emit);
+    if (conversation) {
+      const usage = await session.usage_EXPERIMENTAL_MAY_CHANGE_DO_NOT_RELY_ON_THIS_API_YET({ skipBehaviors: true });
+      const reported: Totals | null = memo ? { ...NOTHING_SPENT, ...memo } : null;
+      this.#translator.resumeAt(totalsOf(usage.session.total_cost_usd, usage.session.model_usage), reported);
+      // A resumed conversation remembers its last model, also one that the user has since given up.
+      if (!this.#options.model) await this.setModel(null);
+    }
+    return this.#translator;
+  }
+
+  async #listen(session: Session, translator: Translator, onNewConversation: (id: string) => void): Promise<void> {
+    try {
+      for await (const message of session) {
+        try {
+          translator.take(message);
+          if (message.type === "conversation_reset") onNewConversation(message.new_conversation_id);
+        } catch {
+          // One unreadable message must not end the session.
+        }
+      }
+    } catch {
+      // The SDK throws when the process ends. `closed` gives the reason.
+    }
+  }
+}

@@ -1,0 +1,54 @@
+import type { EffortLevel, Options, Settings } from "@anthropic-ai/claude-agent-sdk";
+import type { OpenOptions } from "../contract.ts";
+import type { Program } from "./program.ts";
+import { sandboxSettings } from "./sandbox.ts";
+
+/** codiva owns the worktree, and no turn may start on a timer. */
+const WITHHELD_TOOLS = [
+  "EnterWorktree",
+  "ExitWorktree",
+  "CronCreate",
+  "CronDelete",
+  "CronList",
+  "ScheduleWakeup",
+  "RemoteTrigger",
+];
+
+/** Which conversation a process opens. */
+export type Opening = Pick<Options, "sessionId" | "resume" | "forkSession" | "resumeSessionAt">;
+
+export function openingOf({ conversation }: Pick<OpenOptions, "conversation">): Opening {
+  if (!conversation) return { sessionId: crypto.randomUUID() };
+  const { id, fork } = conversation;
+  if (!fork) return { resume: id };
+  return { resume: id, forkSession: true, resumeSessionAt: fork.anchor ?? undefined, sessionId: crypto.randomUUID() };
+}
+
+export function queryOptions(program: Program, options: OpenOptions, sandboxed: boolean): Options {
+  const { permissionMode = "default", claudeSettingSources } = options.settings;
+  const sandbox: Settings["sandbox"] = sandboxed ? sandboxSettings(options.reach) : { enabled: false };
+  return {
+    cwd: options.cwd,
+    env: {
+      ...program.env,
+      CLAUDE_CODE_ENABLE_TODO_TOOLS: "1",
+      CLAUDE_CODE_DISABLE_CRON: "1",
+    },
+    pathToClaudeCodeExecutable: program.argv[0],
+    // Without the preset the model gets one line, and with a snapshot a resumed one keeps the old addition.
+    systemPrompt: { type: "preset", preset: "claude_code", append: options.instructions, snapshot: false },
+    settingSources: claudeSettingSources,
+    // Hooks and servers come from the checkout that the user has trusted, never from what an agent wrote.
+    projectConfigRoot: options.env.CODIVA_ROOT,
+    additionalDirectories: options.cwd === options.reach.worktree ? [] : [options.reach.worktree],
+    settings: { sandbox },
+    settingsDelivery: "argv",
+    // Claude Code refuses to bypass permissions as root, so its requests are granted from here instead.
+    permissionMode: permissionMode === "bypassPermissions" ? "default" : permissionMode,
+    disallowedTools: WITHHELD_TOOLS,
+    includePartialMessages: true,
+    model: options.model ?? undefined,
+    effort: (options.effort ?? undefined) as EffortLevel | undefined,
+    maxBudgetUsd: options.budgetUsd ?? undefined,
+  };
+}

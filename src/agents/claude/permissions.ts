@@ -1,0 +1,109 @@
+import type { CanUseTool, HookCallback, Options, PermissionResult, Settings } from "@anthropic-ai/claude-agent-sdk";
+import type { AskUserQuestionInput } from "@anthropic-ai/claude-agent-sdk/sdk-tools";
+import type { Ask, PermissionAsk, Reply } from "../../session/request.ts";
+import type { Mode } from "../../session/settings.ts";
+import type { AgentHost, OpenOptions } from "../contract.ts";
+import { mayCover, plainlyReads } from "./commands.ts";
+import { categoryOf, diffOf, pathOf, shownPath, type ToolInput, textIn, toolsOf } from "./tools.ts";
+
+type Circumstances = Parameters<CanUseTool>[2];
+
+const QUESTION_TOOL = "AskUserQuestion";
+const questionsOf = (input: ToolInput): AskUserQuestionInput["questions"] =>
+  (input as unknown as AskUserQuestionInput).questions;
+
+function resultOf(reply: Reply, input: ToolInput): PermissionResult {
+  if (reply.kind === "allow") return { behavior: "allow", updatedInput: input };
+  if (reply.kind === "answer") {
+    const answers = questionsOf(input).map(({ question }, part) => [question, reply.answers[part]?.join(", ") ?? ""]);
+    return { behavior: "allow", updatedInput: { ...input, answers: Object.fromEntries(answers) } };
+  }
+  const reason = reply.kind === "deny" && reply.reason ? ` Their reason: ${reply.reason}` : "";
+  return { behavior: "deny", message: `The user did not allow this.${reason}` };
+}
+
+/**
+ * Brings Claude Code's requests to the daemon, with the facts that its policy needs. Claude Code's offers to remember
+ * an answer are never taken: it would write them into the main checkout.
+ */
+export class Permissions {
+  mode: Mode;
+  sandboxed = false;
+  readonly #options: OpenOptions;
+  readonly #host: AgentHost;
+  readonly #settings: () => Promise<Settings>;
+
+  constructor(options: OpenOptions, host: AgentHost, settings: () => Promise<Settings>) {
+    this.mode = options.mode;
+    this.#options = options;
+    this.#host = host;
+    this.#settings = settings;
+  }
+
+  get callbacks(): Pick<Options, "canUseTool" | "hooks"> {
+    const matcher = toolsOf("command", "edit").join("|");
+    return {
+      canUseTool: this.#canUse,
+      hooks: { PreToolUse: [{ matcher, hooks: [this.#insist], onFailure: "block" }] },
+    };
+  }
+
+  /** Makes Claude Code ask even where a rule, a hook or a skill of the user's would let the call pass. */
+  readonly #insist: HookCallback = async (call) => {
+    if (call.hook_event_name !== "PreToolUse") return {};
+    const { command, dangerouslyDisableSandbox } = call.tool_input as ToolInput;
+    if (this.mode === "full" || this.#options.settings.permissionMode) return {};
+    if (plainlyReads(textIn(command)) && !dangerouslyDisableSandbox) return {};
+    return { hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "ask" } };
+  };
+
+  readonly #canUse: CanUseTool = async (tool, input, circumstances) => {
+    const passes = this.#passes(tool, circumstances);
+    const reply: Reply = passes
+      ? { kind: "allow" }
+      : await this.#host.ask(await this.#askOf(tool, input, circumstances), circumstances.signal);
+    return resultOf(reply, input);
+  };
+
+  /** Tools that reach no further than a sandboxed command does. */
+  #passes(tool: string, { matchedAskRule }: Circumstances): boolean {
+    if (this.#options.settings.permissionMode === "bypassPermissions") return tool !== QUESTION_TOOL;
+    if (this.mode !== "auto" || !this.sandboxed || matchedAskRule) return false;
+    const category = categoryOf(tool);
+    if (category === "fetch") return this.#options.reach.network;
+    return category === "read" || category === "search" || tool === "Skill";
+  }
+
+  async #askOf(tool: string, input: ToolInput, { blockedPath }: Circumstances): Promise<Ask> {
+    if (tool === QUESTION_TOOL) {
+      const questions = questionsOf(input).map(({ question, header, options, multiSelect }) => ({
+        text: question,
+        header,
+        options: options.map(({ label, description }) => ({ label, description })),
+        multiSelect: !!multiSelect,
+      }));
+      return { kind: "question", questions, blocking: true };
+    }
+    const base = { kind: "permission", tool } as const;
+    const { cwd } = this.#options;
+    const [command, path] = [textIn(input.command), pathOf(input)];
+    if (categoryOf(tool) === "command" && command) {
+      const reason: PermissionAsk["reason"] = textIn(input.description) || blockedPath;
+      const sandboxed = this.sandboxed && !input.dangerouslyDisableSandbox && !(await this.#setApart(command));
+      return { ...base, action: "command", text: command, command, sandboxed, reason };
+    }
+    if (categoryOf(tool) === "edit" && path) {
+      return { ...base, action: "edit", text: shownPath(path, cwd), paths: [path], diff: diffOf(input, cwd) };
+    }
+    if (tool === "ExitPlanMode") return { ...base, action: "plan", text: textIn(input.plan) };
+    return { ...base, action: "other", text: JSON.stringify(input, null, 2) };
+  }
+
+  /** Whether the user's own settings may run this command outside the sandbox, or want to be asked about it. */
+  async #setApart(command: string): Promise<boolean> {
+    const settings = await this.#settings().catch(() => null);
+    if (!settings?.sandbox?.enabled) return true;
+    const asked = (settings.permissions?.ask ?? []).flatMap((rule) => /^Bash\((.*)\)$/s.exec(rule)?.[1] ?? []);
+    return [...(settings.sandbox.excludedCommands ?? []), ...asked].some((pattern) => mayCover(pattern, command));
+  }
+}

@@ -1,0 +1,35 @@
+import type { ModelUsage } from "@anthropic-ai/claude-agent-sdk";
+import type { Tokens } from "../../session/session.ts";
+
+/** Claude Code's running totals for a conversation. */
+export type Totals = { costUsd: number; input: number; output: number };
+
+export const NOTHING_SPENT: Totals = { costUsd: 0, input: 0, output: 0 };
+
+export function totalsOf(costUsd: number, byModel: Record<string, ModelUsage>): Totals {
+  const totals = { ...NOTHING_SPENT, costUsd };
+  for (const usage of Object.values(byModel)) {
+    totals.input += usage.inputTokens + usage.cacheReadInputTokens + usage.cacheCreationInputTokens;
+    totals.output += usage.outputTokens;
+  }
+  return totals;
+}
+
+/** Turns running totals into increases. The totals go on after a resume or a fork, but fall back after a kill. */
+export class Spending {
+  counted = NOTHING_SPENT;
+
+  /** Where a resumed process starts from. Above what was `reported`, the rest is spending that nobody has counted. */
+  resumeAt(start: Totals, reported: Totals | null): void {
+    this.counted = reported && reported.costUsd < start.costUsd ? reported : start;
+  }
+
+  increase(totals: Totals): { costUsd: number; tokens: Tokens } {
+    // The result of a crash may carry zeros.
+    const next = totals.costUsd === 0 && totals.input === 0 ? this.counted : totals;
+    const rise = (key: keyof Totals): number => Math.max(0, next[key] - this.counted[key]);
+    const increase = { costUsd: rise("costUsd"), tokens: { input: rise("input"), output: rise("output") } };
+    this.counted = next;
+    return increase;
+  }
+}

@@ -1,0 +1,165 @@
+import type { SDKAssistantMessage, SDKMessage, SDKResultMessage } from "@anthropic-ai/claude-agent-sdk";
+import { notice } from "../../i18n/errors.ts";
+import type { AgentEvent } from "../../session/events.ts";
+import type { Conversation } from "../../session/session.ts";
+import { causeOf } from "../failure.ts";
+import { commandsOf } from "./inquiries.ts";
+import { windowsOfEvent } from "./limits.ts";
+import { Plan } from "./plan.ts";
+import { NOTHING_SPENT, Spending, type Totals, totalsOf } from "./spending.ts";
+import { Transcript } from "./transcript.ts";
+import { type LifecycleMessage, Turns } from "./turns.ts";
+
+/** What one process leaves to the next. */
+export type Memo = Totals & { plan: string; contextSize: number };
+
+type UsageEvent = Extract<AgentEvent, { type: "usage" }>;
+
+const TASK_STATES = {
+  pending: "running",
+  running: "running",
+  paused: "paused",
+  completed: "completed",
+  failed: "failed",
+  killed: "stopped",
+} as const;
+
+/** Maps Claude Code's messages to events. */
+export class Translator {
+  readonly turns: Turns;
+  readonly #emit: (event: AgentEvent) => void;
+  readonly #spending = new Spending();
+  readonly #plan: Plan;
+  readonly #transcript: Transcript;
+  readonly #context = { used: 0, size: 0 };
+  #model = "";
+  #tasks: string[] = [];
+
+  constructor(cwd: string, memo: Conversation["memo"], emit: (event: AgentEvent) => void) {
+    const { plan, contextSize = 0 } = (memo ?? {}) as Partial<Memo>;
+    this.#emit = emit;
+    this.#plan = new Plan(plan);
+    this.#context.size = contextSize;
+    this.turns = new Turns(emit);
+    this.#transcript = new Transcript(cwd, this.#plan, (event) => {
+      emit(event);
+      if (event.type === "plan") this.#report();
+    });
+  }
+
+  /** The background tasks that are alive. */
+  get tasks(): readonly string[] {
+    return this.#tasks;
+  }
+
+  resumeAt(start: Totals, reported: Totals | null): void {
+    this.#spending.resumeAt(start, reported);
+    this.#report(this.#spending.increase(start));
+  }
+
+  take(message: SDKMessage | LifecycleMessage): void {
+    if (message.type === "stream_event") this.#transcript.partial(message);
+    else if (message.type === "assistant") this.#assistant(message);
+    else if (message.type === "system") this.#system(message);
+    else if (message.type === "command_lifecycle") this.turns.lifecycle(message);
+    else if (message.type === "result") this.#result(message);
+    else if (message.type === "conversation_reset") this.#spending.counted = NOTHING_SPENT;
+    else if (message.type === "user") {
+      if (!message.parent_tool_use_id) this.turns.anchor = message.uuid ?? this.turns.anchor;
+      this.#transcript.results(message);
+    } else if (message.type === "rate_limit_event") {
+      const { status, resetsAt } = message.rate_limit_info;
+      this.turns.resetAt = status === "rejected" && resetsAt ? resetsAt * 1000 : undefined;
+      const windows = windowsOfEvent(message.rate_limit_info);
+      if (windows.length > 0) this.#emit({ type: "limits", windows });
+    }
+  }
+
+  #assistant(message: SDKAssistantMessage): void {
+    this.#transcript.assistant(message);
+    if (message.parent_tool_use_id) return;
+    this.turns.errorKind = message.error;
+    const { model, usage } = message.message;
+    if (model === "<synthetic>") return;
+    this.turns.anchor = message.uuid;
+    this.turns.requested();
+    this.#running(model);
+    const used = usage.input_tokens + (usage.cache_read_input_tokens ?? 0) + (usage.cache_creation_input_tokens ?? 0);
+    if (used === this.#context.used) return;
+    this.#context.used = used;
+    if (this.#context.size > 0) this.#report();
+  }
+
+  #system(message: Extract<SDKMessage, { type: "system" }>): void {
+    switch (message.subtype) {
+      case "init":
+        this.turns.started();
+        this.#running(message.model);
+        break;
+      case "status":
+        if (message.status === "requesting") this.turns.requested();
+        break;
+      case "api_retry": {
+        const { attempt, error, error_status: status, usage_limit: limit } = message;
+        const cause = causeOf({ status, kinds: [error, status ? null : "connection"], message: "" });
+        const resetAt = limit ? limit.resets_at * 1000 : undefined;
+        this.#emit({ type: "retry", attempt, cause, message: status ? `${error} (HTTP ${status})` : error, resetAt });
+        break;
+      }
+      case "background_tasks_changed":
+        this.#tasks = message.tasks.filter(({ ambient }) => !ambient).map(({ task_id }) => task_id);
+        this.#emit({ type: "tasks", ids: this.#tasks });
+        break;
+      case "task_updated":
+        if (message.patch.status) this.#task(message.task_id, TASK_STATES[message.patch.status]);
+        break;
+      case "task_notification":
+        this.#task(message.task_id, message.status);
+        break;
+      case "commands_changed":
+        this.#emit({ type: "commands", commands: commandsOf(message.commands) });
+        break;
+      case "local_command_output":
+        this.#transcript.say(message.content);
+        break;
+      case "compact_boundary":
+        this.#context.used = message.compact_metadata.post_tokens ?? this.#context.used;
+        this.#emit({ type: "notice", level: "info", notice: notice("conversationCompacted") });
+        break;
+      case "informational":
+        if (message.level === "warning") this.#warn(message.content);
+        break;
+      case "model_refusal_fallback":
+        this.#warn(message.content);
+        break;
+    }
+  }
+
+  /** Tasks in the foreground report too, and hold nothing up. */
+  #task(id: string, state: Extract<AgentEvent, { type: "task" }>["state"]): void {
+    if (this.#tasks.includes(id)) this.#emit({ type: "task", id, state });
+  }
+
+  #warn(message: string): void {
+    this.#emit({ type: "notice", level: "warning", notice: notice("claudeWarning", { message }) });
+  }
+
+  #running(model: string): void {
+    // The start of a turn names a variant, such as `opus[1m]`, that a reply does not.
+    if (this.#model.split("[")[0] === model.split("[")[0] && !model.includes("[")) return;
+    if (model !== this.#model) this.#emit({ type: "model", model });
+    this.#model = model;
+  }
+
+  #result(result: SDKResultMessage): void {
+    this.#context.size = result.modelUsage[this.#model]?.contextWindow ?? this.#context.size;
+    this.#report(this.#spending.increase(totalsOf(result.total_cost_usd, result.modelUsage)));
+    this.turns.result(result);
+  }
+
+  #report(increase?: Pick<UsageEvent, "costUsd" | "tokens">): void {
+    const { used, size } = this.#context;
+    const memo: Memo = { ...this.#spending.counted, plan: this.#plan.saved, contextSize: size };
+    this.#emit({ type: "usage", ...increase, context: used && size ? { used, size } : undefined, memo });
+  }
+}

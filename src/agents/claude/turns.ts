@@ -1,0 +1,110 @@
+import type { SDKResultMessage } from "@anthropic-ai/claude-agent-sdk";
+import { notice } from "../../i18n/errors.ts";
+import type { AgentEvent } from "../../session/events.ts";
+import { causeOf } from "../failure.ts";
+
+/** Present on the wire, and missing from the SDK's types. */
+export interface LifecycleMessage {
+  type: "command_lifecycle";
+  command_uuid: string;
+  state: "queued" | "started" | "completed" | "cancelled";
+}
+
+/**
+ * Makes one final event of each turn. Claude Code's results do not pair with messages: one may cover several, a
+ * message that came too late to join gets one of its own, and a background task's end starts a turn with none.
+ */
+export class Turns {
+  /** The last entry of the main conversation, at which a fork can start. */
+  anchor: string | undefined;
+  /** Claude Code's name for the last error of the main conversation. */
+  errorKind: string | undefined;
+  resetAt: number | undefined;
+  readonly #unstarted = new Set<string>();
+  #open = false;
+  #working = false;
+  #accepted = true;
+  #interrupted = false;
+
+  constructor(private readonly emit: (event: AgentEvent) => void) {}
+
+  get canJoin(): boolean {
+    return this.#open && !this.#interrupted;
+  }
+
+  sent(uuid: string): void {
+    this.#unstarted.add(uuid);
+    if (!this.#open) this.#begin();
+    this.#accepted = false;
+  }
+
+  lifecycle({ command_uuid, state }: LifecycleMessage): void {
+    if (state === "queued" || !this.#unstarted.delete(command_uuid)) return;
+    if (state === "started") this.#working = true;
+    else this.#endIfIdle();
+  }
+
+  /** Claude Code has begun a turn. */
+  started(): void {
+    this.#working = true;
+    if (this.#open) return;
+    this.#begin();
+    this.emit({ type: "turn_started" });
+  }
+
+  /** The model has been asked, so the conversation holds every message that has started. */
+  requested(): void {
+    if (this.#accepted || this.#unstarted.size > 0) return;
+    this.#accepted = true;
+    this.emit({ type: "accepted" });
+  }
+
+  interrupting(): void {
+    this.#interrupted = true;
+  }
+
+  /** No result follows an interrupt that found no turn at work. */
+  interrupted(): void {
+    if (this.#interrupted) this.#endIfIdle();
+  }
+
+  result(result: SDKResultMessage): void {
+    this.#working = false;
+    for (const uuid of result.user_message_uuids ?? []) this.#unstarted.delete(uuid);
+    if (!this.#open) return;
+    if (this.#interrupted || result.terminal_reason?.startsWith("aborted")) {
+      this.#end({ type: "result", outcome: "cancelled", anchor: this.anchor });
+    } else if (result.is_error || result.subtype !== "success") this.#end(this.#failureOf(result));
+    else if (this.#unstarted.size === 0) {
+      this.requested();
+      this.#end({ type: "result", outcome: "completed", anchor: this.anchor });
+    }
+  }
+
+  #failureOf(result: SDKResultMessage): AgentEvent {
+    const [message, status] =
+      result.subtype === "success" ? [result.result, result.api_error_status] : [result.errors.join("\n"), null];
+    if (result.subtype === "error_max_budget_usd") {
+      return { type: "failure", cause: "failed", message, notice: notice("claudeBudgetSpent") };
+    }
+    const cause = causeOf({ status, kinds: [this.errorKind], message });
+    return { type: "failure", cause, message, resetAt: cause === "rate_limit" ? this.resetAt : undefined };
+  }
+
+  #begin(): void {
+    this.#open = true;
+    this.#interrupted = false;
+    this.errorKind = undefined;
+  }
+
+  #endIfIdle(): void {
+    if (this.#working || this.#unstarted.size > 0) return;
+    this.#end({ type: "result", outcome: "cancelled", anchor: this.anchor });
+  }
+
+  #end(event: AgentEvent): void {
+    this.#open = false;
+    this.#interrupted = false;
+    this.emit(event);
+  }
+}

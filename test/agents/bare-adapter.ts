@@ -1,0 +1,132 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { defaultSettings } from "../../src/config/defaults.ts";
+import { until } from "../support/until.ts";
+import { createWorld, type WorldOptions } from "../support/world.ts";
+
+const FINAL = ["result", "failure", "closed"];
+
+/** One connection with no daemon behind it. It records every event and request, and `reply` answers the requests. */
+export class Line {
+  events = [];
+  asks = [];
+  connection;
+  reply = (_ask, _signal) => ({ kind: "allow" });
+
+  constructor(adapter, options) {
+    this.connection = adapter.open(options, {
+      emit: (event) => this.events.push(event),
+      ask: async (ask, signal) => {
+        this.asks.push(ask);
+        return this.reply(ask, signal);
+      },
+    });
+  }
+
+  all(type) {
+    return this.events.filter((event) => event.type === type);
+  }
+
+  get ready() {
+    return this.all("ready").at(-1);
+  }
+
+  get finals() {
+    return this.events.filter(({ type }) => FINAL.includes(type));
+  }
+
+  get text() {
+    return this.all("text")
+      .map(({ delta }) => delta)
+      .join("");
+  }
+
+  /** Each tool call as the log would hold it. */
+  get tools() {
+    const byId = Map.groupBy(this.all("tool"), ({ id }) => id);
+    return [...byId.values()].map((events) => Object.assign({}, ...JSON.parse(JSON.stringify(events))));
+  }
+
+  get spent() {
+    const sum = (pick) => this.all("usage").reduce((total, event) => total + (pick(event) ?? 0), 0);
+    return { usd: Number(sum((event) => event.costUsd).toFixed(6)), input: sum((event) => event.tokens?.input) };
+  }
+
+  /** What the daemon would store to open this conversation again. */
+  get conversation() {
+    return {
+      id: this.ready.conversationId,
+      seenThrough: 0,
+      memo: this.all("usage").findLast(({ memo }) => memo)?.memo,
+    };
+  }
+
+  until(condition) {
+    return until(condition, () => `${condition} in ${JSON.stringify(this.events.slice(-25), null, 1)}`);
+  }
+
+  /** Sends at once, and resolves with the turn's final event. */
+  turn(text, images = []) {
+    const before = this.finals.length;
+    this.connection.send({ text, images });
+    return this.until(() => this.finals[before]);
+  }
+}
+
+/** A linked worktree in which to open an agent's adapter directly, on the scripted model. */
+export async function bareAdapter(
+  agent,
+  { override = {}, ...worldOptions }: WorldOptions & { override?: object } = {},
+) {
+  const world = await createWorld(worldOptions);
+  const worktree = join(world.root, "work tree");
+  world.git("worktree", "add", "--quiet", "-b", "codiva/task/branch", worktree);
+  const git = (path) => world.path(".git", path);
+  const scratch = join(world.root, "scratch");
+  mkdirSync(scratch);
+  const adapter = await agent.load(override);
+  const lines = [];
+  const place = { cwd: worktree, env: { ...world.env, CODIVA_ROOT: world.repo } };
+
+  const start = ({ settings = {}, network = true, env = {}, ...options } = {}) => {
+    const reach = {
+      worktree,
+      network,
+      writable: ["worktrees/work-tree", "objects", "refs/heads/codiva/task", "logs/refs/heads/codiva/task"].map(git),
+      protected: [...["hooks", "config", "HEAD", "index", "refs/heads/main"].map(git), join(worktree, ".git")],
+    };
+    const defaults = { mode: "auto", model: null, effort: null, budgetUsd: null, conversation: null, titleFor: null };
+    const line = new Line(adapter, {
+      ...defaults,
+      cwd: worktree,
+      env: { ...place.env, ...env },
+      reach,
+      scratch,
+      instructions: "OUR-INSTRUCTIONS",
+      settings: { ...defaultSettings(), ...settings },
+      ...options,
+    });
+    lines.push(line);
+    return line;
+  };
+
+  return {
+    world,
+    model: world.model,
+    worktree,
+    adapter,
+    place,
+    start,
+    /** Starts, and waits for `ready`. */
+    async open(options = {}) {
+      const line = start(options);
+      await line.until(() => line.ready || line.finals[0]);
+      if (!line.ready) throw new Error(`Not ready: ${JSON.stringify(line.events)}`);
+      return line;
+    },
+    async [Symbol.asyncDispose]() {
+      await Promise.all(lines.map(({ connection }) => connection.close()));
+      await world[Symbol.asyncDispose]();
+    },
+  };
+}
