@@ -1,0 +1,72 @@
+import { getGraphemeSegmenter, visibleWidth } from "@earendil-works/pi-tui/dist/utils.js";
+import { link, type Style, theme } from "../theme.ts";
+
+/** A style over a stretch of plain text. */
+export interface Mark {
+  start: number;
+  end: number;
+  style: Style;
+}
+
+const TAB_STOP = 4;
+const ADDRESS = /https?:\/\/[!#-&(-;=?-_a-~]{0,2000}[\w/=#-]/gi;
+
+export function expandTabs(line: string): string {
+  if (!line.includes("\t")) return line;
+  let added = 0;
+  return line.replace(/\t/g, (_, at: number) => {
+    const spaces = TAB_STOP - ((at + added) % TAB_STOP);
+    added += spaces - 1;
+    return " ".repeat(spaces);
+  });
+}
+
+/** The offsets at which each row of a line ends. */
+function rowEnds(line: string, width: number): number[] {
+  const ends: number[] = [];
+  if (/^[ -~]*$/.test(line)) {
+    for (let end = width; end < line.length; end += width) ends.push(end);
+  } else if (visibleWidth(line) > width) {
+    let used = 0;
+    for (const { segment, index } of getGraphemeSegmenter().segment(line)) {
+      const cells = visibleWidth(segment);
+      if (used > 0 && used + cells > width) {
+        ends.push(index);
+        used = 0;
+      }
+      used += cells;
+    }
+  }
+  return [...ends, line.length];
+}
+
+function paint(line: string, from: number, to: number, allMarks: readonly Mark[]): string {
+  const marks = allMarks.filter(({ start, end }) => start < to && end > from);
+  if (marks.length === 0) return line.slice(from, to);
+  const inside = marks.flatMap(({ start, end }) => [start, end]).filter((edge) => edge > from && edge < to);
+  let painted = "";
+  let at = from;
+  for (const edge of new Set([...inside.sort((a, b) => a - b), to])) {
+    let piece = line.slice(at, edge);
+    for (const mark of marks) if (mark.start <= at && mark.end >= edge) piece = mark.style(piece);
+    painted += piece;
+    at = edge;
+  }
+  return painted;
+}
+
+/** Breaks a printable line at the column, as a terminal would: in code and output, every space counts. */
+export const paintRows = (line: string, width: number, marks: readonly Mark[] = []): string[] =>
+  rowEnds(line, Math.max(1, width)).map((end, row, ends) => paint(line, ends[row - 1] ?? 0, end, marks));
+
+/** Styles a printable line without breaking it. */
+export const paintLine = (line: string, marks: readonly Mark[]): string => paint(line, 0, line.length, marks);
+
+export function linkMarks(line: string): Mark[] {
+  if (!line.includes("://")) return [];
+  return [...line.matchAll(ADDRESS)].map(({ 0: url, index }) => ({
+    start: index,
+    end: index + url.length,
+    style: (text: string) => link(url, theme.underline(text)),
+  }));
+}

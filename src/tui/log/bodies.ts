@@ -1,0 +1,83 @@
+import type { LogEntry } from "../../session/log.ts";
+import { clip } from "../../session/text.ts";
+import { Recent } from "../scroll/recent.ts";
+import type { ViewContext } from "../view.ts";
+
+export type BodyEntry = Extract<LogEntry, { body: string }>;
+
+const SLICE_LENGTH = 4096;
+
+/** Cuts text into slices that are quick to lay out, at a line's end wherever there is one in reach. */
+export function sliceText(text: string): string[] {
+  const slices: string[] = [];
+  for (let at = 0; at < text.length; at += slices.at(-1)?.length ?? 0) {
+    const reach = clip(text.slice(at, at + 2 * SLICE_LENGTH), 2 * SLICE_LENGTH);
+    slices.push(reach.slice(0, reach.indexOf("\n", SLICE_LENGTH) + 1 || undefined));
+  }
+  return slices;
+}
+
+/** How much of a part's start is the end of a line that began in the part before. */
+const overhang = (text: string): number => text.slice(0, SLICE_LENGTH).indexOf("\n") + 1;
+
+interface Part {
+  /** The size that the body had, as a running tool's output grows. */
+  size: number;
+  text: string;
+  sliced?: { overhang: string; slices: string[] };
+}
+
+/** The long parts of entries. Only the few parts around the reader are held, however long a body is. */
+export class Bodies {
+  readonly #parts = new Recent<string, Part>(24);
+  readonly #counts = new Map<number, number>();
+  readonly #reading = new Map<string, Promise<void>>();
+
+  constructor(private readonly context: ViewContext) {}
+
+  partsOf(seq: number): number {
+    return this.#counts.get(seq) ?? 1;
+  }
+
+  /** Undefined until it has been read, which this sets off. */
+  slices(entry: BodyEntry, index: number): string[] | undefined {
+    if (entry.size <= entry.body.length) return index === 0 ? [entry.body] : [];
+    const part = this.#part(entry, index);
+    const isLast = index + 1 >= this.partsOf(entry.seq);
+    const next = isLast ? "" : this.#part(entry, index + 1)?.text;
+    if (!part || next === undefined) return undefined;
+    const rest = next.slice(0, overhang(next));
+    if (part.sliced?.overhang !== rest) {
+      part.sliced = { overhang: rest, slices: sliceText(part.text.slice(index ? overhang(part.text) : 0) + rest) };
+    }
+    return part.sliced.slices;
+  }
+
+  async fetch(entry: BodyEntry, index: number): Promise<string[]> {
+    // The first answer tells whether another part follows.
+    for (let round = 0; round < 2 && !this.slices(entry, index); round++) await Promise.all(this.#reading.values());
+    return this.slices(entry, index) ?? [];
+  }
+
+  /** Lets reads that failed be tried again. */
+  retry(): void {
+    this.#reading.clear();
+  }
+
+  #part({ seq, size }: BodyEntry, part: number): Part | undefined {
+    const key = `${seq} ${part}`;
+    const held = this.#parts.get(key);
+    if (held?.size === size || this.#reading.has(key)) return held;
+    const reading = this.context.link.call("log.body", { id: this.context.id, seq, part }).then(
+      ({ text, parts }) => {
+        this.#reading.delete(key);
+        this.#counts.set(seq, Math.max(1, parts));
+        this.#parts.set(key, { size, text });
+        this.context.render();
+      },
+      (error) => this.context.fail(error),
+    );
+    this.#reading.set(key, reading);
+    return held;
+  }
+}

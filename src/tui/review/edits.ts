@@ -1,0 +1,58 @@
+import { reviewWords } from "../../i18n/tui/review.ts";
+import type { ReviewComment } from "../../protocol/review.ts";
+import { shownPath } from "./file-lines.ts";
+import { reviewKeys } from "./keys.ts";
+import type { Review } from "./review.ts";
+
+function chosenComment({ focus, comments, commentList, diff }: Review): ReviewComment | undefined {
+  if (focus === "comments") return comments.all[commentList.index];
+  return diff.document.commentsAt(diff.cursor)[0] ?? diff.document.commentsAt(diff.cursor, true)[0];
+}
+
+/** Edits the comment that ends at the cursor, unless a range was chosen for a new one. */
+export async function writeComment(review: Review): Promise<void> {
+  const { context, comments, changed, diff } = review;
+  if (review.focus === "comments") {
+    const comment = chosenComment(review);
+    if (!comment || !changed.changes) return;
+    const { from, to } = changed.changes;
+    return comments.write({ id: context.id, from, to, path: comment.path, oldPath: null }, comment, comment);
+  }
+  const range = diff.selection();
+  if (!range || !diff.patch) return context.flash(reviewWords().notALine);
+  const here = diff.anchor === null ? diff.document.commentsAt(diff.cursor) : [];
+  const existing = here.find(({ side }) => side === range.side || !diff.document.isSplit);
+  await comments.write(diff.patch.address, existing ?? range, existing);
+  diff.anchor = null;
+  diff.goTo(diff.cursor);
+}
+
+export async function deleteComment(review: Review): Promise<void> {
+  const comment = chosenComment(review);
+  if (comment) await review.comments.delete(comment);
+  else review.context.flash(reviewWords().noCommentHere);
+}
+
+export function copyLines({ context, diff }: Review): void {
+  const range = diff.selection();
+  if (range) context.copy(range.lines.map(({ text }) => text).join("\n"));
+  else context.flash(reviewWords().notALine);
+  diff.anchor = null;
+}
+
+/** What is reverted is what was on screen at the question: the daemon refuses if the file has changed since. */
+export async function revert(review: Review, what: "file" | "hunk"): Promise<void> {
+  const { context, diff } = review;
+  const { patch } = diff;
+  const words = reviewWords();
+  if (!patch) return;
+  const hunk = what === "hunk" && review.focus === "diff" && diff.hunk >= 0 ? diff.hunk : undefined;
+  const path = shownPath(patch.file.path);
+  const title = hunk === undefined ? words.revertFile(path) : words.revertHunk(hunk + 1, patch.hunks.length, path);
+  const undo = reviewKeys.nameOf("undo");
+  if (!(await context.confirm({ title, body: words.revertBody(undo), yes: words.revert }))) return;
+  await context.link.call("review.revert", { ...patch.address, hunk });
+  diff.anchor = null;
+  await review.refresh();
+  context.flash(words.reverted(undo));
+}

@@ -1,0 +1,83 @@
+import { ScrollView } from "@earendil-works/pi-tui/dist/components/scroll-view.js";
+import type { TuiMouseDispatchResult, TuiMouseEvent } from "@earendil-works/pi-tui/dist/tui.js";
+import type { ShownLine, Viewport } from "./viewport.ts";
+
+export interface ScrollHooks {
+  requestRender(): void;
+  /** Adds what belongs to the moment, such as a cursor or search marks. */
+  decorate?(line: ShownLine, width: number): string;
+  /** Returns whether the click meant anything. */
+  click?(line: ShownLine, event: TuiMouseEvent): boolean;
+}
+
+const CANVAS_ROWS = 2 ** 30;
+/** The most rows that one drag can copy. */
+const KEPT_ROWS = 20_000;
+
+/**
+ * pi-tui's scroll view lays out its whole content, and its selection copies from there. This one gives it a sparse
+ * canvas instead, and paints each row as it comes into view.
+ */
+export class VirtualScroll extends ScrollView {
+  readonly #canvas: string[];
+  readonly #painted = new Set<number>();
+  #width = 80;
+
+  constructor(
+    private readonly viewport: Viewport,
+    private readonly hooks: ScrollHooks,
+  ) {
+    const canvas = new Array<string>(CANVAS_ROWS);
+    super({ render: () => canvas, invalidate: () => {} }, { overscroll: "contain" });
+    this.#canvas = canvas;
+  }
+
+  override get scrollTop(): number {
+    return CANVAS_ROWS / 2 + this.viewport.travelled;
+  }
+
+  override getContentWidth(width: number): number {
+    this.#width = width;
+    return width;
+  }
+
+  override updateLayout(_contentHeight: number, height: number): void {
+    this.viewport.layOut(this.#width, height);
+    this.#paint();
+  }
+
+  override scrollBy(lines: number): number {
+    const beyond = this.viewport.scrollBy(lines);
+    this.#paint();
+    this.hooks.requestRender();
+    return beyond;
+  }
+
+  /** Stacks call this only to measure. */
+  override render(): readonly string[] {
+    return [];
+  }
+
+  override handleMouse(event: TuiMouseEvent): TuiMouseDispatchResult | undefined {
+    const line = event.type === "click" && event.button === "left" ? this.viewport.shown[event.y] : undefined;
+    if (!line || !this.hooks.click?.(line, event)) return undefined;
+    const { screenX, screenY, x, y, width, height } = event;
+    return { handled: true, target: { component: this, originX: screenX - x, originY: screenY - y, width, height } };
+  }
+
+  #paint(): void {
+    const { shown, height, width } = this.viewport;
+    for (let y = 0; y < height; y++) {
+      const line = shown[y];
+      const row = this.scrollTop + y;
+      this.#canvas[row] = line ? (this.hooks.decorate?.(line, width) ?? line.text) : "";
+      this.#painted.add(row);
+    }
+    for (const row of this.#painted) {
+      if (this.#painted.size <= KEPT_ROWS) break;
+      if (row >= this.scrollTop && row < this.scrollTop + height) continue;
+      this.#painted.delete(row);
+      delete this.#canvas[row];
+    }
+  }
+}
