@@ -1,0 +1,293 @@
+import type {
+  InitializeResponse,
+  RequestPermissionRequest,
+  RequestPermissionResponse,
+  SessionNotification,
+} from "@agentclientprotocol/sdk";
+import { hasCode, notice, refusal } from "../../i18n/errors.ts";
+import type { Capabilities } from "../../session/agent-info.ts";
+import type { Notice } from "../../session/notice.ts";
+import type { Mode } from "../../session/settings.ts";
+import { findProgram } from "../../system/process.ts";
+import type { AgentConnection, AgentHost, Message, OpenOptions } from "../contract.ts";
+import { repositoryInstructions } from "../instruction-files.ts";
+import { RpcClosed, RpcError, RpcPeer } from "../rpc.ts";
+import { capabilitiesOf, openConversation } from "./conversation.ts";
+import { failureOf } from "./faults.ts";
+import { Memo } from "./memo.ts";
+import { Models } from "./models.ts";
+import { askOf, CANCELLED, leavesReach, responseTo } from "./permissions.ts";
+import type { AcpAgent, Extension, Launch, Line } from "./profile.ts";
+import { isSlashCommand, promptOf } from "./prompt.ts";
+import { ToolCalls } from "./tools.ts";
+import { type Turn, Turns } from "./turns.ts";
+import { Updates } from "./updates.ts";
+import { amountOf, call, ifAnswered, initialize } from "./wire.ts";
+
+const HANDSHAKE_SECONDS = 120;
+const ANCHOR_MS = 5000;
+const MODEL_CHANGE_MS = 30_000;
+
+/** One process of an ACP agent, with one conversation. */
+export class AcpConnection implements AgentConnection, Line {
+  peer: RpcPeer;
+  sessionId = "";
+  readonly options: OpenOptions;
+  readonly turns: Turns;
+  readonly models = new Models();
+  readonly #agent: AcpAgent;
+  readonly #extension: Extension;
+  readonly #memo: Memo;
+  readonly #tools: ToolCalls;
+  readonly #updates: Updates;
+  readonly #instructionsHash: string;
+  readonly #finished: Promise<void>;
+  #capabilities: Capabilities;
+  #launch: Launch = {};
+  #sandboxed: boolean;
+  #closing = false;
+
+  constructor(
+    agent: AcpAgent,
+    options: OpenOptions,
+    readonly host: AgentHost,
+  ) {
+    const { profile } = agent;
+    const missed = repositoryInstructions(
+      options.reach.worktree,
+      options.cwd,
+      profile.instructionFiles ?? { names: [] },
+    );
+    const instructions = [options.instructions, missed].filter(Boolean).join("\n\n");
+    this.options = { ...options, instructions, env: { ...options.env, ...agent.env } };
+    this.turns = new Turns(host, agent.label);
+    this.#agent = agent;
+    this.#capabilities = agent.capabilities;
+    this.#instructionsHash = Bun.hash(instructions).toString(36);
+    this.#memo = new Memo(host);
+    this.#tools = new ToolCalls(options.cwd, profile.titleIsCommand ?? false);
+    this.#updates = new Updates(this, this.#tools, this.#memo, profile.wakes ?? false);
+    this.#extension = profile.extend?.(this) ?? {};
+    this.#sandboxed = profile.sandboxIn?.includes(options.mode) ?? false;
+    this.peer = this.#spawn();
+    this.#finished = this.#live();
+  }
+
+  send(message: Message): void {
+    const owed = this.#memo.values.told !== this.#instructionsHash && !isSlashCommand(message);
+    this.#tools.clear();
+    const turn = this.turns.begin(() => {
+      this.host.emit({ type: "accepted" });
+      if (owed) this.#memo.save({ told: this.#instructionsHash });
+    });
+    void this.#prompt(turn, message, owed ? this.options.instructions : "");
+  }
+
+  async steer(message: Message): Promise<boolean> {
+    const turn = this.turns.current;
+    if (!turn || turn.interrupted || turn.ending) return false;
+    if (!this.#agent.profile.promptJoinsTurn)
+      return (await this.#extension.steer?.(message).catch(() => false)) ?? false;
+    void this.#prompt(turn, message, "");
+    return true;
+  }
+
+  interrupt(): void {
+    const turn = this.turns.current;
+    if (!turn) return;
+    turn.interrupted = true;
+    this.peer.notify("session/cancel", { sessionId: this.sessionId });
+    turn.requests.abort();
+  }
+
+  /** The agent asks in every mode and the daemon answers, so only its sandbox can need a new process. */
+  async setMode(mode: Mode): Promise<boolean> {
+    const { sandboxIn = [] } = this.#agent.profile;
+    return mode === "confirm" || sandboxIn.includes(mode) === sandboxIn.includes(this.options.mode);
+  }
+
+  async setModel(model: string | null): Promise<boolean> {
+    if (!this.sessionId) return false;
+    const changed = this.#useModel(model).then(() => true);
+    return (await ifAnswered(changed, MODEL_CHANGE_MS)) ?? false;
+  }
+
+  async close(): Promise<void> {
+    this.#closing = true;
+    await this.peer.close();
+    await this.#finished;
+  }
+
+  #spawn(): RpcPeer {
+    const { profile } = this.#agent;
+    const program = findProgram(profile.command, this.options);
+    if (!program) throw refusal("programMissing", { program: profile.command });
+    this.#launch = profile.launch?.(this.options, this.#sandboxed) ?? {};
+    const { wrapper = [], args = [], env, cwd = this.options.cwd } = this.#launch;
+    try {
+      return new RpcPeer(
+        [...wrapper, program, ...profile.args, ...args],
+        { cwd, env: { ...this.options.env, ...env } },
+        {
+          onNotification: (method, params) => this.#onNotification(method, params),
+          onRequest: (method, params) =>
+            method === "session/request_permission"
+              ? this.#onPermission(params as RequestPermissionRequest)
+              : this.#extension.onRequest?.(method, params),
+          onStderr: (text) => this.#extension.onStderr?.(text),
+        },
+      );
+    } catch (error) {
+      if (!this.#sandboxed || !hasCode(error, "programMissing")) throw error;
+      this.#sandboxed = false;
+      return this.#spawn();
+    }
+  }
+
+  async #live(): Promise<void> {
+    const silence = Promise.withResolvers<never>();
+    const unanswered = (): void =>
+      silence.reject(refusal("agentSilent", { agent: this.#agent.label, seconds: HANDSHAKE_SECONDS }));
+    const timer = setTimeout(unanswered, HANDSHAKE_SECONDS * 1000);
+    try {
+      await Promise.race([this.#handshake(), silence.promise]);
+    } catch (error) {
+      if (!(error instanceof RpcClosed)) this.host.emit(failureOf(error, this.#agent.profile));
+      this.#closing = true;
+      await this.peer.close();
+    }
+    clearTimeout(timer);
+    const message = await this.peer.closed;
+    this.turns.end(this.turns.current);
+    this.host.emit({ type: "closed", message });
+  }
+
+  /** An agent whose sandbox cannot be applied here refuses to start. It then runs without, and commands ask. */
+  async #initialize(): Promise<InitializeResponse> {
+    try {
+      return await initialize(this.peer);
+    } catch (error) {
+      if (!this.#sandboxed || !(error instanceof RpcClosed)) throw error;
+      await this.peer.close();
+      if (this.#closing) throw error;
+      this.#sandboxed = false;
+      this.peer = this.#spawn();
+      return initialize(this.peer);
+    }
+  }
+
+  async #handshake(): Promise<void> {
+    const { conversation, model, effort } = this.options;
+    const { label, profile } = this.#agent;
+    const advertised = (await this.#initialize())?.agentCapabilities ?? {};
+    const opening = { line: this, agent: this.#agent, extension: this.#extension, advertised, meta: this.#launch.meta };
+    const { id, resumed, state } = await openConversation(opening);
+    this.sessionId = id;
+    this.models.learn(state);
+    if (resumed) this.#memo.restore(conversation?.memo);
+    await this.#extension.prepare?.();
+    await this.#chooseModel(model);
+    if (effort && !(await this.models.chooseEffort(this.peer, id, effort))) {
+      this.#warn(notice("agentLacksEffort", { agent: label, effort }));
+    }
+    if (profile.takesInstructions === "launch" || (profile.takesInstructions && !resumed)) {
+      this.#memo.values.told = this.#instructionsHash;
+    }
+    this.#capabilities = capabilitiesOf(opening);
+    const capabilities = this.#capabilities;
+    this.host.emit({ type: "ready", conversationId: id, resumed, capabilities, sandboxed: this.#sandboxed });
+    this.#report();
+  }
+
+  async #useModel(model: string | null): Promise<void> {
+    await this.#chooseModel(model);
+    this.#report();
+  }
+
+  #report(): void {
+    this.#memo.save({});
+    if (this.models.current) this.host.emit({ type: "model", model: this.models.current });
+  }
+
+  async #chooseModel(model: string | null): Promise<void> {
+    const { label, profile } = this.#agent;
+    const { current, list } = this.models;
+    const { values } = this.#memo;
+    const wanted = model ?? values.ownModel;
+    if (!wanted || wanted === current) return;
+    try {
+      await this.models.choose(this.peer, this.sessionId, wanted);
+    } catch (error) {
+      if (!(error instanceof RpcError) || failureOf(error, profile).cause !== "failed") throw error;
+      if (model)
+        throw refusal("agentLacksModel", { agent: label, model, known: list.slice(0, 20).map(({ id }) => id) });
+    }
+    if (current) this.#memo.values.ownModel ??= current;
+    if (profile.takesInstructions === "conversation") this.#memo.values.told = "";
+  }
+
+  async #prompt(turn: Turn, message: Message, preface: string): Promise<void> {
+    turn.prompts++;
+    try {
+      const prompt = promptOf(message, this.#capabilities.images, preface);
+      const answer = await call(this.peer, "session/prompt", { sessionId: this.sessionId, prompt });
+      if (--turn.prompts > 0 || turn !== this.turns.current) return;
+      turn.ending = true;
+      this.turns.accept();
+      if (answer?.usage) {
+        const output = amountOf(answer.usage.outputTokens);
+        // Only the total is sure to include cached input.
+        const input = Math.max(amountOf(answer.usage.inputTokens), amountOf(answer.usage.totalTokens) - output);
+        this.host.emit({ type: "usage", tokens: { input, output } });
+      }
+      const event = this.turns.outcome(turn, answer?.stopReason);
+      const anchor = await this.#anchor();
+      this.turns.end(turn, event.type === "result" ? { ...event, anchor } : event);
+    } catch (error) {
+      if (error instanceof RpcClosed) return;
+      if (turn.interrupted) return this.turns.end(turn, this.turns.outcome(turn, "cancelled"));
+      const failure = failureOf(error, this.#agent.profile);
+      if (failure.cause === "failed" && turn.fault) failure.cause = turn.fault.cause;
+      this.turns.end(turn, failure);
+    }
+  }
+
+  async #anchor(): Promise<string | undefined> {
+    if (this.#extension.afterTurn) return ifAnswered(this.#extension.afterTurn(), ANCHOR_MS);
+    if (!this.#capabilities.fork) return undefined;
+    const turns = (this.#memo.values.turns ?? 0) + 1;
+    this.#memo.save({ turns });
+    return String(turns);
+  }
+
+  #onNotification(method: string, params: unknown): void {
+    const notification = params as SessionNotification;
+    // A sub-agent's conversation comes over the same line, and neither its words nor its faults are this session's.
+    if (this.sessionId && notification.sessionId !== this.sessionId) return;
+    if (method !== "session/update") this.#extension.onNotification?.(method, params);
+    else if (!this.#extension.onUpdate?.(notification)) this.#updates.apply(notification.update);
+  }
+
+  async #onPermission(request: RequestPermissionRequest): Promise<RequestPermissionResponse> {
+    if (typeof request?.toolCall !== "object" || !request.toolCall || !Array.isArray(request.options)) {
+      this.#warn(notice("agentRequestUnreadable", { agent: this.#agent.label }));
+      return CANCELLED;
+    }
+    if (this.#agent.profile.wakes && this.sessionId) this.turns.wake();
+    const call = this.#tools.preview(request.toolCall);
+    const ask = askOf(call, this.options, this.#sandboxed);
+    const reply = await this.turns.ask(ask);
+    const response = responseTo(reply, request.options);
+    if (reply.kind === "allow" && this.#sandboxed && leavesReach(ask, this.options)) {
+      this.#warn(notice("agentSandboxStays", { agent: this.#agent.label }));
+    }
+    if (reply.kind !== "deny") return response;
+    const denied = this.#tools.deny(call.id);
+    if (denied) this.host.emit(denied);
+    return reply.reason ? { ...response, _meta: this.#extension.denial?.(reply.reason) } : response;
+  }
+
+  #warn(words: Notice): void {
+    this.host.emit({ type: "notice", notice: words, level: "warning" });
+  }
+}

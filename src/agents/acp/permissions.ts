@@ -1,0 +1,59 @@
+import { resolve } from "node:path";
+import type { PermissionOption, PermissionOptionKind, RequestPermissionResponse } from "@agentclientprotocol/sdk";
+import type { PermissionAsk, Reply } from "../../session/request.ts";
+import type { OpenOptions } from "../contract.ts";
+import { diffOf, outputOf, type ToolCall } from "./tools.ts";
+import { itemsOf, textOf } from "./wire.ts";
+
+export const CANCELLED: RequestPermissionResponse = { outcome: { outcome: "cancelled" } };
+
+/** In order of preference. codiva keeps the lasting rules itself, so that they can be listed and revoked. */
+const KINDS: Partial<Record<Reply["kind"], PermissionOptionKind[]>> = {
+  allow: ["allow_once", "allow_always"],
+  deny: ["reject_once", "reject_always"],
+};
+
+/** Options are chosen by their kind, since ids and names vary. */
+export function responseTo(reply: Reply, options: PermissionOption[]): RequestPermissionResponse {
+  const offered = itemsOf(options);
+  const [chosen] = (KINDS[reply.kind] ?? []).flatMap((kind) => offered.filter((option) => option.kind === kind));
+  return chosen ? { outcome: { outcome: "selected", optionId: chosen.optionId } } : CANCELLED;
+}
+
+const PATH_KEY = /paths?$|^(?:file|filename|source|destination|target|from|to)$/i;
+
+/** `locations` may leave out where a move ends, so the arguments count too. */
+function pathsIn(value: unknown, key = ""): string[] {
+  if (typeof value === "string") return PATH_KEY.test(key) ? [value] : [];
+  if (typeof value !== "object" || !value) return [];
+  return Object.entries(value).flatMap(([name, inner]) => pathsIn(inner, Array.isArray(value) ? key : name));
+}
+
+function editedPaths(call: ToolCall, home: string): string[] {
+  const diffs = call.content.map((item) => (item.type === "diff" ? textOf(item.path) : ""));
+  const named = [...call.locations, ...diffs, ...pathsIn(call.input)].filter(Boolean);
+  // Grok expands a tilde after it has asked.
+  return [...new Set(named.map((path) => path.replace(/^~[^/]*/, () => home)))];
+}
+
+function wholeText({ title, input, content }: ToolCall): string {
+  const args = Object.keys(input).length > 0 ? JSON.stringify(input, null, 2) : "";
+  return [title, args || outputOf(content)].filter(Boolean).join("\n");
+}
+
+export function askOf(call: ToolCall, { env, reach }: OpenOptions, sandboxed: boolean): PermissionAsk {
+  const ask = { kind: "permission", tool: call.name } as const;
+  if (call.category === "command") {
+    return { ...ask, action: "command", text: call.command ?? wholeText(call), command: call.command, sandboxed };
+  }
+  const paths = call.category === "edit" ? editedPaths(call, env.HOME ?? "/") : [];
+  if (paths.length > 0) {
+    return { ...ask, action: "edit", text: paths.join("\n"), paths, diff: diffOf(call.content) || undefined };
+  }
+  // Any other tool may act through a server that no sandbox holds.
+  const staysInside = sandboxed && call.category === "fetch" && reach.network;
+  return { ...ask, action: "other", text: wholeText(call), sandboxed: staysInside };
+}
+
+export const leavesReach = ({ paths = [] }: PermissionAsk, { cwd, reach }: OpenOptions): boolean =>
+  paths.some((path) => ![reach.worktree, ...reach.writable].some((open) => resolve(cwd, path).startsWith(`${open}/`)));

@@ -1,0 +1,90 @@
+import type { SessionNotification } from "@agentclientprotocol/sdk";
+import type { Capabilities } from "../../session/agent-info.ts";
+import type { Mode } from "../../session/settings.ts";
+import type { Env } from "../../system/paths.ts";
+import type { Place } from "../../system/process.ts";
+import type { AgentHost, Message, OpenOptions, Probe } from "../contract.ts";
+import type { OwnFiles } from "../instruction-files.ts";
+import type { RpcPeer } from "../rpc.ts";
+import type { Models } from "./models.ts";
+import type { Turns } from "./turns.ts";
+
+/** How an agent differs from the bare protocol. One that is only configured has `command` and `args` alone. */
+export interface Profile {
+  command: string;
+  args: string[];
+  /** The arguments of a login that needs no terminal. */
+  login?: { browser: string[]; device: string[] };
+  instructionFiles?: OwnFiles;
+  /**
+   * How instructions reach it: anew at each `launch`, or when the `conversation` is made, until its model changes.
+   * Otherwise, and after that, they go before a prompt.
+   */
+  takesInstructions?: "launch" | "conversation";
+  /** Where what it advertises is not so. */
+  corrections?: Partial<Capabilities>;
+  /** A shell call's title is its whole command, which it sends nowhere else. */
+  titleIsCommand?: boolean;
+  /** A second prompt joins the running turn. */
+  promptJoinsTurn?: boolean;
+  /** It starts turns by itself, and its extension says when they end. */
+  wakes?: boolean;
+  /** The modes in which it runs inside its own sandbox. */
+  sandboxIn?: Mode[];
+  /** Whether it is signed in, and its version. By default, being installed is all that can be known. */
+  probe?(program: string, place: Place): Promise<Probe>;
+  /** Writes what the agent needs into `options.scratch`, and says how to start it. */
+  launch?(options: OpenOptions, sandboxed: boolean): Launch;
+  /** The HTTP status behind one of its error messages, if only the wording tells. */
+  statusIn?(message: string): number | undefined;
+  extend?(line: Line): Extension;
+}
+
+export interface Launch {
+  /** A command to run it through. */
+  wrapper?: string[];
+  args?: string[];
+  env?: Env;
+  /** The folder of the process, where that is not the conversation's. */
+  cwd?: string;
+  /** The `_meta` of the request that opens the conversation. */
+  meta?: Record<string, unknown>;
+}
+
+/** A profile with the user's overrides applied. */
+export interface AcpAgent {
+  label: string;
+  capabilities: Capabilities;
+  profile: Profile;
+  env: Env;
+}
+
+/** The connection, as an extension sees it. */
+export interface Line {
+  readonly peer: RpcPeer;
+  readonly host: AgentHost;
+  readonly options: OpenOptions;
+  readonly turns: Turns;
+  readonly models: Models;
+  /** Empty until the conversation is open. */
+  readonly sessionId: string;
+}
+
+/** A vendor's own messages. */
+export interface Extension {
+  /** Runs once the conversation is open, before any prompt. */
+  prepare?(): Promise<void>;
+  /** Sees each update first, and returns true if nothing more is to be made of it. */
+  onUpdate?(notification: SessionNotification): boolean;
+  onNotification?(method: string, params: unknown): void;
+  /** Undefined for a method that it does not know. */
+  onRequest?(method: string, params: unknown): unknown;
+  onStderr?(text: string): void;
+  /** The `_meta` of a denial that carries its reason. */
+  denial?(reason: string): Record<string, unknown>;
+  steer?(message: Message): Promise<boolean>;
+  /** Runs before a turn is reported as over. Returns a name for this point of the conversation, if it can fork. */
+  afterTurn?(): Promise<string | undefined>;
+  /** Copies a conversation up to an anchor, and returns the copy's id. */
+  fork?(source: { id: string; cwd: string; anchor: string | null }): Promise<string>;
+}

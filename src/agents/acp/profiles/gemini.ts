@@ -1,0 +1,70 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Place } from "../../../system/process.ts";
+import { plainMessage } from "../faults.ts";
+import { replaceFolder, versionOf } from "../installation.ts";
+import type { Profile } from "../profile.ts";
+import { textOf } from "../wire.ts";
+
+/** Outranks the user's own policies. Gemini CLI still lets through the commands that it knows to only read. */
+const POLICY = `[[rule]]
+toolName = ["write_file", "replace", "run_shell_command"]
+decision = "ask_user"
+priority = 0
+
+[[rule]]
+toolName = "write_todos"
+decision = "allow"
+priority = 0
+`;
+
+const SIGN_IN_VARIABLES = ["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA"];
+
+/** It has no command that tells, and its credentials are not ours to read. A chosen way to sign in is the best sign. */
+async function isSignedIn({ env }: Place): Promise<boolean> {
+  const home = join(env.GEMINI_CLI_HOME ?? env.HOME ?? "/", ".gemini");
+  if (SIGN_IN_VARIABLES.some((name) => env[name]) || existsSync(join(home, "oauth_creds.json"))) return true;
+  const settings = Bun.file(join(home, "settings.json"));
+  return /"selectedType"\s*:\s*"\w/.test(await settings.text().catch(() => ""));
+}
+
+/** It words a retry as a thought. */
+const RETRY = /^\[Retry (\d+)\/\d+\] ([\s\S]*)\. Retrying in \d+s\.\.\.$/;
+
+export const profile: Profile = {
+  command: "gemini",
+  args: ["--acp"],
+  instructionFiles: { names: ["GEMINI.md"] },
+  titleIsCommand: true,
+
+  probe: async (program, place) => ({
+    state: (await isSignedIn(place)) ? "ready" : "signed_out",
+    version: await versionOf(program, "@google/gemini-cli", place),
+    plan: null,
+  }),
+
+  launch({ scratch }) {
+    const policies = join(scratch, "gemini-policies");
+    replaceFolder(policies, { "codiva.toml": POLICY });
+    return {
+      // codiva has asked for trust already, and without it GEMINI.md is skipped.
+      args: ["--skip-trust", "--approval-mode", "default", "--admin-policy", policies],
+      // It would start a second copy of itself, only to raise the memory limit.
+      env: { GEMINI_CLI_NO_RELAUNCH: "true" },
+    };
+  },
+
+  extend: ({ turns }) => ({
+    onUpdate({ update }) {
+      if (update.sessionUpdate !== "agent_thought_chunk" || update.content.type !== "text") return false;
+      const text = textOf(update.content.text);
+      const [, attempt, error] = RETRY.exec(text) ?? [];
+      if (error) {
+        const kinds = [...error.matchAll(/"(?:type|status)":\s*"(\w+)"/g)].map(([, kind]) => kind);
+        turns.retry({ kinds, message: plainMessage(error) }, Number(attempt));
+      } else if (update._meta?.retry) turns.retry({ message: text });
+      else return false;
+      return true;
+    },
+  }),
+};

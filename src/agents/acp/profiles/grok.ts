@@ -1,0 +1,65 @@
+import { join } from "node:path";
+import { outputOf, replaceFolder, versionOf } from "../installation.ts";
+import type { Profile } from "../profile.ts";
+import { GrokExtension } from "./grok-extension.ts";
+import { sandboxLaunch } from "./grok-sandbox.ts";
+
+/** Calls that are left to Grok's own rules: plain commands that only read, and its own plan file. */
+const LEFT_TO_GROK = [
+  '"toolInput":\\{"command":"(ls|cat|pwd|head|tail|wc|grep|git status)( [A-Za-z0-9_ ./-]*)?"',
+  '"toolInput":\\{"file_path":"[^"]*/[.]grok/sessions/[^"/]*/[^"/]*/plan[.]md"',
+].join("|");
+
+/** Only a hook can make Grok ask where the user's own rules, or those written for Claude Code, would allow. */
+const ASK_HOOK = {
+  PreToolUse: [
+    {
+      matcher: "Bash|Edit|Write|run_terminal_command|monitor|search_replace|write|apply_patch",
+      hooks: [{ type: "command", command: `grep -Eq '${LEFT_TO_GROK}' || echo '{"decision":"ask"}'`, timeout: 60 }],
+    },
+  ],
+};
+
+export const profile: Profile = {
+  command: "grok",
+  args: ["agent", "--no-leader", "stdio"],
+  login: { browser: ["login"], device: ["login", "--device-auth"] },
+  instructionFiles: { names: ["AGENTS.md", "CLAUDE.md"] },
+  takesInstructions: "conversation",
+  corrections: { images: true, fork: true },
+  wakes: true,
+  // Nothing can leave its sandbox, even if allowed, so a session that asks about everything runs without it.
+  sandboxIn: ["auto"],
+
+  async probe(program, place) {
+    const [version, models] = await Promise.all([
+      versionOf(program, "@xai-official/grok", place),
+      outputOf([program, "models"], place),
+    ]);
+    return { state: /not authenticated/i.test(models) ? "signed_out" : "ready", version, plan: null };
+  },
+
+  launch(options, sandboxed) {
+    const plugin = join(options.scratch, "grok-plugin");
+    replaceFolder(plugin, {
+      "plugin.json": JSON.stringify({ name: "codiva" }),
+      "hooks/hooks.json": JSON.stringify({ hooks: ASK_HOOK }),
+    });
+    const sandbox = sandboxed ? sandboxLaunch(options) : {};
+    return {
+      ...sandbox,
+      env: {
+        ...sandbox.env,
+        // codiva has asked for trust already. Grok's own `--trust` would be saved in the user's configuration.
+        GROK_FOLDER_TRUST: "0",
+        // Each is a model request for a screen that nobody sees.
+        GROK_TURN_SUMMARY: "0",
+        GROK_SESSION_RECAP: "0",
+        GROK_TITLE_REFRESH: "0",
+      },
+      meta: { rules: options.instructions, pluginDirs: [plugin], yoloMode: false, autoMode: false },
+    };
+  },
+
+  extend: (line) => new GrokExtension(line),
+};

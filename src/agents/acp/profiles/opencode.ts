@@ -1,0 +1,95 @@
+import { join } from "node:path";
+import type { PlanEntry } from "@agentclientprotocol/sdk";
+import { lineReader } from "../../../system/lines.ts";
+import { replaceFolder, versionOf } from "../installation.ts";
+import type { Extension, Line, Profile } from "../profile.ts";
+import { offerTitle, planOf } from "../updates.ts";
+import { call, fieldsOf, itemsOf, textOf } from "../wire.ts";
+
+/** It asks nothing by default. A sub-agent's requests never reach the client, so it would wait for ever. */
+const PERMISSION = { edit: "ask", bash: "ask", webfetch: "ask", task: "deny" };
+
+/** A fault is logged whether or not it will be retried. If not, the turn has failed by this time. */
+const RETRY_CERTAIN_MS = 1000;
+
+const statusIn = (message: string): number | undefined =>
+  Number(/(?:^|\s)(401|429|50[0234]|529)(?:\s|$)/.exec(message)?.[1]) || undefined;
+
+function extend(line: Line): Extension {
+  const { host, turns, options } = line;
+  // It retries in silence, apart from its log.
+  const onLogLine = (text: string): void => {
+    const turn = turns.current;
+    if (!text.includes('message="stream error"') || !text.includes(`session.id=${line.sessionId} small=false`)) return;
+    const message = /\berror(?:\.error)?="(?:\w+Error: )?((?:[^"\\]|\\.)*)"/.exec(text)?.[1] ?? "";
+    const report = (): void => {
+      if (turn === turns.current) turns.retry({ status: statusIn(message), message });
+    };
+    setTimeout(report, RETRY_CERTAIN_MS).unref();
+  };
+  const readLog = lineReader(onLogLine);
+  return {
+    onStderr: (text) => readLog(Buffer.from(text)),
+
+    onUpdate({ update }) {
+      if (update.sessionUpdate !== "tool_call_update" || !turns.current) return false;
+      const { todos } = fieldsOf(fieldsOf(update.rawOutput).metadata);
+      if (Array.isArray(todos)) host.emit({ type: "plan", items: planOf(todos as PlanEntry[]) });
+      return false;
+    },
+
+    // It makes a title, but tells it only in the list of conversations.
+    async afterTurn() {
+      if (options.titleFor === null) return undefined;
+      const { sessions } = await call(line.peer, "session/list", { cwd: options.cwd });
+      const title = textOf(itemsOf(sessions).find(({ sessionId }) => sessionId === line.sessionId)?.title);
+      if (!title.startsWith("New session - ")) offerTitle(line, title);
+      return undefined;
+    },
+  };
+}
+
+export const profile: Profile = {
+  command: "opencode",
+  args: ["acp"],
+  instructionFiles: { names: ["AGENTS.md", "CLAUDE.md"], firstOnly: true },
+  takesInstructions: "launch",
+  // A fork into another folder never gets the answers to its permission requests.
+  corrections: { fork: false },
+  promptJoinsTurn: true,
+  statusIn,
+
+  // It has models that need no account, so it is never signed out.
+  probe: async (program, place) => ({
+    state: "ready",
+    version: await versionOf(program, "opencode-ai", place),
+    plan: null,
+  }),
+
+  launch({ scratch, instructions, env }) {
+    const folder = join(scratch, "opencode");
+    replaceFolder(folder, { "instructions.md": instructions });
+    const own = fieldsOf(Bun.JSONC.parse(env.OPENCODE_CONFIG_CONTENT || "{}"));
+    const agents = fieldsOf(own.agent);
+    const asking = (section: unknown): object => ({
+      ...fieldsOf(section),
+      permission: { ...fieldsOf(fieldsOf(section).permission), ...PERMISSION },
+    });
+    const config = {
+      ...asking(own),
+      // An agent's own rules come after the general ones, and the last match wins.
+      agent: { ...agents, build: asking(agents.build) },
+      instructions: [own.instructions ?? [], join(folder, "instructions.md")].flat(),
+    };
+    return {
+      args: ["--print-logs", "--log-level", "ERROR"],
+      env: {
+        OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
+        // It also serves HTTP on loopback, where any process could answer its requests.
+        OPENCODE_SERVER_PASSWORD: env.OPENCODE_SERVER_PASSWORD ?? crypto.randomUUID(),
+      },
+    };
+  },
+
+  extend,
+};

@@ -1,0 +1,28 @@
+import { refusal } from "../i18n/errors.ts";
+import type { Settings } from "../session/settings.ts";
+import { configuredAgent, gemini, grok, opencode } from "./acp/agents.ts";
+import { claude } from "./claude/agent.ts";
+import { codex } from "./codex/agent.ts";
+import type { Adapter, Agent } from "./contract.ts";
+
+/** Those that have a sandbox and can say whether they are signed in, in the order in which one becomes the default. */
+export const PREFERRED_AGENTS: readonly Agent[] = [claude, codex, grok];
+
+export const BUILT_IN_AGENTS: readonly Agent[] = [...PREFERRED_AGENTS, gemini, opencode];
+
+/** The built-in agents, then those that the configuration adds. */
+export function agentsOf(settings: Pick<Settings, "agents">): Agent[] {
+  const added = Object.keys(settings.agents).filter((id) => !BUILT_IN_AGENTS.some((agent) => agent.id === id));
+  return [...BUILT_IN_AGENTS, ...added.map(configuredAgent)];
+}
+
+export function findAgent(settings: Pick<Settings, "agents">, id: string): Agent {
+  const agents = agentsOf(settings);
+  const found = agents.find((agent) => agent.id === id);
+  if (!found) throw refusal("agentUnknown", { agent: id, known: agents.map((agent) => agent.id) });
+  return found;
+}
+
+export async function adapterOf(settings: Pick<Settings, "agents">, id: string): Promise<Adapter> {
+  return findAgent(settings, id).load(settings.agents[id] ?? {});
+}
