@@ -67,10 +67,10 @@ export class ReconnectingLink implements Link {
     });
   }
 
-  close(): void {
+  async close(): Promise<void> {
     this.#isClosed = true;
     clearTimeout(this.#retry);
-    this.#connection?.then((connection) => connection.close()).catch(() => {});
+    await this.#connection?.then((connection) => connection.close()).catch(() => {});
   }
 
   #attempt(start: boolean): Promise<Connection> {

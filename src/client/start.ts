@@ -9,7 +9,7 @@ const RETRY_MS = 1000;
 
 type Verdict = { ready: boolean } | { error: Notice };
 
-async function firstLine(stream: ReadableStream<Uint8Array>): Promise<string> {
+async function firstLine(stream: ReadableStream<Uint8Array<ArrayBuffer>>): Promise<string> {
   let text = "";
   for await (const part of stream.pipeThrough(new TextDecoderStream())) {
     text += part;

@@ -27,12 +27,18 @@ export const clientNotices = catalogue(
     hostLinkLost: (p: { host: string; message: string }) =>
       `The link to ${p.host} was lost${aside(p.message)}. Its sessions go on there.`,
     hostSilent: (p: { host: string }) => `${p.host} has stopped answering. Its sessions go on there.`,
+    logDivider: (p: { from: string; to: string }) => `Switched from ${p.from} to ${p.to}`,
+    consentNeeded: (p: { command: string }) =>
+      `There is no terminal to ask on. To go ahead, run: codiva ${p.command} --yes`,
+    consentWithheld: () => "Nothing was changed.",
     inputFileUnreadable: (p: { path: string; message: string }) => `Cannot read ${p.path}: ${p.message}`,
     inputTooLarge: (p: { path: string; megabytes: number }) => `${p.path} is over the limit of ${p.megabytes} MB.`,
     inputNotAnImage: (p: { path: string }) => `${p.path} is not a PNG, JPEG, GIF or WebP image.`,
     inputTooManyImages: (p: { limit: number }) => `A message takes at most ${p.limit} images.`,
     inputNotUtf8: (p: { path: string }) => `${p.path} is not UTF-8 text. Save it as UTF-8 and try again.`,
     taskListEmpty: (p: { path: string }) => `${p.path} holds no open task. Write one a line, or as a Markdown list.`,
+    taskListMixed: (p: { path: string; line: string }) =>
+      `${p.path} mixes list items with plain lines, such as "${p.line}". Start every task with "- ", or none.`,
     taskListTooLong: (p: { path: string; found: number; limit: number }) =>
       `${p.path} holds ${p.found} tasks, and the limit is ${p.limit}. Split the file.`,
   },
@@ -59,6 +65,9 @@ export const clientNotices = catalogue(
       `${p.host} に codiva が見つかりません${aside(p.message)}。非対話シェルの PATH 上にインストールしてください。`,
     hostLinkLost: (p) => `${p.host} との接続が切れました${aside(p.message)}。セッションは向こうで続いています。`,
     hostSilent: (p) => `${p.host} から応答がありません。セッションは向こうで続いています。`,
+    logDivider: (p) => `${p.from} から ${p.to} に切り替えました`,
+    consentNeeded: (p) => `確認に使える端末がありません。実行するには: codiva ${p.command} --yes`,
+    consentWithheld: () => "何も変更していません。",
     inputFileUnreadable: (p) => `${p.path} を読み込めません: ${p.message}`,
     inputTooLarge: (p) => `${p.path} は上限の ${p.megabytes} MB を超えています。`,
     inputNotAnImage: (p) => `${p.path} は PNG、JPEG、GIF、WebP の画像ではありません。`,
@@ -66,6 +75,8 @@ export const clientNotices = catalogue(
     inputNotUtf8: (p) => `${p.path} は UTF-8 のテキストではありません。UTF-8 で保存し直してください。`,
     taskListEmpty: (p) =>
       `${p.path} に未完了のタスクがありません。1 行に 1 つ、または Markdown のリストで書いてください。`,
+    taskListMixed: (p) =>
+      `${p.path} にはリストの項目と「${p.line}」のような通常の行が混在しています。すべてのタスクを "- " で始めるか、どれにも付けないでください。`,
     taskListTooLong: (p) =>
       `${p.path} には ${p.found} 件のタスクがあり、上限は ${p.limit} 件です。ファイルを分けてください。`,
   },

@@ -1,0 +1,178 @@
+import type { Invocation } from "./invocation.ts";
+
+// The command line as data. Parsing, help, completions and docs/cli.md are all made from it.
+// An argument's or a value's NAME says how it is checked and completed.
+
+export const OPTIONS = {
+  json: { type: "boolean" },
+  host: { type: "string", value: "NAME[:PATH]" },
+  help: { type: "boolean", short: "h" },
+  version: { type: "boolean", short: "V" },
+  "reset-terminal": { type: "boolean" },
+  agent: { type: "string", value: "AGENT" },
+  agents: { type: "string", value: "A,B,C" },
+  model: { type: "string", value: "MODEL" },
+  mode: { type: "string", value: "MODE" },
+  base: { type: "string", value: "BRANCH" },
+  branch: { type: "string", value: "NAME" },
+  after: { type: "string", value: "ID" },
+  title: { type: "string", value: "TITLE" },
+  image: { type: "string", value: "FILE", multiple: true },
+  issue: { type: "string", value: "N" },
+  pr: { type: "string", value: "N" },
+  each: { type: "string", value: "FILE" },
+  wait: { type: "boolean" },
+  timeout: { type: "string", value: "SECONDS" },
+  all: { type: "boolean", short: "a" },
+  follow: { type: "boolean", short: "f" },
+  stat: { type: "boolean" },
+  steer: { type: "boolean" },
+  always: { type: "boolean" },
+  reason: { type: "string", value: "TEXT" },
+  request: { type: "string", value: "R" },
+  strategy: { type: "string", value: "STRATEGY" },
+  device: { type: "boolean" },
+  yes: { type: "boolean", short: "y" },
+} as const;
+
+export type OptionName = keyof typeof OPTIONS;
+
+export const GLOBAL_OPTIONS: readonly OptionName[] = ["json", "host", "help"];
+export const BARE_OPTIONS: readonly OptionName[] = ["version", "reset-terminal"];
+
+export interface Option {
+  type: "boolean" | "string";
+  short?: string;
+  value?: string;
+  multiple?: boolean;
+}
+
+export type Options = {
+  -readonly [Name in OptionName]?: (typeof OPTIONS)[Name] extends { multiple: true }
+    ? string[]
+    : (typeof OPTIONS)[Name]["type"] extends "string"
+      ? string
+      : true;
+};
+
+/** The commands of a group share a heading in the help, and a file that loads when one of them runs. */
+export const GROUPS = {
+  start: () => import("./commands/start.ts"),
+  look: () => import("./commands/look.ts"),
+  read: () => import("./commands/read.ts"),
+  steer: () => import("./commands/steer.ts"),
+  land: () => import("./commands/land.ts"),
+  tidy: () => import("./commands/tidy.ts"),
+  setup: () => import("./commands/setup.ts"),
+  daemon: () => import("./commands/daemon.ts"),
+  other: () => import("./commands/other.ts"),
+};
+
+export type Group = keyof typeof GROUPS;
+
+export interface Command {
+  group: Group;
+  /** `[NAME]` may be left out, and `NAME...` takes all the rest. */
+  args?: string;
+  options?: readonly OptionName[];
+}
+
+const TABLE = {
+  new: {
+    group: "start",
+    args: "[PROMPT...]",
+    options: [
+      "agent",
+      "model",
+      "mode",
+      "base",
+      "branch",
+      "after",
+      "title",
+      "image",
+      "issue",
+      "pr",
+      "each",
+      "wait",
+      "timeout",
+    ],
+  },
+  race: { group: "start", args: "PROMPT...", options: ["agents", "mode", "base", "image", "wait", "timeout"] },
+  fork: { group: "start", args: "ID [TURN]" },
+  wait: { group: "start", args: "ID...", options: ["timeout"] },
+
+  ls: { group: "look", options: ["all"] },
+  show: { group: "look", args: "ID" },
+
+  log: { group: "read", args: "ID", options: ["follow"] },
+  diff: { group: "read", args: "ID", options: ["stat"] },
+  checkpoints: { group: "read", args: "ID" },
+  compare: { group: "read", args: "ID" },
+  events: { group: "read", options: ["all"] },
+
+  send: { group: "steer", args: "ID TEXT...", options: ["steer", "image"] },
+  allow: { group: "steer", args: "ID", options: ["always", "request"] },
+  deny: { group: "steer", args: "ID", options: ["reason", "request"] },
+  answer: { group: "steer", args: "ID TEXT...", options: ["request"] },
+  stop: { group: "steer", args: "ID" },
+  resume: { group: "steer", args: "[ID]", options: ["all", "yes"] },
+  promote: { group: "steer", args: "ID" },
+  switch: { group: "steer", args: "ID AGENT" },
+  mode: { group: "steer", args: "ID MODE" },
+  model: { group: "steer", args: "ID [MODEL]" },
+  rename: { group: "steer", args: "ID TITLE..." },
+
+  merge: { group: "land", args: "ID...", options: ["strategy"] },
+  sync: { group: "land", args: "ID" },
+  verify: { group: "land", args: "ID" },
+  pick: { group: "land", args: "ID" },
+  pr: { group: "land", args: "ID" },
+  "fix-ci": { group: "land", args: "ID" },
+  "fix-review": { group: "land", args: "ID" },
+  recover: { group: "land", options: ["yes"] },
+
+  rewind: { group: "tidy", args: "ID TURN" },
+  discard: { group: "tidy", args: "ID" },
+  remove: { group: "tidy", args: "ID" },
+  clear: { group: "tidy", options: ["yes"] },
+  restore: { group: "tidy", args: "ID" },
+  undo: { group: "tidy", args: "[ID]" },
+
+  agents: { group: "setup" },
+  login: { group: "setup", args: "AGENT", options: ["device"] },
+  trust: { group: "setup" },
+  rules: { group: "setup" },
+  "rules revoke": { group: "setup", args: "RULE" },
+  "config get": { group: "setup", args: "[KEY]" },
+  "config set": { group: "setup", args: "KEY VALUE" },
+  "config unset": { group: "setup", args: "KEY" },
+  "config path": { group: "setup" },
+
+  "daemon status": { group: "daemon" },
+  "daemon stop": { group: "daemon" },
+  "daemon connect": { group: "daemon" },
+
+  demo: { group: "other" },
+  mcp: { group: "other" },
+  completion: { group: "other", args: "SHELL" },
+  help: { group: "other", args: "[COMMAND...]" },
+} as const satisfies Record<string, Command>;
+
+export type CommandName = keyof typeof TABLE;
+
+export const COMMANDS: Record<CommandName, Command> = TABLE;
+export const COMMAND_NAMES = Object.keys(COMMANDS) as CommandName[];
+
+export const isCommand = (name: string): name is CommandName => Object.hasOwn(COMMANDS, name);
+
+/** The commands of two words that begin with this one, as `daemon stop` does with `daemon`. */
+export const subcommandsOf = (word: string): CommandName[] =>
+  COMMAND_NAMES.filter((name) => name.startsWith(`${word} `));
+
+/** Resolves with the exit code, or with nothing for 0. */
+// biome-ignore lint/suspicious/noConfusingVoidType: most commands are plain procedures
+export type Handler = (invocation: Invocation) => Promise<number | void>;
+
+export type Handlers<Of extends Group> = {
+  [Name in CommandName as (typeof TABLE)[Name]["group"] extends Of ? Name : never]: Handler;
+};
