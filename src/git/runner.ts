@@ -5,6 +5,8 @@ import { type Place, type RunResult, run } from "../system/process.ts";
 /** Where git runs. For a session's worktree, name `gitDir`, since an agent can rewrite the `.git` file there. */
 export interface GitPlace extends Place {
   gitDir?: string;
+  /** With `gitDir`, where the configuration is read from, whatever that folder's `commondir` file says. */
+  commonDir?: string;
   /** The folder of hooks to run. With none, no hook runs. */
   hooks?: string;
 }
@@ -35,6 +37,8 @@ export function tryGit(place: GitPlace, args: readonly string[], options: GitOpt
     "diff.autoRefreshIndex": "false",
     "gc.auto": "0",
     "maintenance.auto": "false",
+    // A monitor is a program, and its path may be relative to the worktree.
+    ...(place.gitDir && { "core.fsmonitor": "false" }),
     ...options.config,
   };
   const argv = [
@@ -47,6 +51,7 @@ export function tryGit(place: GitPlace, args: readonly string[], options: GitOpt
     cwd: place.cwd,
     env: {
       ...withoutRepositoryVariables(place.env),
+      ...(place.gitDir && place.commonDir && { GIT_COMMON_DIR: place.commonDir }),
       GIT_OPTIONAL_LOCKS: "0",
       GIT_TERMINAL_PROMPT: "0",
       GIT_EDITOR: "true",

@@ -40,6 +40,8 @@ export interface Rule {
   action: "command" | "edit" | "other";
   /** A command prefix, a path or a tool's name. */
   pattern: string;
+  /** The command is allowed only inside the sandbox. */
+  sandboxed?: boolean;
 }
 
 export const workspaceMethods = {

@@ -1,3 +1,174 @@
 import { catalogue } from "../language.ts";
 
-export const workspacesNotices = catalogue({}, {});
+const SHOWN = 8;
+
+const some = (names: readonly string[]): string =>
+  names.slice(0, SHOWN).join(", ") + (names.length > SHOWN ? `, … (+${names.length - SHOWN})` : "");
+
+const aside = (text: string): string => (text ? ` (${text})` : "");
+
+export const workspacesNotices = catalogue(
+  {
+    noCommitYet: (p: { path: string }) =>
+      `The repository at ${p.path} has no commit to start from. Make one first: git commit --allow-empty -m Start`,
+    baseNotFound: (p: { base: string }) =>
+      `There is no branch ${p.base}, here or on origin. List the branches with: git branch --all`,
+    badBranchName: (p: { branch: string }) =>
+      `"${p.branch}" is not a valid branch name. Check --branch, or the branchPrefix setting.`,
+    branchIsBase: (p: { branch: string }) =>
+      `${p.branch} cannot be both the session's branch and its base. Choose another with --branch or --base.`,
+    branchOfSession: (p: { branch: string; id: string }) =>
+      `The branch ${p.branch} is in use by session ${p.id}. Choose another name, or send that session a message.`,
+    branchCheckedOut: (p: { branch: string; path: string }) =>
+      `The branch ${p.branch} is checked out at ${p.path}. Switch that checkout to another branch, or choose another name.`,
+    branchInTheWay: (p: { branch: string; other: string }) =>
+      `The branch ${p.branch} cannot exist beside the branch ${p.other}. Choose another name with --branch, or set branchPrefix.`,
+    branchRenamed: (p: { from: string; to: string }) =>
+      `The branch ${p.from} has moved or is in use, so this session is now on ${p.to}.`,
+    checkoutHasChanges: (p: { path: string }) => `${p.path} has uncommitted changes, which this session does not have.`,
+    noWorkspaceYet: (p: { id: string }) =>
+      `Session ${p.id} has no worktree yet. Wait for it to start, or resume it with: codiva resume ${p.id}`,
+    repositoryGone: (p: { repo: string; id: string }) =>
+      `The repository ${p.repo} was moved or deleted. If it moved, run this in its new place: codiva restore ${p.id}`,
+    worktreeBroken: (p: { path: string; id: string }) =>
+      `The worktree ${p.path} was deleted or broken. Bring it back from its last checkpoint with: codiva restore ${p.id}`,
+    worktreeMoved: (p: { path: string; now: string }) =>
+      `The worktree was moved to ${p.now}. Move it back to ${p.path} with git worktree move.`,
+    worktreePathTaken: (p: { path: string }) => `Something else now stands at ${p.path}. Move it away, then try again.`,
+    worktreeRootInUse: (p: { path: string }) =>
+      `The worktreeRoot ${p.path} holds other files of the repository. Set it to a new or empty folder.`,
+    worktreeLeft: (p: { path: string }) =>
+      `The repository is gone, so nothing could be saved in it. The files stay at ${p.path}.`,
+    repositorySetAside: (p: { path: string }) =>
+      `A separate repository had replaced the worktree's .git file. It is kept at ${p.path}.`,
+    savedWorkMissing: (p: { id: string; folder: string }) =>
+      `The repository no longer has the commits of session ${p.id}. Its uncommitted files are in ${p.folder}.`,
+    noFreePorts: () => "No ten free ports are left between 20000 and 31999. Discard some sessions, then try again.",
+    carrying: (p: { done: number; total: number }) => `Copying ignored files: ${p.done} of ${p.total} MB`,
+    tooLargeToCarry: (p: { path: string; megabytes: number }) =>
+      `${p.path} (${p.megabytes} MB) was not copied: it is over 2 GB, and this disk has no copy-on-write. Link or fetch it in setup.`,
+    noRoomToCarry: (p: { needed: number; free: number }) =>
+      `Copying the ignored files needs ${p.needed} MB and some to spare, and ${p.free} MB are free. Free some space or set ignoredFilesExclude, then resume.`,
+    submoduleFailed: (p: { path: string; reason: string }) =>
+      `The submodule ${p.path} is empty, because git could not check it out: ${p.reason}`,
+    scriptRunning: (p: { name: string; command: string }) => `Running ${p.name}: ${p.command}`,
+    scriptRan: (p: { name: string; command: string }) => `Ran ${p.name}: ${p.command}`,
+    scriptUnfinished: (p: { name: string; command: string }) => `${p.name} did not succeed: ${p.command}`,
+    scriptTimedOut: (p: { name: string; seconds: number }) =>
+      `${p.name} did not finish within ${p.seconds} s, and was stopped. Raise scriptTimeoutSeconds if it needs longer.`,
+    setupFailed: (p: { id: string; code: number; lastLine: string }) =>
+      `setup failed with exit code ${p.code}${aside(p.lastLine)}. Fix the cause, then try again with: codiva resume ${p.id}`,
+    teardownFailed: (p: { id: string; code: number; lastLine: string }) =>
+      `teardown failed with exit code ${p.code}${aside(p.lastLine)}. Clean up by hand what it left.`,
+    teardownScriptForeign: (p: { path: string }) =>
+      `teardown was not run: its script ${p.path} is not the one in your checkout.`,
+    unresolvedPaths: (p: { id: string; paths: readonly string[] }) =>
+      `Session ${p.id} has unresolved conflicts in ${some(p.paths)}. Ask the agent to resolve them: codiva sync ${p.id}`,
+    offBranch: (p: { id: string; branch: string; current: string | null }) =>
+      `The worktree of session ${p.id} is on ${p.current ?? "a detached HEAD"}. Ask the agent to bring its work back to ${p.branch}.`,
+    commitFailed: (p: { reason: string }) => `The uncommitted changes could not be committed: ${p.reason}`,
+    nestedNotCommitted: (p: { paths: readonly string[] }) =>
+      `Not committed, because each is a git repository of its own: ${some(p.paths)}. Restoring the session brings them back.`,
+    sessionRestored: () => "Restored.",
+    nothingToRestore: (p: { id: string }) =>
+      `Session ${p.id} is not discarded, merged or broken, so there is nothing to restore. For earlier files, use: codiva rewind`,
+    nothingToUndo: () => "There is nothing to undo.",
+    noSuchCheckpoint: (p: { turn: number; turns: readonly string[] }) =>
+      `There is no checkpoint for turn ${p.turn}. ${p.turns.length > 0 ? `Choose from ${p.turns[0]} to ${p.turns.at(-1)}.` : "The session has not started."}`,
+    rewound: (p: { turn: number; id: string }) =>
+      `Rewound the files to ${p.turn === 0 ? "the start" : `the end of turn ${p.turn}`}. To take this back: codiva undo ${p.id}`,
+    rewindUndone: () => "Undid the rewind.",
+    rewindUndoneKeeping: (p: { ref: string }) => `Undid the rewind. What was done since is kept in git as ${p.ref}.`,
+    revertUndone: () => "Undid the revert.",
+    revertOvertaken: (p: { id: string }) =>
+      `The reverted lines have changed since, so the revert cannot be undone by itself. Go back to a whole turn with: codiva rewind ${p.id} TURN`,
+    untrusted: (p: { sources: readonly string[] }) =>
+      `This repository has code that would run by itself (${some(p.sources)}), and you have not trusted it as it is now. Read it and trust it with: codiva trust`,
+    untrustedWorktree: (p: { sources: readonly string[]; id: string }) =>
+      `This session's worktree has code that would run by itself (${some(p.sources)}), and you have not trusted it. Read it and trust it with codiva trust, then: codiva resume ${p.id}`,
+    trustOutdated: () => "The code changed while you were reading it, so nothing was trusted. Look at it again.",
+    noRulePossible: () =>
+      "No rule can cover this request: a rule names one simple command, one file or one tool. Allow it once instead.",
+    noSuchRule: (p: { rule: string }) => `There is no rule ${p.rule} in this repository. List them with: codiva rules`,
+  },
+  {
+    noCommitYet: (p) =>
+      `${p.path} のリポジトリにはまだコミットがありません。先に作成してください: git commit --allow-empty -m Start`,
+    baseNotFound: (p) =>
+      `ブランチ ${p.base} はローカルにも origin にもありません。git branch --all で確認してください。`,
+    badBranchName: (p) => `「${p.branch}」はブランチ名に使えません。--branch か設定 branchPrefix を確認してください。`,
+    branchIsBase: (p) =>
+      `${p.branch} をセッションのブランチとベースの両方にはできません。--branch か --base で別のものを選んでください。`,
+    branchOfSession: (p) =>
+      `ブランチ ${p.branch} はセッション ${p.id} が使用中です。別の名前を選ぶか、そのセッションにメッセージを送ってください。`,
+    branchCheckedOut: (p) =>
+      `ブランチ ${p.branch} は ${p.path} でチェックアウトされています。そちらを切り替えるか、別の名前を選んでください。`,
+    branchInTheWay: (p) =>
+      `ブランチ ${p.other} があるため ${p.branch} は作れません。--branch で別の名前を選ぶか、branchPrefix を設定してください。`,
+    branchRenamed: (p) => `ブランチ ${p.from} は移動済みか使用中のため、このセッションは ${p.to} に移りました。`,
+    checkoutHasChanges: (p) => `${p.path} の未コミットの変更は、このセッションには含まれません。`,
+    noWorkspaceYet: (p) =>
+      `セッション ${p.id} にはまだワークツリーがありません。開始を待つか、codiva resume ${p.id} で再開してください。`,
+    repositoryGone: (p) =>
+      `リポジトリ ${p.repo} は移動または削除されています。移動した場合は、移動先で codiva restore ${p.id} を実行してください。`,
+    worktreeBroken: (p) =>
+      `ワークツリー ${p.path} が削除されたか壊れています。codiva restore ${p.id} で最後のチェックポイントから戻せます。`,
+    worktreeMoved: (p) =>
+      `ワークツリーは ${p.now} に移動されています。git worktree move で ${p.path} に戻してください。`,
+    worktreePathTaken: (p) => `${p.path} には別のものがあります。移動してからやり直してください。`,
+    worktreeRootInUse: (p) =>
+      `worktreeRoot の ${p.path} にはリポジトリの他のファイルがあります。新しいフォルダか空のフォルダを指定してください。`,
+    worktreeLeft: (p) => `リポジトリがないため保存できませんでした。ファイルは ${p.path} に残してあります。`,
+    repositorySetAside: (p) =>
+      `ワークツリーの .git が別のリポジトリに置き換えられていました。${p.path} に保管してあります。`,
+    savedWorkMissing: (p) =>
+      `セッション ${p.id} のコミットがリポジトリにありません。未コミットのファイルは ${p.folder} にあります。`,
+    noFreePorts: () =>
+      "20000 から 31999 の間に連続した 10 個の空きポートがありません。セッションを破棄してからやり直してください。",
+    carrying: (p) => `無視ファイルをコピー中: ${p.done} / ${p.total} MB`,
+    tooLargeToCarry: (p) =>
+      `${p.path} (${p.megabytes} MB) は 2 GB を超え、ディスクがコピーオンライト非対応のためコピーしませんでした。setup でリンクまたは取得してください。`,
+    noRoomToCarry: (p) =>
+      `無視ファイルのコピーには ${p.needed} MB 以上必要ですが、空きは ${p.free} MB です。空きを作るか ignoredFilesExclude を設定して再開してください。`,
+    submoduleFailed: (p) => `サブモジュール ${p.path} をチェックアウトできなかったため空のままです: ${p.reason}`,
+    scriptRunning: (p) => `${p.name} を実行中: ${p.command}`,
+    scriptRan: (p) => `${p.name} を実行しました: ${p.command}`,
+    scriptUnfinished: (p) => `${p.name} は成功しませんでした: ${p.command}`,
+    scriptTimedOut: (p) =>
+      `${p.name} が ${p.seconds} 秒以内に終わらなかったため停止しました。必要なら scriptTimeoutSeconds を増やしてください。`,
+    setupFailed: (p) =>
+      `setup が終了コード ${p.code} で失敗しました${aside(p.lastLine)}。原因を直してから codiva resume ${p.id} でやり直してください。`,
+    teardownFailed: (p) =>
+      `teardown が終了コード ${p.code} で失敗しました${aside(p.lastLine)}。残ったものは手動で片付けてください。`,
+    teardownScriptForeign: (p) =>
+      `スクリプト ${p.path} がチェックアウトのものと異なるため、teardown は実行しませんでした。`,
+    unresolvedPaths: (p) =>
+      `セッション ${p.id} に未解決の競合があります: ${some(p.paths)}。codiva sync ${p.id} でエージェントに解決を依頼してください。`,
+    offBranch: (p) =>
+      `セッション ${p.id} のワークツリーは ${p.current ?? "detached HEAD"} にあります。作業を ${p.branch} に戻すようエージェントに依頼してください。`,
+    commitFailed: (p) => `未コミットの変更をコミットできませんでした: ${p.reason}`,
+    nestedNotCommitted: (p) =>
+      `独立した git リポジトリのためコミットしていません: ${some(p.paths)}。セッションを復元すれば戻ります。`,
+    sessionRestored: () => "復元しました。",
+    nothingToRestore: (p) =>
+      `セッション ${p.id} は破棄・マージ・破損のいずれでもないため、復元するものがありません。以前のファイルに戻すには codiva rewind を使ってください。`,
+    nothingToUndo: () => "元に戻せる操作はありません。",
+    noSuchCheckpoint: (p) =>
+      `ターン ${p.turn} のチェックポイントはありません。${p.turns.length > 0 ? `${p.turns[0]} から ${p.turns.at(-1)} の間で選んでください。` : "セッションはまだ開始していません。"}`,
+    rewound: (p) =>
+      `ファイルを${p.turn === 0 ? "開始時" : `ターン ${p.turn} の終了時`}に巻き戻しました。取り消すには codiva undo ${p.id}`,
+    rewindUndone: () => "巻き戻しを取り消しました。",
+    rewindUndoneKeeping: (p) => `巻き戻しを取り消しました。その後の変更は git の ${p.ref} に保存してあります。`,
+    revertUndone: () => "変更の取り消しを元に戻しました。",
+    revertOvertaken: (p) =>
+      `取り消した行がその後変更されたため、元に戻せません。codiva rewind ${p.id} TURN でターン単位で戻せます。`,
+    untrusted: (p) =>
+      `このリポジトリには自動で実行されるコードがあり (${some(p.sources)})、現在の内容はまだ信頼されていません。内容を確認して codiva trust で信頼してください。`,
+    untrustedWorktree: (p) =>
+      `このセッションのワークツリーには自動で実行されるコードがあり (${some(p.sources)})、まだ信頼されていません。内容を確認して codiva trust で信頼し、codiva resume ${p.id} で再開してください。`,
+    trustOutdated: () => "確認中にコードが変更されたため、信頼していません。もう一度確認してください。",
+    noRulePossible: () =>
+      "この要求はルールにできません。ルールにできるのは単純なコマンド、ファイル、ツールのいずれか 1 つです。今回だけ許可してください。",
+    noSuchRule: (p) => `このリポジトリにルール ${p.rule} はありません。codiva rules で一覧を確認してください。`,
+  },
+);

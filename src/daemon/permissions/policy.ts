@@ -1,0 +1,40 @@
+import { refusal } from "../../i18n/errors.ts";
+import type { PermissionAsk, Reply } from "../../session/request.ts";
+import type { Session } from "../../session/session.ts";
+import { MODES, type Mode } from "../../session/settings.ts";
+import type { Daemon } from "../daemon.ts";
+import { editedPaths, idOf, isAllowed, rules, rulesFor, type Wanted } from "./rules.ts";
+
+const ALLOW: Reply = { kind: "allow" };
+
+/** Outside the worktree; git's own files; and Claude's settings, whose hooks it runs as soon as they are written. */
+const GUARDED = /^\/|(^|\/)\.git(\/|$)|(^|\/)\.claude\/settings(\.local)?\.json$/i;
+
+const stricterMode = ({ mode, nextMode }: Session): Mode =>
+  nextMode && MODES.indexOf(nextMode) < MODES.indexOf(mode) ? nextMode : mode;
+
+function staysInside(session: Session, cwd: string, ask: PermissionAsk): boolean {
+  if (ask.action !== "edit") return ask.action !== "plan" && ask.sandboxed === true;
+  return editedPaths(session, cwd, ask)?.every((path) => !GUARDED.test(path)) ?? false;
+}
+
+/** Null asks the user. */
+export function decide(daemon: Daemon, session: Session, cwd: string, ask: PermissionAsk): Reply | null {
+  const mode = stricterMode(session);
+  if (mode === "full" || (mode === "auto" && staysInside(session, cwd, ask))) return ALLOW;
+  const needed = rulesFor(session, cwd, ask);
+  return needed.length > 0 && needed.every((rule) => isAllowed(daemon, session.repo, rule)) ? ALLOW : null;
+}
+
+/** The one rule that "always" would store. */
+export function ruleFor(session: Session, cwd: string, ask: PermissionAsk): Wanted | null {
+  const [rule, ...more] = rulesFor(session, cwd, ask);
+  return rule && more.length === 0 ? rule : null;
+}
+
+export function rememberRule(daemon: Daemon, session: Session, cwd: string, ask: PermissionAsk): void {
+  const rule = ruleFor(session, cwd, ask);
+  if (!rule) throw refusal("noRulePossible");
+  const id = idOf(rule);
+  rules(daemon).put(session.repo, id, { id, ...rule });
+}

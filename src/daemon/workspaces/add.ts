@@ -1,0 +1,109 @@
+import { existsSync, mkdirSync, readdirSync, realpathSync, rmdirSync, writeFileSync } from "node:fs";
+import { basename, isAbsolute, join, resolve } from "node:path";
+import { branchRef, originRef, readRefs, updateRefs } from "../../git/refs.ts";
+import type { GitPlace } from "../../git/runner.ts";
+import { addWorktree, listWorktrees, removeWorktree } from "../../git/worktree.ts";
+import { refusal } from "../../i18n/errors.ts";
+import type { Session } from "../../session/session.ts";
+import type { Env } from "../../system/paths.ts";
+import { statOf } from "../../workspace/files.ts";
+import { leasePorts } from "../../workspace/ports.ts";
+import { slugOf } from "../../workspace/slug.ts";
+import { readPointer } from "../../workspace/workspace.ts";
+import type { Daemon } from "../daemon.ts";
+import { BRANCH_REFS, pickBranch } from "./admit.ts";
+import { type Checkpoint, checkpointsOf, latestCheckpoint } from "./checkpoints.ts";
+import { recordedWorkspace, repositoryPlace } from "./place.ts";
+import { readGround, tipOfBase } from "./start-point.ts";
+import { savedFolderOf, updateWorkspace, workspaceRecords } from "./state.ts";
+
+/** The folder that holds the repository's worktrees. One inside the repository ignores itself. */
+function makeWorktreeRoot(daemon: Daemon, { repo, checkout }: Session, env: Env): string {
+  const setting = daemon.settings.forRepository(checkout).worktreeRoot ?? daemon.paths.worktrees;
+  const chosen = setting.replace(/^~(?=\/|$)/, () => env.HOME ?? "~");
+  const root = isAbsolute(chosen) ? join(chosen, basename(repo)) : resolve(repo, chosen);
+  mkdirSync(root, { recursive: true });
+  if (!isAbsolute(chosen) && !existsSync(join(root, ".gitignore"))) {
+    // In a folder with the user's own files, that `*` would hide them.
+    if (root.startsWith(`${repo}/`) && readdirSync(root).length === 0) writeFileSync(join(root, ".gitignore"), "*\n");
+    else if (`${root}/`.startsWith(`${repo}/`)) throw refusal("worktreeRootInUse", { path: root });
+  }
+  return realpathSync(root);
+}
+
+async function freePath(daemon: Daemon, session: Session, env: Env): Promise<string> {
+  const name = `${await slugOf(basename(session.branch))}-${session.id}`;
+  const wanted = join(makeWorktreeRoot(daemon, session, env), name);
+  let path = wanted;
+  for (let number = 2; statOf(path); number++) path = `${wanted}-${number}`;
+  return path;
+}
+
+function forkedCheckpoint(daemon: Daemon, id: string): Checkpoint | undefined {
+  const source = daemon.records<{ sessionId: string; turn: number | null }>("fork-source").get(id);
+  if (!source) return undefined;
+  const numbered = checkpointsOf(daemon, source.sessionId).find(({ turn }) => turn === source.turn);
+  return numbered ?? latestCheckpoint(daemon, source.sessionId);
+}
+
+export const newPorts = (daemon: Daemon): number =>
+  leasePorts(new Set([...daemon.sessions.all()].map(({ port }) => port)));
+
+/** Deletes a branch of codiva's own, unless it has moved on or somebody has it checked out. */
+export async function dropBranch(place: GitPlace, branch: string, tip: string | null): Promise<void> {
+  const ref = (await readRefs(place, [branchRef(branch)])).get(branchRef(branch));
+  if (ref && ref.commit === tip && !ref.worktree) await updateRefs(place, { [branchRef(branch)]: null });
+}
+
+/** Takes back an add that failed or was cut short. No agent has worked there yet. */
+export async function takeBackAdd(daemon: Daemon, id: string): Promise<void> {
+  const record = workspaceRecords(daemon).get(id);
+  if (record?.phase !== "adding") return;
+  const place = repositoryPlace(daemon, id);
+  if ((await listWorktrees(place)).some(({ path }) => path === record.path)) {
+    await removeWorktree(place, place.cwd, record.path, true);
+  } else if (statOf(record.path)?.isDirectory() && readdirSync(record.path).length === 0) rmdirSync(record.path);
+  await dropBranch(place, daemon.sessions.get(id).branch, record.newBranchAt);
+  workspaceRecords(daemon).delete(id);
+}
+
+/** Makes the session's branch and worktree, all or nothing. Returns whether they start from the base's tip. */
+export async function addWorkspace(daemon: Daemon, id: string): Promise<boolean> {
+  const session = daemon.sessions.get(id);
+  const env = daemon.environments.of(session);
+  const [ground, path] = await Promise.all([readGround(session, env), freePath(daemon, session, env)]);
+  const { place, refs, excludesFile } = ground;
+  const tip = refs.get(branchRef(session.branch))?.commit;
+  const continued = session.ownsBranch ? undefined : tip;
+  // Somebody made a branch of this name while the session was queued.
+  if (tip && !continued) {
+    daemon.sessions.set(id, {
+      branch: pickBranch(daemon, session.repo, session.branch, await readRefs(place, BRANCH_REFS)),
+    });
+  }
+  const { branch } = daemon.sessions.get(id);
+  const fork = forkedCheckpoint(daemon, id);
+  const given = continued ?? fork?.head ?? session.startCommit ?? refs.get(originRef(branch))?.commit;
+  const commit = given ?? (await tipOfBase(daemon, session, ground));
+
+  const newBranchAt = continued ? null : commit;
+  const fresh = { gitDir: "", carried: [], carrying: [], carriedAt: null, setUp: false };
+  workspaceRecords(daemon).put(id, "", { ...fresh, phase: "adding", path, newBranchAt, excludesFile });
+  try {
+    await addWorktree(place, session.repo, { path, commit, branch, existing: !!continued });
+    updateWorkspace(daemon, id, { gitDir: readPointer(join(path, ".git")) ?? "" });
+    daemon.sessions.set(id, { startCommit: commit, ownsBranch: !continued });
+    if (fork && fork.commit !== commit) {
+      const { runSwitch } = await import("../../workspace/switch.ts");
+      const change = { from: commit, to: { ...fork, branch }, obstacles: [], aside: savedFolderOf(daemon, id) };
+      await runSwitch(recordedWorkspace(daemon, id), change);
+    }
+    const port = newPorts(daemon);
+    updateWorkspace(daemon, id, { phase: "present" });
+    daemon.sessions.set(id, { worktree: path, port });
+    return !given;
+  } catch (error) {
+    await takeBackAdd(daemon, id);
+    throw error;
+  }
+}

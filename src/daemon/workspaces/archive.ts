@@ -1,0 +1,125 @@
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { toRaw } from "../../git/raw-path.ts";
+import { branchRef, resolveCommit, updateRefs } from "../../git/refs.ts";
+import { removeWorktree } from "../../git/worktree.ts";
+import { notice, noticeOf, refusal } from "../../i18n/errors.ts";
+import { STATUSES } from "../../session/status.ts";
+import { copyItems, survey } from "../../workspace/copy.ts";
+import { relink } from "../../workspace/rebuild.ts";
+import { keeperOf, saveFiles } from "../../workspace/save.ts";
+import { scriptFilesOf } from "../../workspace/self-running.ts";
+import { isRegistered, isWhole, repositoryOf } from "../../workspace/workspace.ts";
+import type { Daemon } from "../daemon.ts";
+import { dropBranch } from "./add.ts";
+import { checkpointPresent, snapshotSession } from "./checkpoints.ts";
+import { checkoutOf, recordedWorkspace, repositoryExists, worktreePlace } from "./place.ts";
+import { mend, rebuildSaved } from "./rebuild.ts";
+import { settle } from "./recover.ts";
+import { commandOf, runLoggedScript } from "./scripts.ts";
+import {
+  changeWorkspace,
+  type Leaving,
+  newStamp,
+  privateRefs,
+  type Saved,
+  savedFolderOf,
+  updateWorkspace,
+  workspaceRecords,
+} from "./state.ts";
+
+async function save(daemon: Daemon, id: string, leaving: Leaving, carriedAt: number): Promise<Saved> {
+  const workspace = worktreePlace(daemon, id);
+  const snapshot = await snapshotSession(daemon, id, { fresh: true });
+  const { branch } = daemon.sessions.get(id);
+  const branchTip = await resolveCommit(workspace, branchRef(branch));
+  const folder = join(savedFolderOf(daemon, id), "worktree");
+  const keeper = await keeperOf(workspace, snapshot, branchTip);
+  await updateRefs(workspace, { [`${privateRefs(id)}/saved/${newStamp()}`]: keeper });
+  await saveFiles(workspace, folder, carriedAt);
+  // A merged session's diff is empty by now, and its row should still say what it changed.
+  if (leaving.status === "discarded") await checkpointPresent(daemon, id);
+  return { ...leaving, snapshot, branch, branchTip, folder };
+}
+
+/** The files are saved by now, so the scripts that the command names can be the checkout's and not the agent's. */
+async function tearDown(daemon: Daemon, id: string, worktree: string): Promise<void> {
+  const command = commandOf(daemon, id, "teardown");
+  if (!command) return;
+  const checkout = checkoutOf(daemon.sessions.get(id));
+  try {
+    const scripts = scriptFilesOf(checkout, command);
+    const items = await Promise.all(scripts.map((path) => survey(checkout, toRaw(path))));
+    await copyItems(checkout, worktree, items.flat(), { overwrite: true });
+    const isSame = (path: string): boolean =>
+      existsSync(join(checkout, path)) && readFileSync(join(checkout, path)).equals(readFileSync(join(worktree, path)));
+    const foreign = scriptFilesOf(worktree, command).find((path) => !isSame(path));
+    if (foreign) throw refusal("teardownScriptForeign", { path: foreign });
+    await runLoggedScript(daemon, id, "teardown");
+  } catch (error) {
+    daemon.logs.notice(id, noticeOf(error), { level: "warning" });
+  }
+}
+
+function markArchived(daemon: Daemon, id: string, { status, remove }: Leaving): void {
+  if (!STATUSES[daemon.sessions.get(id).status].archived) daemon.sessions.dispatch(id, { type: "archive", status });
+  daemon.sessions.set(id, { worktree: null, port: null, ...(remove && { removedAt: Date.now() }) });
+}
+
+/** Removes a worktree whose contents are saved. If git will not, all of it is put back. */
+export async function finishRemoval(daemon: Daemon, id: string, saved: Saved): Promise<void> {
+  const workspace = recordedWorkspace(daemon, id);
+  const { branch, ownsBranch } = daemon.sessions.get(id);
+  const repository = repositoryOf(workspace);
+  try {
+    // A removal that was cut short may have taken the `.git` file, without which git will not go on.
+    if (existsSync(workspace.cwd) && !isWhole(workspace)) {
+      await relink(workspace, saved.snapshot.head, join(savedFolderOf(daemon, id), `git-${newStamp()}`));
+    }
+    if (isRegistered(workspace)) await removeWorktree(repository, workspace.repo, workspace.cwd);
+  } catch (error) {
+    await rebuildSaved(daemon, id, saved);
+    throw error;
+  }
+  if (ownsBranch) await dropBranch(repository, branch, saved.branchTip);
+  rmSync(join(workspace.scratch, "index"), { force: true });
+  daemon.database.transaction(() => {
+    updateWorkspace(daemon, id, { phase: "gone" });
+    markArchived(daemon, id, saved);
+  })();
+}
+
+async function giveUp(daemon: Daemon, id: string, leaving: Leaving): Promise<void> {
+  const hasRepository = repositoryExists(daemon.sessions.get(id).repo);
+  if (hasRepository) await settle(daemon, id);
+  const record = workspaceRecords(daemon).get(id);
+  if (record?.phase !== "present") return markArchived(daemon, id, leaving);
+  if (!hasRepository) {
+    updateWorkspace(daemon, id, { phase: "left" });
+    daemon.logs.notice(id, notice("worktreeLeft", { path: record.path }), { level: "warning" });
+    return markArchived(daemon, id, leaving);
+  }
+  const workspace = recordedWorkspace(daemon, id);
+  if (!isWhole(workspace)) await mend(daemon, id);
+  const lock = join(workspace.gitDir, "locked");
+  // Git refuses this one, and says why, before `teardown` has undone anything.
+  if (existsSync(lock)) await removeWorktree(repositoryOf(workspace), workspace.repo, workspace.cwd);
+  // What is only partly copied is as good as untouched.
+  const saved = await save(daemon, id, leaving, record.carriedAt ?? (record.carrying.length > 0 ? Date.now() : 0));
+  updateWorkspace(daemon, id, { phase: "removing", saved });
+  await tearDown(daemon, id, workspace.cwd);
+  await finishRemoval(daemon, id, saved);
+}
+
+/** Stops the session, saves all that it made, and gives up its workspace. `before` runs once it has stopped. */
+export function archiveSession(
+  daemon: Daemon,
+  id: string,
+  status: Leaving["status"],
+  { remove = false, before }: { remove?: boolean; before?: () => void | Promise<void> } = {},
+): Promise<void> {
+  return daemon.runners.whileStopped(id, async () => {
+    await before?.();
+    await changeWorkspace(daemon, id, () => giveUp(daemon, id, { status, remove }));
+  });
+}

@@ -1,0 +1,106 @@
+import { rmSync } from "node:fs";
+import { dirname } from "node:path";
+import { inside, type RawPath } from "../../git/raw-path.ts";
+import { readStatus, type Status } from "../../git/status.ts";
+import { notice } from "../../i18n/errors.ts";
+import type { CarryPlan, CarryRequest } from "../../workspace/carry.ts";
+import type { Daemon } from "../daemon.ts";
+import { checkoutOf, worktreePlace } from "./place.ts";
+import { updateWorkspace, workspaceRecords } from "./state.ts";
+
+const MB = 2 ** 20;
+
+/** What the user's checkout has that no commit does. Null for a bare repository, which has no files. */
+export function lookAtCheckout(daemon: Daemon, id: string): Promise<Status | null> {
+  const session = daemon.sessions.get(id);
+  const cwd = checkoutOf(session);
+  if (cwd !== session.checkout && cwd.endsWith(".git")) return Promise.resolve(null);
+  const flags = ["--untracked-files=normal", "--ignored=matching", "--ignore-submodules=dirty"];
+  return readStatus({ cwd, env: daemon.environments.of(session) }, flags);
+}
+
+function requestOf(daemon: Daemon, id: string, worktree: string, ignored: RawPath[]): CarryRequest | null {
+  const session = daemon.sessions.get(id);
+  const { ignoredFiles, ignoredFilesExclude } = daemon.settings.forRepository(session.checkout);
+  if (ignoredFiles === "none" || ignored.length === 0) return null;
+  const checkout = checkoutOf(session);
+  return {
+    checkout,
+    forbidden: [...new Set([checkout, session.repo])],
+    worktree,
+    ignored,
+    exclude: ignoredFilesExclude,
+    own: [daemon.paths.home, dirname(workspaceRecords(daemon).get(id)?.path ?? worktree)],
+    asLinks: ignoredFiles === "symlink",
+  };
+}
+
+async function copyWithProgress(
+  daemon: Daemon,
+  id: string,
+  request: CarryRequest,
+  plan: CarryPlan,
+  signal?: AbortSignal,
+): Promise<void> {
+  const [{ carry }, { sizeOf }] = await Promise.all([
+    import("../../workspace/carry.ts"),
+    import("../../workspace/copy.ts"),
+  ]);
+  const total = Math.ceil(sizeOf(plan.items) / MB);
+  let copied = 0;
+  const progress = setInterval(() => {
+    daemon.sessions.set(id, { note: notice("carrying", { done: Math.min(total, Math.floor(copied / MB)), total }) });
+  }, 250);
+  try {
+    await carry(request, plan, { signal, onBytes: (bytes) => (copied += bytes) });
+  } finally {
+    clearInterval(progress);
+    if (daemon.sessions.get(id).note?.code === "carrying") daemon.sessions.set(id, { note: null });
+  }
+}
+
+/** Gives the session's own worktree the checkout's ignored files. Returns whether there were any. */
+export async function carryIgnored(
+  daemon: Daemon,
+  id: string,
+  ignored: RawPath[],
+  signal?: AbortSignal,
+): Promise<boolean> {
+  const record = workspaceRecords(daemon).get(id);
+  if (!record) return false;
+  for (const partial of record.carrying) rmSync(inside(record.path, partial), { recursive: true, force: true });
+  const request = requestOf(daemon, id, record.path, ignored);
+  if (!request) return false;
+  const plan = await (await import("../../workspace/carry.ts")).planCarry(request);
+  updateWorkspace(daemon, id, { carried: [...new Set([...record.carried, ...plan.entries])], carrying: plan.entries });
+  await copyWithProgress(daemon, id, request, plan, signal);
+  for (const { path, bytes } of plan.tooLarge) {
+    daemon.logs.notice(id, notice("tooLargeToCarry", { path, megabytes: Math.round(bytes / MB) }), {
+      level: "warning",
+    });
+  }
+  return plan.entries.length > 0;
+}
+
+/** Gives another checkout of the session's work the ignored files that its worktree has now. */
+export async function carryInto(daemon: Daemon, id: string, folder: string, signal?: AbortSignal): Promise<void> {
+  const { carry, planCarry } = await import("../../workspace/carry.ts");
+  const workspace = worktreePlace(daemon, id);
+  const status = await readStatus(workspace, [
+    "--untracked-files=normal",
+    "--ignored=matching",
+    "--ignore-submodules=all",
+  ]);
+  const ignored = [...new Set([...workspace.carried, ...status.ignored])];
+  const exclude = daemon.settings.forRepository(daemon.sessions.get(id).checkout).ignoredFilesExclude;
+  const request = {
+    checkout: workspace.cwd,
+    forbidden: [workspace.cwd],
+    worktree: folder,
+    ignored,
+    exclude,
+    own: [],
+    asLinks: false,
+  };
+  await carry(request, await planCarry(request), { signal });
+}

@@ -1,0 +1,35 @@
+import { treeOf } from "../../git/objects.ts";
+import { git, tryGit } from "../../git/runner.ts";
+import { notice, refusal } from "../../i18n/errors.ts";
+import { onIndexCopy } from "../../workspace/snapshot.ts";
+import type { Daemon } from "../daemon.ts";
+import { snapshotSession } from "./checkpoints.ts";
+import { withUserHooks, worktreePlace } from "./place.ts";
+
+/**
+ * Commits what is uncommitted, as the user and with their hooks and signing, and returns the branch's tip.
+ * If that fails, the worktree's index is as it was.
+ */
+export async function commitLeftovers(daemon: Daemon, id: string, message?: string): Promise<string> {
+  const { branch, title } = daemon.sessions.get(id);
+  const workspace = worktreePlace(daemon, id);
+  const snapshot = await snapshotSession(daemon, id);
+  if (snapshot.unmerged.length > 0) throw refusal("unresolvedPaths", { id, paths: snapshot.unmerged });
+  if (snapshot.branch !== branch) throw refusal("offBranch", { id, branch, current: snapshot.branch });
+  if (snapshot.nested.length > 0) {
+    daemon.logs.notice(id, notice("nestedNotCommitted", { paths: snapshot.nested }), { level: "warning" });
+  }
+  if (!snapshot.merging && snapshot.tree === (await treeOf(workspace, snapshot.head))) return snapshot.head;
+
+  const hooked = await withUserHooks(daemon, id, workspace);
+  await onIndexCopy(workspace, "commit", async (options) => {
+    await git(workspace, ["read-tree", "--reset", "-i", snapshot.tree], options);
+    const text = snapshot.merging && !message ? ["--no-edit", "--cleanup=strip"] : ["--file=-"];
+    const result = await tryGit(hooked, ["commit", "--quiet", ...text], { ...options, input: message ?? title });
+    if (result.code !== 0)
+      throw refusal("commitFailed", { reason: `${result.stdout}${result.stderr}`.trim().slice(-4000) });
+  });
+  await git(workspace, ["read-tree", "--reset", "-i", "HEAD"]);
+  await tryGit(workspace, ["update-index", "-q", "--refresh"]);
+  return git(workspace, ["rev-parse", "HEAD"]);
+}

@@ -1,0 +1,27 @@
+import { rm } from "node:fs/promises";
+import { readRefs, updateRefs } from "../../git/refs.ts";
+import type { Env } from "../../system/paths.ts";
+import type { Daemon } from "../daemon.ts";
+import { repositoryExists } from "./place.ts";
+import { isExpired } from "./service.ts";
+import { privateRefs, savedFolderOf, scratchOf } from "./state.ts";
+import { forgetUndo } from "./undo-steps.ts";
+
+/** Drops what was kept of sessions that were given up over 30 days ago. The record goes last, so a crash leaves no orphan. */
+export async function pruneExpired(daemon: Daemon, env: Env, now = Date.now()): Promise<void> {
+  for (const { id, repo } of [...daemon.sessions.everything()].filter((session) => isExpired(session, now))) {
+    await daemon.runners.exclusive(id, async () => {
+      const session = daemon.sessions.find(id);
+      if (!session || !isExpired(session, now)) return;
+      if (repositoryExists(repo)) {
+        const place = { cwd: repo, env: daemon.environments.ofRepository(repo) ?? env };
+        const refs = await readRefs(place, [privateRefs(id)]);
+        await updateRefs(place, Object.fromEntries([...refs.keys()].map((name) => [name, null])));
+      }
+      for (const folder of [savedFolderOf(daemon, id), scratchOf(daemon, id)])
+        await rm(folder, { recursive: true, force: true });
+      forgetUndo(daemon, repo, id, () => true);
+      daemon.sessions.prune(id);
+    });
+  }
+}

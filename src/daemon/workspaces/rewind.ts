@@ -1,0 +1,194 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { branchRef, isAncestor, originRef, readRefs, resolveCommit, updateRefs } from "../../git/refs.ts";
+import { git, gitBytes, tryGit } from "../../git/runner.ts";
+import { notice, refusal } from "../../i18n/errors.ts";
+import { keeperOf, saveOperation } from "../../workspace/save.ts";
+import { onIndexCopy, type Snapshot } from "../../workspace/snapshot.ts";
+import { findObstacles, runSwitch, type Switch } from "../../workspace/switch.ts";
+import type { Daemon } from "../daemon.ts";
+import {
+  type Checkpoint,
+  checkpointAt,
+  checkpointPresent,
+  checkpointsOf,
+  diffBaseOf,
+  snapshotSession,
+} from "./checkpoints.ts";
+import { worktreePlace } from "./place.ts";
+import { settle } from "./recover.ts";
+import { changeWorkspace, newStamp, privateRefs, savedFolderOf, updateWorkspace } from "./state.ts";
+import { recordUndo } from "./undo-steps.ts";
+
+export interface Kept {
+  snapshot: Snapshot;
+  branchTip: string | null;
+  /** Reaches all that the worktree held in git. */
+  ref: string;
+  folder: string;
+}
+
+export interface RewindStep extends Kept {
+  /** The tree that the rewind left. */
+  result: string;
+}
+
+export interface RevertStep {
+  before: string;
+  after: string | null;
+}
+
+/** Saves the worktree's present state under a private ref. */
+export async function keepPresent(daemon: Daemon, id: string): Promise<Kept> {
+  const workspace = worktreePlace(daemon, id);
+  const snapshot = await snapshotSession(daemon, id, { fresh: true });
+  const branchTip = await resolveCommit(workspace, branchRef(daemon.sessions.get(id).branch));
+  const stamp = newStamp();
+  const ref = `${privateRefs(id)}/saved/${stamp}`;
+  await updateRefs(workspace, { [ref]: await keeperOf(workspace, snapshot, branchTip) });
+  return { snapshot, branchTip, ref, folder: join(savedFolderOf(daemon, id), stamp) };
+}
+
+async function switchTo(
+  daemon: Daemon,
+  id: string,
+  present: Kept,
+  change: Pick<Switch, "to" | "putBack">,
+): Promise<void> {
+  const workspace = worktreePlace(daemon, id);
+  const from = present.snapshot.tree;
+  const obstacles = await findObstacles(workspace, from, change.to.tree);
+  const switching = { ...change, from, obstacles, aside: present.folder };
+  updateWorkspace(daemon, id, { switching });
+  await runSwitch(workspace, switching);
+  updateWorkspace(daemon, id, { switching: undefined });
+  await checkpointPresent(daemon, id);
+}
+
+/** Only the session's own branch is ever moved. Another is returned to if it has stayed where it was. */
+async function headFor(daemon: Daemon, id: string, { branch, head }: Snapshot): Promise<string | null> {
+  if (!branch) return null;
+  const workspace = worktreePlace(daemon, id);
+  const ref = (await readRefs(workspace, [branchRef(branch)])).get(branchRef(branch));
+  if (ref?.worktree && ref.worktree !== workspace.cwd) return null;
+  return branch === daemon.sessions.get(id).branch || ref?.commit === head ? branch : null;
+}
+
+/** The branch goes back with the files, unless that would drop commits that were pushed. */
+async function targetOf(daemon: Daemon, id: string, checkpoint: Checkpoint, present: Snapshot): Promise<Switch["to"]> {
+  const workspace = worktreePlace(daemon, id);
+  const pushed = await resolveCommit(workspace, originRef(daemon.sessions.get(id).branch));
+  const dropsPushed = pushed && !(await isAncestor(workspace, pushed, checkpoint.head));
+  // After a sync it must go back all the same, or the old files would undo what came from upstream.
+  if (
+    dropsPushed &&
+    (await diffBaseOf(daemon, id, present.head)) === (await diffBaseOf(daemon, id, checkpoint.commit))
+  ) {
+    return { tree: checkpoint.tree, head: present.head, branch: present.branch, staged: null, merging: null };
+  }
+  const { tree, head, staged, merging } = checkpoint;
+  const isKept = staged && (await tryGit(workspace, ["cat-file", "-e", staged])).code === 0;
+  return { tree, head, merging, staged: isKept ? staged : null, branch: await headFor(daemon, id, checkpoint) };
+}
+
+const whileIdle = (daemon: Daemon, id: string, job: () => Promise<void>): Promise<void> =>
+  daemon.runners.whileIdle(id, () =>
+    changeWorkspace(daemon, id, async () => {
+      if (daemon.sessions.get(id).landing) throw refusal("sessionBusy", { id });
+      await settle(daemon, id);
+      await job();
+    }),
+  );
+
+const brief = (daemon: Daemon, id: string, text: string): void => {
+  daemon.sessions.dispatch(id, { type: "brief", text: `${text} Read a file again before you rely on it.` });
+};
+
+export function rewindSession(daemon: Daemon, id: string, turn: number): Promise<void> {
+  return whileIdle(daemon, id, async () => {
+    const checkpoint = checkpointAt(daemon, id, turn);
+    if (!checkpoint)
+      throw refusal("noSuchCheckpoint", { turn, turns: checkpointsOf(daemon, id).map((one) => String(one.turn)) });
+    const present = await keepPresent(daemon, id);
+    await saveOperation(worktreePlace(daemon, id), join(present.folder, "git"));
+    const to = await targetOf(daemon, id, checkpoint, present.snapshot);
+    const data: RewindStep = { ...present, result: to.tree };
+    recordUndo(daemon, daemon.sessions.get(id).repo, { kind: "rewind", ids: [id], data });
+    const point = turn === 0 ? "at the start of this session" : `after turn ${turn} of this session`;
+    brief(
+      daemon,
+      id,
+      `The user rewound the worktree: its files are as they were ${point}, and later changes are gone.`,
+    );
+    await switchTo(daemon, id, present, { to });
+    daemon.logs.notice(id, notice("rewound", { turn, id }));
+  });
+}
+
+export function undoRewind(daemon: Daemon, id: string, step: RewindStep): Promise<void> {
+  return whileIdle(daemon, id, async () => {
+    const { branch } = daemon.sessions.get(id);
+    const present = await keepPresent(daemon, id);
+    const to = { ...step.snapshot, branch: await headFor(daemon, id, step.snapshot) };
+    brief(daemon, id, "The user undid the rewind: the files are again as they were just before it.");
+    await switchTo(daemon, id, present, { to, putBack: step.folder });
+    if (to.branch !== branch) await updateRefs(worktreePlace(daemon, id), { [branchRef(branch)]: step.branchTip });
+    rmSync(join(step.folder, "git"), { recursive: true, force: true });
+    const hasMovedOn = present.snapshot.tree !== step.result;
+    daemon.logs.notice(id, hasMovedOn ? notice("rewindUndoneKeeping", { ref: present.ref }) : notice("rewindUndone"));
+  });
+}
+
+/** Runs a job that reverts some of the session's changes, as a step that `undo` reverses. The session must be held idle. */
+export async function revertUndoably(daemon: Daemon, id: string, job: () => Promise<void>): Promise<void> {
+  const { repo } = daemon.sessions.get(id);
+  const before = (await keepPresent(daemon, id)).snapshot.tree;
+  const record = (after: string | null, key?: string): string =>
+    recordUndo(daemon, repo, { kind: "revert", ids: [id], data: { before, after } satisfies RevertStep, key });
+  const key = record(null);
+  try {
+    await job();
+  } finally {
+    record((await keepPresent(daemon, id)).snapshot.tree, key);
+    await checkpointPresent(daemon, id);
+  }
+}
+
+/** Makes the reverted change again, and keeps whatever has been done since. */
+export function undoRevert(daemon: Daemon, id: string, { before, after }: RevertStep): Promise<void> {
+  return whileIdle(daemon, id, async () => {
+    const workspace = worktreePlace(daemon, id);
+    const present = await keepPresent(daemon, id);
+    const from = after ?? present.snapshot.tree;
+    const tree =
+      from === present.snapshot.tree
+        ? before
+        : await onIndexCopy(workspace, "reapply", async (options) => {
+            const input = await gitBytes(workspace, [
+              "diff-tree",
+              "-r",
+              "--patch",
+              "--binary",
+              "--full-index",
+              from,
+              before,
+            ]);
+            await git(workspace, ["read-tree", "--reset", "-i", present.snapshot.tree], options);
+            const { code } = await tryGit(workspace, ["apply", "--cached", "--whitespace=nowarn"], {
+              ...options,
+              input,
+            });
+            if (code !== 0) throw refusal("revertOvertaken", { id });
+            return git(workspace, ["write-tree"], options);
+          });
+    await saveOperation(workspace, join(present.folder, "git"));
+    brief(daemon, id, "The user undid their revert: the change that they had taken out is back.");
+    await switchTo(
+      daemon,
+      id,
+      { ...present, folder: `${present.folder}-aside` },
+      { to: { ...present.snapshot, tree }, putBack: present.folder },
+    );
+    daemon.logs.notice(id, notice("revertUndone"));
+  });
+}

@@ -1,0 +1,49 @@
+import { readConfig } from "../../git/config.ts";
+import { branchRef, isAncestor, originRef, type Ref, readRefs, resolveCommit } from "../../git/refs.ts";
+import type { GitPlace } from "../../git/runner.ts";
+import { refusal } from "../../i18n/errors.ts";
+import type { Placement } from "../../session/session.ts";
+import type { Env } from "../../system/paths.ts";
+import type { Daemon } from "../daemon.ts";
+import { fetchBase } from "./fetch.ts";
+import { checkoutOf } from "./place.ts";
+
+/** All that must be read from git before a worktree is added. */
+export interface Ground {
+  place: GitPlace;
+  refs: Map<string, Ref>;
+  hasOrigin: boolean;
+  excludesFile: string | undefined;
+}
+
+const bothRefs = (branch: string | null): string[] => (branch ? [branchRef(branch), originRef(branch)] : []);
+
+export async function readGround(placement: Placement, env: Env): Promise<Ground> {
+  const place = { cwd: checkoutOf(placement), env };
+  const [refs, config] = await Promise.all([
+    readRefs(place, [...bothRefs(placement.base), ...bothRefs(placement.branch)]),
+    readConfig(place, "^(remote\\.origin\\.url|core\\.excludesfile)$"),
+  ]);
+  return { place, refs, hasOrigin: config.has("remote.origin.url"), excludesFile: config.get("core.excludesfile") };
+}
+
+/** Origin's base where that is ahead of the local one, and otherwise the local one. */
+export async function tipOfBase(daemon: Daemon, placement: Placement, ground: Ground): Promise<string> {
+  const { base } = placement;
+  const { place, refs } = ground;
+  if (!base) {
+    const head = await resolveCommit(place, "HEAD");
+    if (!head) throw refusal("noCommitYet", { path: place.cwd });
+    return head;
+  }
+  const local = refs.get(branchRef(base))?.commit;
+  const follows = ground.hasOrigin && daemon.settings.forRepository(placement.checkout).followOrigin;
+  const fetched = follows && (await fetchBase(daemon, placement, place.env));
+  const origin = fetched || !local ? await resolveCommit(place, originRef(base)) : null;
+  if (local) return origin && (await isAncestor(place, local, origin)) ? origin : local;
+  if (!origin) throw refusal("baseNotFound", { base });
+  return origin;
+}
+
+export const startPointOf = async (daemon: Daemon, placement: Placement, env: Env): Promise<string> =>
+  tipOfBase(daemon, placement, await readGround(placement, env));

@@ -1,0 +1,52 @@
+import { type GitPlace, git, tryGit } from "./runner.ts";
+
+export interface Ref {
+  commit: string;
+  /** Checked out in the place that was asked. */
+  isHead: boolean;
+  /** The working tree that has it checked out. */
+  worktree: string | null;
+}
+
+export const branchRef = (branch: string): string => `refs/heads/${branch}`;
+
+export const originRef = (branch: string): string => `refs/remotes/origin/${branch}`;
+
+/** By full name. A pattern matches that ref and all below it. */
+export async function readRefs(place: GitPlace, patterns: string[]): Promise<Map<string, Ref>> {
+  const format = "--format=%(refname)%00%(objectname)%00%(HEAD)%00%(worktreepath)%00";
+  const rows = (await git(place, ["for-each-ref", format, "--", ...patterns])).split("\0\n").filter(Boolean);
+  return new Map(
+    rows.map((row) => {
+      const [name = "", commit = "", head, worktree] = row.split("\0");
+      return [name, { commit, isHead: head === "*", worktree: worktree || null }];
+    }),
+  );
+}
+
+/** Sets the refs, or with null deletes them, all or none. */
+export async function updateRefs(place: GitPlace, refs: Record<string, string | null>): Promise<void> {
+  const input = Object.entries(refs)
+    .map(([name, commit]) => (commit ? `update ${name}\0${commit}\0\0` : `delete ${name}\0\0`))
+    .join("");
+  if (input) await git(place, ["update-ref", "--no-deref", "-z", "--stdin"], { input });
+}
+
+export async function resolveCommit(place: GitPlace, name: string): Promise<string | null> {
+  const { code, stdout } = await tryGit(place, ["rev-parse", "-q", "--verify", "--end-of-options", `${name}^{commit}`]);
+  return code === 0 ? stdout.toString().trim() : null;
+}
+
+export const isAncestor = async (place: GitPlace, ancestor: string, commit: string): Promise<boolean> =>
+  ancestor === commit || (await tryGit(place, ["merge-base", "--is-ancestor", ancestor, commit])).code === 0;
+
+/** The newest commit that `commit` shares with any of `others`. */
+export async function mergeBase(place: GitPlace, commit: string, others: string[]): Promise<string | null> {
+  if (others.length === 0) return null;
+  if (others.includes(commit)) return commit;
+  const { code, stdout } = await tryGit(place, ["merge-base", commit, ...others]);
+  return code === 0 ? stdout.toString().trim() : null;
+}
+
+export const isBranchName = async (place: GitPlace, name: string): Promise<boolean> =>
+  !/^(-|HEAD$|@$)/.test(name) && (await tryGit(place, ["check-ref-format", branchRef(name)])).code === 0;

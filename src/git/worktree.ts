@@ -1,0 +1,45 @@
+import { Serial } from "../system/serial.ts";
+import { type GitPlace, git, splitNul } from "./runner.ts";
+
+/** Git reads every worktree's folder as it adds or removes one, and fails on one that is half made. */
+const changes = new Serial();
+
+const CHECKOUT_TIMEOUT_MS = 3_600_000;
+
+export interface NewWorktree {
+  path: string;
+  commit: string;
+  /** With none, HEAD is detached. */
+  branch?: string;
+  /** The branch is there already, and `commit` is its tip. */
+  existing?: boolean;
+}
+
+/** `repo` names the repository, whichever of its checkouts `place` is. The new worktree is as sparse as that one. */
+export async function addWorktree(place: GitPlace, repo: string, worktree: NewWorktree): Promise<void> {
+  const { path, commit, branch, existing } = worktree;
+  const head = !branch ? ["--detach"] : existing ? [] : ["--no-track", "-b", branch];
+  const args = ["worktree", "add", "--quiet", ...head, "--", path, branch && existing ? branch : commit];
+  const options = { config: { "checkout.workers": "0" }, timeoutMs: CHECKOUT_TIMEOUT_MS };
+  await changes.run(repo, () => git(place, args, options));
+}
+
+/** Deletes the files, whatever their state. Git refuses a path that is no worktree, or is locked. */
+export async function removeWorktree(place: GitPlace, repo: string, path: string, evenLocked = false): Promise<void> {
+  const args = ["worktree", "remove", "--force", ...(evenLocked ? ["--force"] : []), "--", path];
+  await changes.run(repo, () => git(place, args, { timeoutMs: CHECKOUT_TIMEOUT_MS }));
+}
+
+/** Runs a job that makes a worktree's git directory by other means. */
+export const whileNoWorktreeChanges = (repo: string, job: () => void | Promise<void>): Promise<void> =>
+  changes.run(repo, job);
+
+export async function listWorktrees(place: GitPlace): Promise<{ path: string; branch: string | null }[]> {
+  const worktrees: { path: string; branch: string | null }[] = [];
+  for (const line of splitNul(await git(place, ["worktree", "list", "--porcelain", "-z"]))) {
+    const last = worktrees.at(-1);
+    if (line.startsWith("worktree ")) worktrees.push({ path: line.slice("worktree ".length), branch: null });
+    else if (last && line.startsWith("branch refs/heads/")) last.branch = line.slice("branch refs/heads/".length);
+  }
+  return worktrees;
+}

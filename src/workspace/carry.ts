@@ -1,0 +1,155 @@
+import { constants, existsSync, readdirSync } from "node:fs";
+import { copyFile, readFile, rm, statfs } from "node:fs/promises";
+import { dirname, join, relative, resolve } from "node:path";
+import ignore from "ignore";
+import { fromRaw, inside, parentsOf, type RawPath, toRaw } from "../git/raw-path.ts";
+import { refusal } from "../i18n/errors.ts";
+import { type CopyOptions, copyItems, type Item, type Skip, sizeOf, survey } from "./copy.ts";
+import { isWithin, physicalPath, statOf } from "./files.ts";
+import { GENERATED_MARKS, isGenerated } from "./generated.ts";
+
+export const MAX_ENTRY_BYTES = 2 * 2 ** 30;
+
+/** What must stay free after a copy, so that git and the database can still write. */
+const RESERVE_BYTES = 256 * 2 ** 20;
+
+export interface CarryRequest {
+  checkout: string;
+  /** Folders that no link may lead into: the checkout, and the main one if that is another. */
+  forbidden: string[];
+  worktree: string;
+  /** What git ignores in the checkout. */
+  ignored: RawPath[];
+  /** Patterns that leave more out, or with `!`, carry what would be left out. */
+  exclude: string[];
+  /** Folders that hold codiva's own files. */
+  own: string[];
+  asLinks: boolean;
+}
+
+export interface CarryPlan {
+  /** The top of each thing that is carried. */
+  entries: RawPath[];
+  items: Item[];
+  tooLarge: { path: string; bytes: number }[];
+  /** Links of the checkout that lead to its main one, and are carried as what they lead to. */
+  followed: { path: RawPath; source: string }[];
+}
+
+async function selectionOf({
+  checkout,
+  exclude,
+  own,
+}: CarryRequest): Promise<{ skip: Skip; wants(item: Item): boolean }> {
+  const includeFile = join(checkout, ".worktreeinclude");
+  const options = { ignorecase: false, allowRelativePaths: true };
+  const include = existsSync(includeFile) ? ignore(options).add(await readFile(includeFile, "utf8")) : undefined;
+  const patterns = exclude.length > 0 ? ignore(options).add(exclude) : undefined;
+  const ownPaths = new Set(own.map((folder) => toRaw(relative(checkout, folder))));
+  const spelt = (path: RawPath, isFolder: boolean): string => fromRaw(path) + (isFolder ? "/" : "");
+  return {
+    skip(path, names) {
+      if (names?.includes(".git") || ownPaths.has(path)) return true;
+      const verdict = patterns?.test(spelt(path, names !== undefined));
+      if (verdict?.ignored) return true;
+      // Where the repository chooses what is carried, that choice stands.
+      if (include) return false;
+      return (
+        isGenerated(path, names) &&
+        !(patterns && [path, ...parentsOf(path)].some((p) => patterns.test(spelt(p, p !== path || !!names)).unignored))
+      );
+    },
+    wants: ({ path, stats }) => !include || include.ignores(spelt(path, stats.isDirectory())),
+  };
+}
+
+/** A folder that ignores its own contents, as a virtual environment does, is listed by git piece by piece. */
+function isInSkippedFolder(checkout: string, path: RawPath, skip: Skip, known: Map<RawPath, boolean>): boolean {
+  return parentsOf(path).some((parent) => {
+    if (!known.has(parent)) {
+      const names = readdirSync(inside(checkout, parent), "latin1");
+      known.set(
+        parent,
+        names.some((name) => name === ".gitignore" || GENERATED_MARKS.includes(name)) && skip(parent, names),
+      );
+    }
+    return known.get(parent);
+  });
+}
+
+async function canClone(request: CarryRequest, items: Item[]): Promise<boolean> {
+  const sample = items.find(({ stats }) => stats.isFile() && stats.size > 0);
+  if (!sample) return false;
+  const probe = `${request.worktree}.probe`;
+  const cloned = await copyFile(inside(request.checkout, sample.path), probe, constants.COPYFILE_FICLONE_FORCE).then(
+    () => true,
+    () => false,
+  );
+  await rm(probe, { force: true });
+  return cloned;
+}
+
+/** Makes a link lead to the worktree's own file, and not the checkout's. Null for one that cannot be made safe. */
+function retarget({ checkout, forbidden, worktree }: CarryRequest, item: Item): Item | null {
+  if (item.target === undefined) return item;
+  const folder = dirname(fromRaw(item.path));
+  const target = fromRaw(item.target);
+  let real: string;
+  try {
+    real = physicalPath(join(checkout, folder), target);
+  } catch {
+    return null;
+  }
+  const root = forbidden.find((path) => isWithin(path, real));
+  if (!root) return forbidden.some((path) => isWithin(real, path)) ? null : { ...item, target: toRaw(real) };
+  const staysInside = root === checkout && !target.startsWith("/") && !join(folder, target).startsWith("..");
+  if (staysInside) return item;
+  return { ...item, target: toRaw(relative(join(worktree, folder), resolve(worktree, relative(root, real))) || ".") };
+}
+
+/** Finds what to carry. Nothing that the worktree already has is touched. */
+export async function planCarry(request: CarryRequest): Promise<CarryPlan> {
+  const { checkout, worktree } = request;
+  const { skip, wants } = await selectionOf(request);
+  const plan: CarryPlan = { entries: [], items: [], tooLarge: [], followed: [] };
+  const skippedFolders = new Map<RawPath, boolean>();
+  for (const entry of request.ignored) {
+    if (statOf(inside(worktree, entry)) || isInSkippedFolder(checkout, entry, skip, skippedFolders)) continue;
+    const items = (await survey(checkout, entry, skip)).filter(wants);
+    const chosen = new Set(items.map(({ path }) => path));
+    const tops = items.filter(({ path }) => !chosen.has(dirname(path)));
+    const bytes = sizeOf(items);
+    if (request.asLinks) {
+      plan.items.push(...tops.map((top) => ({ ...top, target: `${toRaw(checkout)}/${top.path}` })));
+    } else if (bytes > MAX_ENTRY_BYTES && !(await canClone(request, items))) {
+      plan.tooLarge.push({ path: fromRaw(entry), bytes });
+      continue;
+    } else {
+      for (const item of items) {
+        const safe = retarget(request, item);
+        const leadsToItself = safe?.target !== undefined && join(dirname(item.path), safe.target) === item.path;
+        if (leadsToItself) plan.followed.push({ path: item.path, source: request.forbidden.at(-1) ?? checkout });
+        else if (safe) plan.items.push(safe);
+      }
+    }
+    for (const { path } of tops) plan.entries.push(path);
+  }
+  return plan;
+}
+
+export async function carry(request: CarryRequest, plan: CarryPlan, options: CopyOptions = {}): Promise<void> {
+  const needed = sizeOf(plan.items);
+  const { bavail, bsize } = await statfs(request.worktree);
+  if (needed > 0 && bavail * bsize < needed + RESERVE_BYTES && !(await canClone(request, plan.items))) {
+    throw refusal("noRoomToCarry", {
+      needed: Math.ceil(needed / 2 ** 20),
+      free: Math.floor((bavail * bsize) / 2 ** 20),
+    });
+  }
+  await copyItems(request.checkout, request.worktree, plan.items, options);
+  for (const { path, source } of plan.followed) {
+    if (source === request.checkout) continue;
+    const main = { ...request, checkout: source, forbidden: [source], ignored: [path] };
+    await carry(main, await planCarry(main), options);
+  }
+}
