@@ -7,6 +7,10 @@ const STDERR_TAIL_LENGTH = 2000;
 /** A descendant may hold the pipes open after the agent has exited. */
 const DRAIN_MS = 200;
 
+export interface Program extends Place {
+  argv: string[];
+}
+
 export interface ChildListeners {
   onLine(line: string): void;
   onStderr?(text: string): void;

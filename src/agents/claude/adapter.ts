@@ -1,9 +1,10 @@
 import type { AgentOverride } from "../../session/settings.ts";
 import type { Place } from "../../system/process.ts";
+import type { Program } from "../child.ts";
 import type { Adapter } from "../contract.ts";
 import { ClaudeConnection } from "./connection.ts";
 import { catalogue, probe, usage } from "./inquiries.ts";
-import { findClaude, type Program, requireClaude, withOverride } from "./program.ts";
+import { findClaude, requireClaude, withOverride } from "./program.ts";
 import { trainingNotice } from "./training.ts";
 
 export function claudeAdapter(override: AgentOverride): Adapter {

@@ -1,19 +1,20 @@
 import { readFileSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
 import type { Query, SDKUserMessage, Settings } from "@anthropic-ai/claude-agent-sdk";
 import { messageOf, noticeOf } from "../../i18n/errors.ts";
 import type { AgentEvent } from "../../session/events.ts";
 import type { Conversation } from "../../session/session.ts";
 import type { Mode } from "../../session/settings.ts";
-import { clip } from "../../session/text.ts";
+import type { Program } from "../child.ts";
 import type { AgentConnection, AgentHost, Message, OpenOptions } from "../contract.ts";
 import { causeOf } from "../failure.ts";
 import { canSandbox } from "../sandbox-support.ts";
+import { titlePrompt } from "../tool-facts.ts";
 import { claude } from "./agent.ts";
 import { commandsOf } from "./inquiries.ts";
 import { openingOf, queryOptions } from "./options.ts";
 import { Permissions } from "./permissions.ts";
 import { SdkProcess } from "./process.ts";
-import type { Program } from "./program.ts";
 import { NOTHING_SPENT, type Totals, totalsOf } from "./spending.ts";
 import { Translator } from "./translator.ts";
 
@@ -24,7 +25,6 @@ interface Session extends Query {
   generateSessionTitle(description: string, options: { persist: boolean }): Promise<string | null>;
 }
 
-const TITLE_PROMPT_LENGTH = 2000;
 const CONVERSATION_LOST = /No (conversation|message) found|--resume requires a valid session/;
 
 function contentOf({ text, images }: Message): SDKUserMessage["message"]["content"] {
@@ -76,10 +76,7 @@ export class ClaudeConnection implements AgentConnection {
     const [session, translator] = [this.#session, this.#translator];
     if (!session || !translator) return;
     translator.turns.interrupting();
-    const stops = translator.tasks.map((id) => session.stopTask(id));
-    void Promise.allSettled([...stops, session.interrupt({ cancelQueued: true })]).then(() => {
-      if (this.#session) translator.turns.interrupted();
-    });
+    void this.#stop(session, translator);
   }
 
   async setMode(mode: Mode): Promise<boolean> {
@@ -104,6 +101,16 @@ export class ClaudeConnection implements AgentConnection {
     await this.#ended;
   }
 
+  async #stop(session: Session, { tasks, turns }: Translator): Promise<void> {
+    // The SDK writes a request at once and a message a few ticks later, so an interrupt could overtake its message.
+    await setImmediate();
+    const stops = tasks.ids.map((id) => session.stopTask(id));
+    await Promise.allSettled([...stops, session.interrupt({ cancelQueued: true })]);
+    if (!this.#session) return;
+    turns.interrupted();
+    tasks.flush();
+  }
+
   async #settings(): Promise<Settings> {
     return (await this.#session?.getSettings())?.effective ?? {};
   }
@@ -123,7 +130,7 @@ export class ClaudeConnection implements AgentConnection {
     const prompt = this.#titleFor;
     this.#titleFor = null;
     if (!prompt) return;
-    this.#session?.generateSessionTitle(clip(prompt, TITLE_PROMPT_LENGTH), { persist: true }).then(
+    this.#session?.generateSessionTitle(titlePrompt(prompt), { persist: true }).then(
       (title) => title && this.#session && this.#host.emit({ type: "title", title }),
       () => {},
     );
@@ -154,7 +161,11 @@ export class ClaudeConnection implements AgentConnection {
     this.#permissions.sandboxed = sandboxed;
     const opening = openingOf({ conversation });
     const session = query({
-      prompt: new ReadableStream<SDKUserMessage>({ start: (input) => void (this.#input = input) }),
+      prompt: new ReadableStream<SDKUserMessage>({
+        start: (input) => {
+          this.#input = input;
+        },
+      }),
       options: {
         ...queryOptions(this.#program, this.#options, sandboxed),
         ...opening,
@@ -174,6 +185,7 @@ export class ClaudeConnection implements AgentConnection {
       await this.#listen(session, translator, (id) => ready(id, true));
     } finally {
       this.#session = undefined;
+      this.#translator?.tasks.discard();
       session.close();
       await this.#process?.child.end();
     }

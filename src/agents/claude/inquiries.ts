@@ -6,9 +6,9 @@ import type {
 import { refusal } from "../../i18n/errors.ts";
 import type { AgentCommand, UsageWindow } from "../../session/agent-info.ts";
 import { type RunResult, run } from "../../system/process.ts";
+import type { Program } from "../child.ts";
 import type { Catalogue, Probe } from "../contract.ts";
 import { windowsOfUsage } from "./limits.ts";
-import type { Program } from "./program.ts";
 
 const TIMEOUT_MS = 20_000;
 

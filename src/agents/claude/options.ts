@@ -1,6 +1,6 @@
 import type { EffortLevel, Options, Settings } from "@anthropic-ai/claude-agent-sdk";
+import type { Program } from "../child.ts";
 import type { OpenOptions } from "../contract.ts";
-import type { Program } from "./program.ts";
 import { sandboxSettings } from "./sandbox.ts";
 
 /** codiva owns the worktree, and no turn may start on a timer. */

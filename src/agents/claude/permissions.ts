@@ -1,10 +1,10 @@
 import type { CanUseTool, HookCallback, Options, PermissionResult, Settings } from "@anthropic-ai/claude-agent-sdk";
 import type { AskUserQuestionInput } from "@anthropic-ai/claude-agent-sdk/sdk-tools";
-import type { Ask, PermissionAsk, Reply } from "../../session/request.ts";
+import type { Ask, Reply } from "../../session/request.ts";
 import type { Mode } from "../../session/settings.ts";
 import type { AgentHost, OpenOptions } from "../contract.ts";
-import { mayCover, plainlyReads } from "./commands.ts";
-import { categoryOf, diffOf, pathOf, shownPath, type ToolInput, textIn, toolsOf } from "./tools.ts";
+import { denialText, plainlyReads, shownPath } from "../tool-facts.ts";
+import { categoryOf, diffOf, pathOf, type ToolInput, textIn, toolsOf } from "./tools.ts";
 
 type Circumstances = Parameters<CanUseTool>[2];
 
@@ -12,14 +12,19 @@ const QUESTION_TOOL = "AskUserQuestion";
 const questionsOf = (input: ToolInput): AskUserQuestionInput["questions"] =>
   (input as unknown as AskUserQuestionInput).questions;
 
+/** Whether one of Claude Code's command patterns, such as `git push:*`, may cover any part of the command. */
+function mayCover(pattern: string, command: string): boolean {
+  const text = command.replace(/["'\\]/g, "");
+  return pattern.split(/[\s:*"'\\]+/).every((word) => text.includes(word));
+}
+
 function resultOf(reply: Reply, input: ToolInput): PermissionResult {
   if (reply.kind === "allow") return { behavior: "allow", updatedInput: input };
   if (reply.kind === "answer") {
     const answers = questionsOf(input).map(({ question }, part) => [question, reply.answers[part]?.join(", ") ?? ""]);
     return { behavior: "allow", updatedInput: { ...input, answers: Object.fromEntries(answers) } };
   }
-  const reason = reply.kind === "deny" && reply.reason ? ` Their reason: ${reply.reason}` : "";
-  return { behavior: "deny", message: `The user did not allow this.${reason}` };
+  return { behavior: "deny", message: denialText(reply) };
 }
 
 /**
@@ -88,7 +93,7 @@ export class Permissions {
     const { cwd } = this.#options;
     const [command, path] = [textIn(input.command), pathOf(input)];
     if (categoryOf(tool) === "command" && command) {
-      const reason: PermissionAsk["reason"] = textIn(input.description) || blockedPath;
+      const reason = textIn(input.description) || blockedPath;
       const sandboxed = this.sandboxed && !input.dangerouslyDisableSandbox && !(await this.#setApart(command));
       return { ...base, action: "command", text: command, command, sandboxed, reason };
     }

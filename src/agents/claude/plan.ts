@@ -21,12 +21,16 @@ export class Plan {
     return JSON.stringify([...this.#items]);
   }
 
+  clear(): void {
+    this.#items.clear();
+  }
+
   /** Takes a call that succeeded, and says whether it changed the plan. */
   apply(tool: string, input: ToolInput, result: unknown): boolean {
     const { task, success } = (result ?? {}) as { task?: { id: string }; success?: boolean };
     if (tool === "TaskCreate" && task) {
       // A finished plan is not part of the next one.
-      if (this.items.every(({ state }) => state === "done")) this.#items.clear();
+      if (this.items.every(({ state }) => state === "done")) this.clear();
       this.#items.set(task.id, { text: textIn(input.subject), state: "pending" });
       return true;
     }

@@ -1,10 +1,7 @@
 import { refusal } from "../../i18n/errors.ts";
 import type { AgentOverride } from "../../session/settings.ts";
 import { findProgram, type Place } from "../../system/process.ts";
-
-export interface Program extends Place {
-  argv: string[];
-}
+import type { Program } from "../child.ts";
 
 /** Set where codiva itself was started from Claude Code. They would make our process a part of that session. */
 const OF_ANOTHER_SESSION = /^CLAUDE(CODE|_PID|_CODE_(ENTRYPOINT|CHILD_SESSION|SESSION_ID|SSE_PORT|MESSAGING_\w+))$/;

@@ -1,8 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
-import { isAbsolute, relative, resolve } from "node:path";
+import { resolve } from "node:path";
 import { LIMITS } from "../../session/limits.ts";
 import type { ToolCategory } from "../../session/log.ts";
 import { unifiedDiff } from "../diffs.ts";
+import { shownPath } from "../tool-facts.ts";
 
 export type ToolInput = Record<string, unknown>;
 
@@ -32,12 +33,6 @@ export const toolsOf = (...categories: ToolCategory[]): string[] =>
 export const textIn = (value: unknown): string => (typeof value === "string" ? value : "");
 
 export const pathOf = (input: ToolInput): string => textIn(input.file_path) || textIn(input.notebook_path);
-
-/** Relative inside the folder where the agent runs, and absolute outside it. */
-export function shownPath(path: string, cwd: string): string {
-  const inner = isAbsolute(path) ? relative(cwd, path) : path;
-  return inner.startsWith("..") ? path : inner;
-}
 
 export function titleOf(input: ToolInput, cwd: string): string {
   const path = pathOf(input);

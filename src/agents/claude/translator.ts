@@ -7,6 +7,7 @@ import { commandsOf } from "./inquiries.ts";
 import { windowsOfEvent } from "./limits.ts";
 import { Plan } from "./plan.ts";
 import { NOTHING_SPENT, Spending, type Totals, totalsOf } from "./spending.ts";
+import { BackgroundTasks } from "./tasks.ts";
 import { Transcript } from "./transcript.ts";
 import { type LifecycleMessage, Turns } from "./turns.ts";
 
@@ -15,25 +16,18 @@ export type Memo = Totals & { plan: string; contextSize: number };
 
 type UsageEvent = Extract<AgentEvent, { type: "usage" }>;
 
-const TASK_STATES = {
-  pending: "running",
-  running: "running",
-  paused: "paused",
-  completed: "completed",
-  failed: "failed",
-  killed: "stopped",
-} as const;
+const TASK_ENDS = ["completed", "failed", "killed"];
 
 /** Maps Claude Code's messages to events. */
 export class Translator {
   readonly turns: Turns;
+  readonly tasks: BackgroundTasks;
   readonly #emit: (event: AgentEvent) => void;
   readonly #spending = new Spending();
   readonly #plan: Plan;
   readonly #transcript: Transcript;
   readonly #context = { used: 0, size: 0 };
   #model = "";
-  #tasks: string[] = [];
 
   constructor(cwd: string, memo: Conversation["memo"], emit: (event: AgentEvent) => void) {
     const { plan, contextSize = 0 } = (memo ?? {}) as Partial<Memo>;
@@ -41,15 +35,11 @@ export class Translator {
     this.#plan = new Plan(plan);
     this.#context.size = contextSize;
     this.turns = new Turns(emit);
+    this.tasks = new BackgroundTasks(emit, () => this.turns.isOpen);
     this.#transcript = new Transcript(cwd, this.#plan, (event) => {
       emit(event);
       if (event.type === "plan") this.#report();
     });
-  }
-
-  /** The background tasks that are alive. */
-  get tasks(): readonly string[] {
-    return this.#tasks;
   }
 
   resumeAt(start: Totals, reported: Totals | null): void {
@@ -63,7 +53,7 @@ export class Translator {
     else if (message.type === "system") this.#system(message);
     else if (message.type === "command_lifecycle") this.turns.lifecycle(message);
     else if (message.type === "result") this.#result(message);
-    else if (message.type === "conversation_reset") this.#spending.counted = NOTHING_SPENT;
+    else if (message.type === "conversation_reset") this.#reset();
     else if (message.type === "user") {
       if (!message.parent_tool_use_id) this.turns.anchor = message.uuid ?? this.turns.anchor;
       this.#transcript.results(message);
@@ -73,6 +63,14 @@ export class Translator {
       const windows = windowsOfEvent(message.rate_limit_info);
       if (windows.length > 0) this.#emit({ type: "limits", windows });
     }
+  }
+
+  #reset(): void {
+    this.#spending.counted = NOTHING_SPENT;
+    this.#context.used = 0;
+    this.turns.anchor = undefined;
+    this.#plan.clear();
+    this.#emit({ type: "plan", items: [] });
   }
 
   #assistant(message: SDKAssistantMessage): void {
@@ -94,6 +92,7 @@ export class Translator {
     switch (message.subtype) {
       case "init":
         this.turns.started();
+        this.tasks.flush();
         this.#running(message.model);
         break;
       case "status":
@@ -107,14 +106,13 @@ export class Translator {
         break;
       }
       case "background_tasks_changed":
-        this.#tasks = message.tasks.filter(({ ambient }) => !ambient).map(({ task_id }) => task_id);
-        this.#emit({ type: "tasks", ids: this.#tasks });
+        this.tasks.replace(message.tasks.filter(({ ambient }) => !ambient).map(({ task_id }) => task_id));
         break;
       case "task_updated":
-        if (message.patch.status) this.#task(message.task_id, TASK_STATES[message.patch.status]);
+        if (TASK_ENDS.includes(message.patch.status ?? "")) this.tasks.ended(message.task_id);
         break;
       case "task_notification":
-        this.#task(message.task_id, message.status);
+        this.tasks.ended(message.task_id);
         break;
       case "commands_changed":
         this.#emit({ type: "commands", commands: commandsOf(message.commands) });
@@ -133,11 +131,6 @@ export class Translator {
         this.#warn(message.content);
         break;
     }
-  }
-
-  /** Tasks in the foreground report too, and hold nothing up. */
-  #task(id: string, state: Extract<AgentEvent, { type: "task" }>["state"]): void {
-    if (this.#tasks.includes(id)) this.#emit({ type: "task", id, state });
   }
 
   #warn(message: string): void {

@@ -28,6 +28,10 @@ export class Turns {
 
   constructor(private readonly emit: (event: AgentEvent) => void) {}
 
+  get isOpen(): boolean {
+    return this.#open;
+  }
+
   get canJoin(): boolean {
     return this.#open && !this.#interrupted;
   }

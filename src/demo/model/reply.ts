@@ -44,9 +44,12 @@ function userText({ history }: Conversation): string[] {
 
 /** A side request rather than a turn: naming the session (no working tools), or Grok's summary of a turn. */
 export function isErrand(conversation: Conversation): boolean {
-  const last = conversation.history.at(-1);
+  const { tools, history } = conversation;
+  const last = history.at(-1);
+  // Codex offers a few tools even on a thread that has no shell.
+  const hasNoShell = tools.some(({ name }) => name === "exec") && !tools.some(({ name }) => name === "exec_command");
   return (
-    conversation.tools.length < 2 || (!!last && "text" in last && /^<system-reminder>.*dashboard line/.test(last.text))
+    tools.length < 2 || hasNoShell || (!!last && "text" in last && /^<system-reminder>.*dashboard line/.test(last.text))
   );
 }
 

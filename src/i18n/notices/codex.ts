@@ -1,3 +1,6 @@
 import { catalogue } from "../language.ts";
 
-export const codexNotices = catalogue({}, {});
+export const codexNotices = catalogue(
+  { codexWarning: (p: { message: string }) => `Codex: ${p.message}` },
+  { codexWarning: (p) => `Codex: ${p.message}` },
+);

@@ -1,0 +1,18 @@
+import type { AgentOverride } from "../../session/settings.ts";
+import { findProgram, type Place } from "../../system/process.ts";
+import type { Program } from "../child.ts";
+import type { Adapter } from "../contract.ts";
+import { CodexConnection } from "./connection.ts";
+import { catalogue, probe, usage } from "./inquiries.ts";
+
+export function codexAdapter({ command = "codex", args = [], env: added }: AgentOverride): Adapter {
+  const program = ({ cwd, env }: Place): Program => ({ argv: [command, ...args], cwd, env: { ...env, ...added } });
+  return {
+    open: (options, host) => new CodexConnection(program(options), options, host),
+    probe: async (place) =>
+      findProgram(command, program(place)) ? probe(program(place)) : { state: "missing", version: null, plan: null },
+    catalogue: (place) => catalogue(program(place)),
+    usage: (place) => usage(program(place)),
+    loginCommand: (_place, device) => [command, ...args, "login", ...(device ? ["--device-auth"] : [])],
+  };
+}

@@ -1,0 +1,179 @@
+import type { PermissionAsk, Reply } from "../../session/request.ts";
+import type { Mode } from "../../session/settings.ts";
+import type { AgentHost } from "../contract.ts";
+import type { RpcId } from "../rpc.ts";
+import { denialText, plainlyReads } from "../tool-facts.ts";
+import { type Edit, editOfPatch } from "./edits.ts";
+import type { HookCall, Verdict } from "./gate.ts";
+import { PATCH, SHELL } from "./items.ts";
+import type {
+  CommandExecutionRequestApprovalParams,
+  FileChangeRequestApprovalParams,
+  McpServerElicitationRequestParams,
+  McpServerElicitationRequestResponse,
+  PermissionsRequestApprovalParams,
+  ToolRequestUserInputParams,
+} from "./protocol.ts";
+import { bareCommand, confined } from "./shell.ts";
+
+const commandAsk = (command: string, reason?: string): PermissionAsk => ({
+  kind: "permission",
+  action: "command",
+  tool: SHELL.name,
+  text: command,
+  command,
+  reason,
+});
+
+const editAsk = ({ title, paths, diff }: Edit): PermissionAsk => ({
+  kind: "permission",
+  action: "edit",
+  tool: PATCH.name,
+  text: title,
+  paths,
+  diff,
+});
+
+const otherAsk = (tool: string, text: string): PermissionAsk => ({ kind: "permission", action: "other", tool, text });
+
+export interface ApprovalContext {
+  editOf(itemId: string): Edit | undefined;
+  tellModel(threadId: string, text: string): Promise<unknown>;
+}
+
+/**
+ * Brings Codex's calls to the daemon, from the gate and from Codex's own requests. No request is marked as sandboxed:
+ * Codex asks only where a command leaves its sandbox or looks dangerous to it, and does not say which.
+ */
+export class Approvals {
+  sandboxed = false;
+  /** Calls that were allowed at the gate, about which Codex may ask again. */
+  readonly #allowed = new Set<string>();
+  readonly #waiting = new Map<RpcId, AbortController>();
+
+  constructor(
+    public mode: Mode,
+    private readonly host: AgentHost,
+    private readonly context: ApprovalContext,
+  ) {}
+
+  /** Whether a command that stays in the sandbox, if there is one, needs nobody's consent. */
+  get isUnattended(): boolean {
+    return this.mode === "full" || (this.mode === "auto" && this.sandboxed);
+  }
+
+  async atGate({ tool_name, tool_use_id: id, tool_input: { command }, cwd }: HookCall): Promise<Verdict> {
+    const isPatch = tool_name === "apply_patch";
+    const isFree = isPatch ? this.mode === "full" : this.isUnattended || plainlyReads(command);
+    if (!isFree) {
+      const ask = isPatch ? editAsk(editOfPatch(command, cwd)) : commandAsk(command);
+      const reply = await this.#ask(id, ask);
+      if (reply.kind !== "allow") {
+        const state = reply.kind === "deny" ? "denied" : "cancelled";
+        this.host.emit({ type: "tool", id, ...(isPatch ? PATCH : SHELL), title: ask.text, diff: ask.diff, state });
+        return { deny: denialText(reply) };
+      }
+      this.#allowed.add(id);
+    }
+    return this.sandboxed && !isPatch ? { command: confined(command) } : undefined;
+  }
+
+  /** The answer to one of Codex's requests; undefined for a method that is none of them. */
+  request(method: string, params: unknown, id: RpcId): Promise<object> | undefined {
+    switch (method) {
+      case "item/commandExecution/requestApproval":
+        return this.#command(params as CommandExecutionRequestApprovalParams, id);
+      case "item/fileChange/requestApproval":
+        return this.#fileChange(params as FileChangeRequestApprovalParams, id);
+      case "item/permissions/requestApproval":
+        return this.#permissions(params as PermissionsRequestApprovalParams, id);
+      case "item/tool/requestUserInput":
+        return this.#questions(params as ToolRequestUserInputParams, id);
+      case "mcpServer/elicitation/request":
+        return this.#elicitation(params as McpServerElicitationRequestParams, id);
+    }
+  }
+
+  /** Codex no longer waits for that request, or for the call of that id at the gate. */
+  withdraw(id: RpcId): void {
+    this.#waiting.get(id)?.abort();
+  }
+
+  withdrawAll(): void {
+    for (const waiting of this.#waiting.values()) waiting.abort();
+    this.#allowed.clear();
+  }
+
+  async #ask(id: RpcId, ask: Parameters<AgentHost["ask"]>[0]): Promise<Reply> {
+    const waiting = new AbortController();
+    this.#waiting.set(id, waiting);
+    const reply = await this.host.ask(ask, waiting.signal);
+    this.#waiting.delete(id);
+    return reply;
+  }
+
+  async #isAllowed(id: RpcId, threadId: string, ask: PermissionAsk): Promise<boolean> {
+    const reply = await this.#ask(id, ask);
+    // Codex's answer has no room for a reason.
+    if (reply.kind === "deny" && reply.reason)
+      await this.context.tellModel(threadId, denialText(reply)).catch(() => {});
+    return reply.kind === "allow";
+  }
+
+  async #command(params: CommandExecutionRequestApprovalParams, id: RpcId): Promise<object> {
+    const { itemId, threadId, reason, networkApprovalContext: network, additionalPermissions: more } = params;
+    const command = bareCommand(params.command ?? "");
+    const why = [reason, network?.host, more && JSON.stringify(more)].filter(Boolean).join("\n") || undefined;
+    const ask =
+      command && params.kind !== "writeStdin"
+        ? commandAsk(command, why)
+        : otherAsk(SHELL.name, `${command}\n${why ?? ""}`.trim());
+    // A reason is news: the command now wants out of the sandbox.
+    const settled = this.#allowed.delete(itemId) && !(why && this.sandboxed);
+    return { decision: settled || (await this.#isAllowed(id, threadId, ask)) ? "accept" : "decline" };
+  }
+
+  async #fileChange({ itemId, threadId, reason }: FileChangeRequestApprovalParams, id: RpcId): Promise<object> {
+    const edit = this.context.editOf(itemId);
+    const ask = edit ? editAsk(edit) : otherAsk(PATCH.name, reason ?? "");
+    const settled = this.#allowed.delete(itemId);
+    return { decision: settled || (await this.#isAllowed(id, threadId, ask)) ? "accept" : "decline" };
+  }
+
+  async #permissions({ threadId, reason, permissions }: PermissionsRequestApprovalParams, id: RpcId): Promise<object> {
+    const ask = {
+      ...otherAsk("request_permissions", JSON.stringify(permissions, null, 2)),
+      reason: reason ?? undefined,
+    };
+    return { permissions: (await this.#isAllowed(id, threadId, ask)) ? permissions : {}, scope: "turn" };
+  }
+
+  async #questions({ questions }: ToolRequestUserInputParams, id: RpcId): Promise<object> {
+    const parts = questions.map(({ question, header, options }) => ({
+      text: question,
+      header,
+      options: options ?? [],
+      multiSelect: false,
+    }));
+    const reply = await this.#ask(id, { kind: "question", questions: parts, blocking: true });
+    const answers = reply.kind === "answer" ? reply.answers : [];
+    return {
+      answers: Object.fromEntries(questions.map((part, index) => [part.id, { answers: answers[index] ?? [] }])),
+    };
+  }
+
+  /** Codex asks about an MCP tool with a form that has no fields. A real form cannot be shown, and is declined. */
+  async #elicitation(
+    params: McpServerElicitationRequestParams,
+    id: RpcId,
+  ): Promise<McpServerElicitationRequestResponse> {
+    const declined = { action: "decline", content: null, _meta: null } as const;
+    if (params.mode !== "form" || Object.keys(params.requestedSchema.properties).length > 0) return declined;
+    const { tool_params: input } = (params._meta ?? {}) as { tool_params?: unknown };
+    const tool = [params.serverName, /tool "([^"]+)"/.exec(params.message)?.[1]].filter(Boolean).join(".");
+    const ask = otherAsk(tool, [params.message, JSON.stringify(input, null, 2)].filter(Boolean).join("\n"));
+    return (await this.#isAllowed(id, params.threadId, ask))
+      ? { ...declined, action: "accept", content: {} }
+      : declined;
+  }
+}

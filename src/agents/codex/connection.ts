@@ -1,0 +1,201 @@
+import { messageOf } from "../../i18n/errors.ts";
+import type { AgentEvent } from "../../session/events.ts";
+import type { Mode } from "../../session/settings.ts";
+import type { Program } from "../child.ts";
+import type { AgentConnection, AgentHost, Message, OpenOptions } from "../contract.ts";
+import { causeOf } from "../failure.ts";
+import { RpcClosed, type RpcId, type RpcPeer } from "../rpc.ts";
+import { codex } from "./agent.ts";
+import { Approvals } from "./approvals.ts";
+import { builtInRequest, commandsOf, inputOf, listSkills } from "./commands.ts";
+import { Gate, type HookCall, type Verdict } from "./gate.ts";
+import { isSignedOut, readAccount } from "./inquiries.ts";
+import type { SkillMetadata, TurnStartParams, TurnSteerParams } from "./protocol.ts";
+import { greet, startServer } from "./server.ts";
+import { defaultModel, openThread, type Thread, tellModel } from "./thread.ts";
+import { TitleRequest } from "./title.ts";
+import { type Notification, Translator } from "./translator.ts";
+
+export class CodexConnection implements AgentConnection {
+  readonly #options: OpenOptions;
+  readonly #host: AgentHost;
+  readonly #translator: Translator;
+  readonly #approvals: Approvals;
+  readonly #server: RpcPeer;
+  readonly #title: TitleRequest;
+  readonly #ended: Promise<void>;
+  #thread?: Thread;
+  #skills: SkillMetadata[] = [];
+  #titleFor: string | null;
+  /** Resolves once Codex has named the turn that was asked for, or has refused it. Unset between turns. */
+  #started?: PromiseWithResolvers<void>;
+  #interrupting = false;
+  #closing = false;
+
+  constructor(program: Program, options: OpenOptions, host: AgentHost) {
+    this.#options = options;
+    this.#host = host;
+    this.#titleFor = options.titleFor;
+    this.#translator = new Translator(options.cwd, host, (event) => void this.#finish(event));
+    this.#approvals = new Approvals(options.mode, host, {
+      editOf: (id) => this.#translator.edits.get(id),
+      tellModel: (threadId, text) => tellModel(this.#server, threadId, text),
+    });
+    const gate = new Gate(options.scratch, (call) => this.#atGate(call));
+    try {
+      this.#server = startServer(program, gate.flags, {
+        onNotification: (method, params) => this.#notified(method, params),
+        onRequest: (method, params, id) => this.#approvals.request(method, params, id),
+      });
+    } catch (error) {
+      gate.close();
+      throw error;
+    }
+    this.#title = new TitleRequest(this.#server, (title) => host.emit({ type: "title", title }));
+    this.#ended = this.#live().finally(() => gate.close());
+  }
+
+  send(message: Message): void {
+    const thread = this.#thread;
+    if (!thread) return;
+    this.#started = Promise.withResolvers();
+    const turn: TurnStartParams = {
+      threadId: thread.id,
+      input: inputOf(message, this.#skills),
+      model: thread.model,
+      approvalPolicy: thread.gated || this.#approvals.isUnattended ? "on-request" : "untrusted",
+    };
+    const [method, params] = builtInRequest(message, thread.id) ?? ["turn/start", turn];
+    this.#host.emit({ type: "model", model: thread.model });
+    this.#server.request(method, params).then(
+      () => this.#requestTitle(thread),
+      (error) => this.#fail(error),
+    );
+  }
+
+  async steer(message: Message): Promise<boolean> {
+    await this.#started?.promise;
+    const { threadId, turns } = this.#translator;
+    const expectedTurnId = turns.get(threadId);
+    if (!expectedTurnId || this.#interrupting) return false;
+    const params: TurnSteerParams = { threadId, expectedTurnId, input: inputOf(message, this.#skills) };
+    return this.#server.request("turn/steer", params).then(
+      () => true,
+      () => false,
+    );
+  }
+
+  interrupt(): void {
+    this.#interrupting = true;
+    void this.#interrupt();
+  }
+
+  async setMode(mode: Mode): Promise<boolean> {
+    // The sandbox is chosen when the thread opens; without the gate, so is a turn's approval policy.
+    const isFixed = !this.#thread?.gated && this.#started !== undefined;
+    if (isFixed || (mode === "full") !== (this.#options.mode === "full")) return false;
+    this.#approvals.mode = mode;
+    return true;
+  }
+
+  async setModel(model: string | null): Promise<boolean> {
+    const thread = this.#thread;
+    const chosen = thread && (model ?? (await defaultModel(this.#server, thread.config).catch(() => undefined)));
+    if (chosen) thread.model = chosen;
+    return !!chosen;
+  }
+
+  async close(): Promise<void> {
+    this.#closing = true;
+    await this.#server.close();
+    await this.#ended;
+  }
+
+  async #live(): Promise<void> {
+    await this.#open().catch((error) => {
+      this.#fail(error);
+      return this.#server.close();
+    });
+    const message = await this.#server.closed;
+    this.#thread = undefined;
+    this.#started?.resolve();
+    this.#approvals.withdrawAll();
+    this.#host.emit({ type: "closed", message: this.#closing ? undefined : message });
+  }
+
+  async #open(): Promise<void> {
+    await greet(this.#server);
+    // Without a login Codex would still send the prompt, and retry for a while.
+    if (isSignedOut(await readAccount(this.#server))) throw new Error("Not logged in");
+    const [thread, skills] = await Promise.all([
+      openThread(this.#server, this.#options),
+      listSkills(this.#server, this.#options.cwd).catch(() => []),
+    ]);
+    const { id: conversationId, resumed, sandboxed, memo } = thread;
+    this.#thread = thread;
+    this.#skills = skills;
+    this.#translator.threadId = conversationId;
+    this.#approvals.sandboxed = sandboxed;
+    this.#host.emit({ type: "commands", commands: commandsOf(skills) });
+    this.#host.emit({ type: "ready", conversationId, resumed, capabilities: codex.capabilities, sandboxed });
+    this.#host.emit({ type: "usage", memo });
+  }
+
+  #notified(method: string, params: unknown): void {
+    if (method === "serverRequest/resolved") this.#approvals.withdraw((params as { requestId: RpcId }).requestId);
+    const notification = { method, params } as Notification;
+    if (this.#title.take(notification)) return;
+    this.#translator.take(notification);
+    if (this.#translator.turns.has(this.#translator.threadId)) this.#started?.resolve();
+  }
+
+  async #atGate(call: HookCall): Promise<Verdict> {
+    if (call.hook_event_name === "PostToolUse") return void this.#translator.afterGate(call);
+    return this.#interrupting ? { deny: "The user interrupted the turn." } : this.#approvals.atGate(call);
+  }
+
+  #requestTitle({ model, config }: Thread): void {
+    if (this.#titleFor) this.#title.start(this.#titleFor, model, config).catch(() => {});
+    this.#titleFor = null;
+  }
+
+  async #interrupt(): Promise<void> {
+    await this.#started?.promise;
+    const { threadId: own, turns } = this.#translator;
+    const wasRunning = turns.has(own);
+    await Promise.allSettled(
+      [...turns].map(([threadId, turnId]) => this.#server.request("turn/interrupt", { threadId, turnId })),
+    );
+    if (!wasRunning && this.#interrupting) await this.#finish({ type: "result", outcome: "cancelled" });
+  }
+
+  /** A command goes on after its turn was interrupted, unless it is stopped too. */
+  async #stopCommands(): Promise<void> {
+    const { threadId: own, commands } = this.#translator;
+    const threads = new Set([own, ...[...commands.values()].map(({ threadId }) => threadId)]);
+    this.#translator.cancelCommands();
+    await Promise.allSettled(
+      [...threads].map((threadId) => this.#server.request("thread/backgroundTerminals/clean", { threadId })),
+    );
+  }
+
+  async #finish(event: AgentEvent): Promise<void> {
+    this.#started?.resolve();
+    this.#started = undefined;
+    if (this.#interrupting || event.type === "failure") this.#approvals.withdrawAll();
+    if (this.#interrupting) await this.#stopCommands();
+    this.#interrupting = false;
+    if (!this.#thread) return;
+    this.#translator.reportTasks();
+    this.#host.emit(event);
+  }
+
+  #fail(error: unknown): void {
+    // A process that ends in a turn is told of by `closed`.
+    if (this.#closing || (error instanceof RpcClosed && this.#thread)) return;
+    const message = messageOf(error);
+    const failure: AgentEvent = { type: "failure", cause: causeOf({ message }), message };
+    if (this.#thread) void this.#finish(failure);
+    else this.#host.emit(failure);
+  }
+}

@@ -1,0 +1,14 @@
+import type { FailureCause } from "../../session/status.ts";
+import { causeOf } from "../failure.ts";
+import type { TurnError } from "./protocol.ts";
+
+/** A 401 comes as a failed connection with that status, and a 429 as too many attempts, so the status goes first. */
+export function faultOf({ message, additionalDetails, codexErrorInfo: info }: TurnError): {
+  cause: FailureCause;
+  message: string;
+} {
+  const [kind, details] = typeof info === "string" ? [info] : (Object.entries(info ?? {})[0] ?? []);
+  const status = (details as { httpStatusCode?: number | null } | undefined)?.httpStatusCode;
+  const text = [message, additionalDetails].filter(Boolean).join(": ");
+  return { cause: causeOf({ status, kinds: [kind], message: text }), message: text };
+}

@@ -1,0 +1,103 @@
+import type { Conversation } from "../../session/session.ts";
+import type { OpenOptions } from "../contract.ts";
+import { RpcError, type RpcPeer } from "../rpc.ts";
+import { gateTrust } from "./gate.ts";
+import { listModels } from "./inquiries.ts";
+import type { ThreadStartParams } from "./protocol.ts";
+import { confinement } from "./sandbox.ts";
+
+/** The part of the user's Codex configuration that ours must add to, not replace. */
+export interface UserConfig {
+  model?: string | null;
+  developer_instructions?: string | null;
+  project_doc_fallback_filenames?: string[] | null;
+  projects?: Record<string, { trust_level?: string } | undefined> | null;
+  mcp_servers?: Record<string, unknown> | null;
+}
+
+export interface Thread {
+  id: string;
+  model: string;
+  resumed: boolean;
+  sandboxed: boolean;
+  /** Whether Codex runs our hook. An administrator or the user can switch hooks off. */
+  gated: boolean;
+  config: UserConfig;
+  memo: Conversation["memo"];
+}
+
+interface Opened {
+  thread: { id: string };
+  model: string;
+  sandbox: { type: string };
+}
+
+const CONVERSATION_LOST = /no rollout|not found|invalid (thread|session) id|is archived|is empty/i;
+
+export const defaultModel = async (server: RpcPeer, config: UserConfig): Promise<string | undefined> =>
+  config.model ?? (await listModels(server)).find(({ isDefault }) => isDefault)?.model;
+
+/** Adds to the conversation without starting a turn. During one, the model reads it with its next request. */
+export function tellModel(server: RpcPeer, threadId: string, text: string): Promise<unknown> {
+  const items = [{ type: "message", role: "developer", content: [{ type: "input_text", text }] }];
+  return server.request("thread/inject_items", { threadId, items });
+}
+
+async function reopen(server: RpcPeer, { id, fork }: Conversation, params: ThreadStartParams): Promise<Opened | null> {
+  const common = { ...params, threadId: id, excludeTurns: true };
+  try {
+    return await (fork
+      ? server.request<Opened>("thread/fork", { ...common, lastTurnId: fork.anchor })
+      : server.request<Opened>("thread/resume", common));
+  } catch (error) {
+    if (error instanceof RpcError && CONVERSATION_LOST.test(error.message)) return null;
+    throw error;
+  }
+}
+
+export async function openThread(server: RpcPeer, options: OpenOptions): Promise<Thread> {
+  const { cwd, reach, conversation, instructions } = options;
+  const [{ config }, confined, trust] = await Promise.all([
+    server.request<{ config: UserConfig }>("config/read", { cwd }),
+    confinement(server, options),
+    gateTrust(server, cwd),
+  ]);
+  // Codex writes a project into the user's configuration as trusted, unless it finds a level of trust for it.
+  const project = { trust_level: config.projects?.[options.env.CODIVA_ROOT ?? ""]?.trust_level ?? "trusted" };
+  const params: ThreadStartParams = {
+    ...confined,
+    cwd,
+    // A resumed thread keeps its last model, also one that the user has since given up.
+    model: options.model ?? (conversation && (await defaultModel(server, config))),
+    approvalPolicy: "on-request",
+    approvalsReviewer: "user",
+    developerInstructions: [config.developer_instructions, instructions].filter(Boolean).join("\n\n"),
+    config: {
+      ...confined.config,
+      ...(options.effort && { model_reasoning_effort: options.effort }),
+      ...(trust && { "hooks.state": trust }),
+      projects: { [reach.worktree]: project, [cwd]: project },
+      project_doc_fallback_filenames: [...(config.project_doc_fallback_filenames ?? []), "CLAUDE.md"],
+      "tools.update_plan.enabled": true,
+      // A goal starts turn after turn by itself.
+      "features.goals": false,
+    },
+  };
+  const reopened = conversation && (await reopen(server, conversation, params));
+  const { thread, model, sandbox } = reopened ?? (await server.request<Opened>("thread/start", params));
+  const digest = Bun.hash(instructions).toString(36);
+  // A thread that has run keeps the instructions that it began with.
+  if (reopened && conversation.memo?.instructions !== digest) {
+    await tellModel(server, thread.id, `These instructions from codiva replace its earlier ones.\n\n${instructions}`);
+  }
+  const sandboxed = sandbox.type !== "dangerFullAccess";
+  return {
+    id: thread.id,
+    model,
+    resumed: !!reopened,
+    sandboxed,
+    gated: !!trust,
+    config,
+    memo: { instructions: digest },
+  };
+}

@@ -1,0 +1,235 @@
+import { notice } from "../../i18n/errors.ts";
+import type { UsageWindow } from "../../session/agent-info.ts";
+import type { AgentEvent } from "../../session/events.ts";
+import { BODY_PREVIEW_LENGTH } from "../../session/log.ts";
+import type { AgentHost } from "../contract.ts";
+import { type Edit, editOfChanges } from "./edits.ts";
+import { faultOf } from "./faults.ts";
+import type { HookCall } from "./gate.ts";
+import { SHELL, toolEventOf } from "./items.ts";
+import { resetOf, windowsOf } from "./limits.ts";
+import type {
+  AccountRateLimitsUpdatedNotification,
+  AgentMessageDeltaNotification,
+  ErrorNotification,
+  ItemStartedNotification,
+  ModelReroutedNotification,
+  ThreadItem,
+  ThreadTokenUsageUpdatedNotification,
+  TokenUsageBreakdown,
+  Turn,
+  TurnPlanUpdatedNotification,
+  TurnStartedNotification,
+  WarningNotification,
+} from "./protocol.ts";
+import { unconfined } from "./shell.ts";
+
+interface Notifications {
+  "turn/started": TurnStartedNotification;
+  "turn/completed": TurnStartedNotification;
+  "turn/plan/updated": TurnPlanUpdatedNotification;
+  "item/started": ItemStartedNotification;
+  "item/completed": ItemStartedNotification;
+  "item/agentMessage/delta": AgentMessageDeltaNotification;
+  "item/reasoning/summaryTextDelta": AgentMessageDeltaNotification;
+  "item/reasoning/textDelta": AgentMessageDeltaNotification;
+  "item/reasoning/summaryPartAdded": { threadId: string; summaryIndex: number };
+  "item/commandExecution/outputDelta": AgentMessageDeltaNotification;
+  "thread/tokenUsage/updated": ThreadTokenUsageUpdatedNotification;
+  "account/rateLimits/updated": AccountRateLimitsUpdatedNotification & { threadId?: never };
+  "model/rerouted": ModelReroutedNotification;
+  warning: WarningNotification;
+  error: ErrorNotification;
+}
+
+export type Notification = {
+  [Method in keyof Notifications]: { method: Method; params: Notifications[Method] };
+}[keyof Notifications];
+
+const PLAN_STATES = { pending: "pending", inProgress: "active", completed: "done" } as const;
+
+/** Maps Codex's notifications to events. Every thread but the session's own is a sub-agent's. */
+export class Translator {
+  threadId = "";
+  /** The running turn of each thread. */
+  readonly turns = new Map<string, string>();
+  /** The commands that are running, with their thread and the start of their output. */
+  readonly commands = new Map<string, { threadId: string; output: string }>();
+  readonly edits = new Map<string, Edit>();
+  readonly #reported = new Set<string>();
+  readonly #cancelled = new Set<string>();
+  readonly #totals = new Map<string, TokenUsageBreakdown>();
+  #windows: UsageWindow[] = [];
+  #streamedId = "";
+  #attempts = 0;
+  #tasks = "";
+
+  constructor(
+    private readonly cwd: string,
+    private readonly host: AgentHost,
+    private readonly onTurnEnd: (event: AgentEvent) => void,
+  ) {}
+
+  take({ method, params }: Notification): void {
+    switch (method) {
+      case "item/started":
+      case "item/completed":
+        this.#item(params, method === "item/completed");
+        break;
+      case "item/commandExecution/outputDelta":
+        this.#output(params);
+        break;
+      case "thread/tokenUsage/updated":
+        this.#usage(params);
+        break;
+      case "account/rateLimits/updated":
+        this.#windows = windowsOf(params.rateLimits);
+        if (this.#windows.length > 0) {
+          this.host.emit({ type: "limits", windows: this.#windows, plan: params.rateLimits.planType ?? undefined });
+        }
+        break;
+      case "turn/started":
+        this.turns.set(params.threadId, params.turn.id);
+        if (params.threadId === this.threadId) this.host.emit({ type: "turn_started" });
+        break;
+      case "turn/completed":
+        this.turns.delete(params.threadId);
+        if (params.threadId === this.threadId) this.#ended(params.turn);
+        else this.reportTasks();
+        break;
+      default:
+        if (params.threadId === this.threadId) this.#ofOwnThread({ method, params } as Notification);
+    }
+  }
+
+  /** A command that the sandbox refused has no item. */
+  afterGate({ tool_name, tool_use_id: id, tool_input, tool_response: output }: HookCall): void {
+    if (tool_name !== "Bash" || this.#reported.delete(id)) return;
+    this.host.emit({ type: "tool", id, ...SHELL, title: unconfined(tool_input.command), output, state: "failed" });
+  }
+
+  cancelCommands(): void {
+    for (const id of this.commands.keys()) {
+      this.#cancelled.add(id);
+      this.host.emit({ type: "tool", id, state: "cancelled" });
+    }
+    this.commands.clear();
+  }
+
+  /** Commands and sub-agents can outlive the turn that started them. */
+  reportTasks(): void {
+    if (this.turns.has(this.threadId)) return;
+    const ids = [...this.commands.keys(), ...this.turns.keys()];
+    if (ids.join() !== this.#tasks) this.host.emit({ type: "tasks", ids });
+    this.#tasks = ids.join();
+  }
+
+  #ofOwnThread({ method, params }: Notification): void {
+    switch (method) {
+      case "item/agentMessage/delta":
+        this.#streamedId = params.itemId;
+        this.host.emit({ type: "text", delta: params.delta });
+        break;
+      case "item/reasoning/summaryTextDelta":
+      case "item/reasoning/textDelta":
+        this.host.emit({ type: "thinking", delta: params.delta });
+        break;
+      case "item/reasoning/summaryPartAdded":
+        if (params.summaryIndex > 0) this.host.emit({ type: "thinking", delta: "\n\n" });
+        break;
+      case "turn/plan/updated":
+        this.host.emit({
+          type: "plan",
+          items: params.plan.map(({ step, status }) => ({ text: step, state: PLAN_STATES[status] })),
+        });
+        break;
+      case "model/rerouted":
+        this.host.emit({ type: "model", model: params.toModel });
+        break;
+      case "warning":
+        this.host.emit({
+          type: "notice",
+          level: "warning",
+          notice: notice("codexWarning", { message: params.message }),
+        });
+        break;
+      case "error":
+        // An error that is final comes again with the end of the turn.
+        if (params.willRetry) this.host.emit({ type: "retry", attempt: ++this.#attempts, ...faultOf(params.error) });
+        break;
+    }
+  }
+
+  #item({ item, threadId }: ItemStartedNotification, ended: boolean): void {
+    if (ended && this.#cancelled.delete(item.id)) return;
+    if (item.type === "commandExecution") {
+      if (ended) this.commands.delete(item.id);
+      else {
+        this.commands.set(item.id, { threadId, output: "" });
+        this.#reported.add(item.id);
+      }
+    } else if (item.type === "fileChange") {
+      if (ended) this.edits.delete(item.id);
+      else this.edits.set(item.id, editOfChanges(item.changes, this.cwd));
+    }
+    const tool = toolEventOf(item, ended, this.cwd);
+    if (tool) this.host.emit(tool);
+    else if (ended && threadId === this.threadId) this.#said(item);
+    if (tool && ended) this.reportTasks();
+  }
+
+  #said(item: ThreadItem): void {
+    if (item.type === "userMessage") this.host.emit({ type: "accepted" });
+    else if (item.type === "contextCompaction") {
+      this.host.emit({ type: "notice", level: "info", notice: notice("conversationCompacted") });
+    } else if (item.type === "agentMessage") {
+      if (item.questions?.length) {
+        const questions = item.questions.map(({ title, options }) => ({
+          text: title,
+          options: (options ?? []).map((label) => ({ label })),
+          multiSelect: false,
+        }));
+        void this.host.ask({ kind: "question", questions, blocking: false });
+      } else if (item.id !== this.#streamedId) this.host.emit({ type: "text", delta: item.text });
+      this.host.emit({ type: "message_end" });
+    }
+  }
+
+  /** An event holds all the output so far, so only the start is shown live. The item's end brings the whole. */
+  #output({ itemId: id, delta }: AgentMessageDeltaNotification): void {
+    const command = this.commands.get(id);
+    if (!command || command.output.length >= BODY_PREVIEW_LENGTH) return;
+    command.output += delta;
+    this.host.emit({ type: "tool", id, output: command.output });
+  }
+
+  /** Totals cover a thread's whole life, and a resumed or forked one repeats its last report first. */
+  #usage({
+    threadId,
+    turnId,
+    tokenUsage: { total, last, modelContextWindow: size },
+  }: ThreadTokenUsageUpdatedNotification): void {
+    const before = this.#totals.get(threadId);
+    const isLive = turnId === this.turns.get(threadId);
+    const rise = (key: keyof TokenUsageBreakdown): number =>
+      before ? Math.max(0, total[key] - before[key]) : isLive ? last[key] : 0;
+    this.#totals.set(threadId, total);
+    const context = threadId === this.threadId && size ? { used: last.totalTokens, size } : undefined;
+    if (context) this.#attempts = 0;
+    this.host.emit({ type: "usage", tokens: { input: rise("inputTokens"), output: rise("outputTokens") }, context });
+  }
+
+  #ended({ id, status, error }: Turn): void {
+    this.#attempts = 0;
+    if (status !== "failed") {
+      this.onTurnEnd({ type: "result", outcome: status === "completed" ? "completed" : "cancelled", anchor: id });
+      return;
+    }
+    const fault = error ? faultOf(error) : { cause: "failed" as const, message: status };
+    this.onTurnEnd({
+      type: "failure",
+      ...fault,
+      resetAt: fault.cause === "rate_limit" ? resetOf(this.#windows) : undefined,
+    });
+  }
+}
