@@ -83,8 +83,10 @@ export interface Adapter {
   probe(place: Place): Promise<Probe>;
   catalogue(place: Place): Promise<Catalogue>;
   usage?(place: Place): Promise<{ windows: UsageWindow[]; plan: string | null }>;
+  /** Set while the vendor's own cache says that conversations are used for training. */
+  trainingNotice?(place: Place): { recordedAt: number; url: string } | null;
   /** The vendor's own login, or null if it has none that can run with no terminal. */
-  loginCommand(place: Place): string[] | null;
+  loginCommand(place: Place, preferDeviceCode: boolean): string[] | null;
 }
 
 /** What is known of an agent without loading or running anything. */

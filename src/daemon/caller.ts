@@ -4,6 +4,14 @@ import type { Session } from "../session/session.ts";
 import type { Mode } from "../session/settings.ts";
 import type { Env } from "../system/paths.ts";
 
+export interface Introduction {
+  env: Env;
+  cwd: string;
+  isApp: boolean;
+  /** Why this client cannot be served. */
+  mismatch: Error | null;
+}
+
 /** A connected client, as handlers see it. */
 export interface Caller {
   readonly env: Env;
@@ -12,12 +20,15 @@ export interface Caller {
   readonly isApp: boolean;
   /** Aborts when the client leaves. */
   readonly gone: AbortSignal;
+  introduce(introduction: Partial<Introduction>): void;
   /** Finds a session by a prefix of its id or branch, and lends its repository this client's environment. */
   session(reference: string): Session;
   /** The repository that holds `cwd`, by default the client's own; refuses outside one. Lends the environment too. */
   locate(cwd?: string): Promise<Location>;
   /** As `locate`, but null outside a repository. */
   tryLocate(cwd?: string): Promise<Location | null>;
+  /** Offers this client's environment for the deferred work of a repository. */
+  lend(repo: string): void;
   /** Refuses if a sandboxed session started this client, and `mode` reaches further than that session's. */
   assertMayUse(mode: Mode): void;
   /** While the client is not reading, only the latest notification of each name is kept. */

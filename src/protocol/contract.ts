@@ -1,6 +1,6 @@
 import type * as z from "zod/mini";
 import type { AgentNotifications, agentMethods } from "./agents.ts";
-import type { daemonMethods } from "./daemon.ts";
+import type { DaemonNotifications, daemonMethods } from "./daemon.ts";
 import type { inputMethods } from "./input.ts";
 import type { landingMethods } from "./landing.ts";
 import type { LogNotifications, logMethods } from "./logs.ts";
@@ -32,6 +32,7 @@ export type ParamsOf<Name extends MethodName> = z.input<Methods[Name]["params"]>
 export type ResultOf<Name extends MethodName> = Required<Methods[Name]>["result"];
 
 export type Notifications = AgentNotifications &
+  DaemonNotifications &
   LogNotifications &
   PullRequestNotifications &
   SessionNotifications &

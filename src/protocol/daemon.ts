@@ -24,3 +24,8 @@ export const daemonMethods = {
   /** Interrupts running turns. The daemon exits after it has answered. */
   "daemon.stop": method("user", {}).returns(),
 };
+
+export interface DaemonNotifications {
+  /** The daemon was told to stop, so an app should not start it again by itself. */
+  stopping: Record<string, never>;
+}

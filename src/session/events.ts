@@ -64,10 +64,13 @@ export type AgentEvent =
 /** What the user and the daemon do to a session. */
 export type ControlEvent =
   | { type: "message"; message: StoredMessage }
-  | { type: "unqueue"; seq: number }
+  /** A waiting message was taken back, or joined the running turn. */
+  | { type: "unqueue" | "steered"; seq: number }
   /** `message` is the "continue" to send if the agent already has the prompt. */
   | { type: "resume"; message: StoredMessage | null }
   | { type: "begin_turn" }
+  /** The agent has this message, perhaps only after its turn was interrupted. */
+  | { type: "delivered"; seq: number }
   | { type: "workspace_ready" }
   | { type: "process_started" }
   /** A result, with what the daemon saw of the turn's last message. */
@@ -77,6 +80,8 @@ export type ControlEvent =
   | { type: "interrupt" }
   | { type: "switch_agent"; agent: string; lastSeq: number }
   | { type: "brief"; text: string }
+  /** The agent has its handoff, and the first `count` briefings. */
+  | { type: "briefed"; count: number }
   | { type: "dependency_met" }
   | { type: "dependency_lost"; error: Notice }
   /** Landing met a conflict, or with null, that conflict is gone. */

@@ -15,6 +15,8 @@ interface WithBody {
 export interface UserEntry extends WithBody {
   kind: "user";
   state: "queued" | "sent" | "cancelled";
+  /** The "continue" of a resume, which is no instruction of its own. */
+  automatic?: true;
   /** Paths of stored copies. */
   images?: string[];
 }

@@ -38,6 +38,17 @@ export function saveBody(database: Database, session: string, seq: number, body:
   }
 }
 
+export function copyEntries(database: Database, from: string, to: string, through: number): void {
+  database
+    .query(
+      "INSERT INTO entries SELECT ?2, seq, at, kind, title, text, fields FROM entries WHERE session = ?1 AND seq <= ?3",
+    )
+    .run(from, to, through);
+  database
+    .query("INSERT INTO bodies SELECT ?2, seq, part, text FROM bodies WHERE session = ?1 AND seq <= ?3")
+    .run(from, to, through);
+}
+
 export const lastSeq = (database: Database, session: string): number =>
   database
     .query<{ seq: number }, [string]>("SELECT seq FROM entries WHERE session = ? ORDER BY seq DESC LIMIT 1")

@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import type { Subprocess } from "bun";
 import { refusal } from "../i18n/errors.ts";
 import { endFamily, guardGroup, newMark, OWNER_VARIABLE, releaseGroup } from "./guard.ts";
+import { forgetFamily, labelFamily } from "./lineage.ts";
 import type { Env } from "./paths.ts";
 
 export interface Place {
@@ -40,11 +41,13 @@ export function startFamily(argv: readonly string[], place: Place): Family {
     detached: true,
   });
   guardGroup(child.pid);
+  labelFamily(child.pid, place.env.CODIVA_SESSION ?? "");
   let ended: Promise<void> | undefined;
   const end = async (): Promise<void> => {
     await endFamily(child.pid, mark);
     await child.exited;
     releaseGroup(child.pid);
+    forgetFamily(child.pid);
   };
   return { process: child, end: () => (ended ??= end()) };
 }

@@ -1,0 +1,23 @@
+import { appendFileSync, mkdirSync, renameSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { CodedError } from "../i18n/errors.ts";
+import { pathsOf } from "../system/paths.ts";
+
+const MAX_LOG_BYTES = 1024 * 1024;
+
+/** Writes a fault that no client is waiting to hear of to `logs/daemon.log`. */
+export function logFault(error: unknown): void {
+  // A notice's parameters may quote a prompt or code.
+  const text = error instanceof CodedError ? error.notice.code : error instanceof Error ? error.stack : String(error);
+  const { logs } = pathsOf(process.env);
+  const path = join(logs, "daemon.log");
+  try {
+    mkdirSync(logs, { recursive: true, mode: 0o700 });
+    if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) renameSync(path, `${path}.old`);
+    appendFileSync(path, `${new Date().toISOString()} ${text}\n`, { mode: 0o600 });
+  } catch {
+    // The disk itself may be the fault.
+  }
+}
+
+export const background = (work: Promise<unknown>): void => void work.catch(logFault);

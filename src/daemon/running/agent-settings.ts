@@ -1,0 +1,20 @@
+import type { Settings } from "../../session/settings.ts";
+import type { Place } from "../../system/process.ts";
+import { defaultAgent } from "../agents/default-agent.ts";
+import type { Daemon } from "../daemon.ts";
+
+/** The configured model and effort for an agent. The top-level keys are the default agent's alone. */
+export async function configuredFor(
+  daemon: Daemon,
+  agent: string,
+  settings: Settings,
+  place: Place,
+): Promise<{ model: string | null; effort: string | null }> {
+  const applies =
+    (settings.model ?? settings.effort) !== undefined &&
+    agent === (await defaultAgent(daemon, place).catch(() => null));
+  return {
+    model: (applies ? settings.model : undefined) ?? settings.agents[agent]?.model ?? null,
+    effort: (applies ? settings.effort : undefined) ?? null,
+  };
+}

@@ -1,0 +1,193 @@
+import { isAbsolute, resolve, sep } from "node:path";
+import type { Socket } from "bun";
+import {
+  createJSONRPCErrorResponse,
+  createJSONRPCNotification,
+  createJSONRPCSuccessResponse,
+  isJSONRPCRequest,
+  JSONRPCErrorCode,
+  type JSONRPCID,
+  type JSONRPCRequest,
+} from "json-rpc-2.0";
+import { type Location, locateRepository } from "../../git/location.ts";
+import { CodedError, hasCode, noticeOf, refusal } from "../../i18n/errors.ts";
+import type { Notifications } from "../../protocol/contract.ts";
+import { REFUSED } from "../../protocol/version.ts";
+import type { Session } from "../../session/session.ts";
+import type { Mode } from "../../session/settings.ts";
+import { lineReader } from "../../system/lines.ts";
+import type { Env } from "../../system/paths.ts";
+import { logFault } from "../background.ts";
+import type { Caller, Introduction } from "../caller.ts";
+import type { Daemon } from "../daemon.ts";
+import { SUBJECTS } from "../handlers.ts";
+import { Outlet } from "./outlet.ts";
+import { Peer } from "./peer.ts";
+
+/** Past this many calls that wait to begin, the client's socket is not read. */
+const MAX_WAITING_CALLS = 64;
+
+const isWithin = (path: string, folder: string | null): boolean =>
+  !!folder && `${path}${sep}`.startsWith(`${folder}${sep}`);
+
+/** One client. Its calls begin in the order that they came, and are answered as they end. */
+export class Connection implements Caller {
+  readonly outlet: Outlet;
+  readonly #left = new AbortController();
+  readonly #read = lineReader((line) => this.#receive(line));
+  readonly #latest = new Map<string, object>();
+  readonly #peer: Peer;
+  #who: Introduction = { env: {}, cwd: "/", isApp: false, mismatch: null };
+  #ownLocation: Promise<Location> | undefined;
+  #begun: Promise<void> = Promise.resolve();
+  #waitingCalls = 0;
+
+  constructor(
+    private readonly daemon: Daemon,
+    private readonly socket: Socket<unknown>,
+  ) {
+    this.outlet = new Outlet(socket);
+    this.#peer = new Peer(daemon, socket);
+    daemon.callers.add(this);
+    daemon.signals.emit("callers");
+  }
+
+  get env(): Env {
+    return this.#peer.confined ? this.#peer.sessionEnv : this.#who.env;
+  }
+
+  get cwd(): string {
+    return this.#who.cwd;
+  }
+
+  get isApp(): boolean {
+    return this.#who.isApp;
+  }
+
+  get gone(): AbortSignal {
+    return this.#left.signal;
+  }
+
+  introduce(introduction: Partial<Introduction>): void {
+    this.#who = { ...this.#who, ...introduction };
+    this.daemon.signals.emit("callers");
+  }
+
+  session(reference: string): Session {
+    const isNear = ({ repo, checkout, worktree }: Session): boolean =>
+      [repo, checkout, worktree].some((folder) => isWithin(this.cwd, folder));
+    const { id, repo } = this.daemon.sessions.resolve(reference, isNear);
+    this.lend(repo);
+    return this.daemon.sessions.get(id);
+  }
+
+  async locate(cwd = this.cwd): Promise<Location> {
+    const locate = (): Promise<Location> =>
+      locateRepository({ cwd: isAbsolute(cwd) ? cwd : resolve(this.cwd, cwd), env: this.env });
+    if (cwd === this.cwd) {
+      this.#ownLocation ??= locate();
+      this.#ownLocation.catch(() => {
+        this.#ownLocation = undefined;
+      });
+    }
+    const location = await ((cwd === this.cwd && this.#ownLocation) || locate());
+    this.lend(location.repo);
+    return location;
+  }
+
+  tryLocate(cwd?: string): Promise<Location | null> {
+    return this.locate(cwd).catch((error) => (hasCode(error, "notARepository") ? null : Promise.reject(error)));
+  }
+
+  lend(repo: string): void {
+    if (!this.#peer.confined) this.daemon.environments.lend(repo, this.env);
+  }
+
+  assertMayUse(mode: Mode): void {
+    this.#peer.assertMayUse(mode);
+  }
+
+  notify<Name extends keyof Notifications>(name: Name, params: Notifications[Name]): void {
+    if (this.gone.aborted) return;
+    this.#latest.set(name, createJSONRPCNotification(name, params));
+    this.outlet.whenReading(this.#sendLatest);
+  }
+
+  whenReading(job: () => void): void {
+    if (!this.gone.aborted) this.outlet.whenReading(job);
+  }
+
+  data(chunk: Uint8Array): void {
+    try {
+      this.#read(chunk);
+    } catch (error) {
+      this.#refuse(null, error);
+      this.socket.end();
+    }
+  }
+
+  closed(): void {
+    this.#left.abort();
+    this.daemon.callers.delete(this);
+    this.daemon.signals.emit("callers");
+  }
+
+  readonly #sendLatest = (): void => {
+    for (const notification of this.#latest.values()) this.outlet.send(notification);
+    this.#latest.clear();
+  };
+
+  #receive(line: string): void {
+    let request: JSONRPCRequest;
+    try {
+      request = JSON.parse(line);
+    } catch {
+      this.#reject(JSONRPCErrorCode.ParseError, "Parse error");
+      return;
+    }
+    if (!request || !isJSONRPCRequest(request) || typeof request.method !== "string") {
+      this.#reject(JSONRPCErrorCode.InvalidRequest, "Invalid request");
+      return;
+    }
+    if (++this.#waitingCalls === MAX_WAITING_CALLS) this.socket.pause();
+    this.#begun = this.#begun.then(async () => {
+      if (this.outlet.blocked) await new Promise<void>((reading) => this.outlet.whenReading(reading));
+      await this.#begin(request).catch((error) => this.#refuse(request.id ?? null, error));
+      if (this.#waitingCalls-- === MAX_WAITING_CALLS) this.socket.resume();
+    });
+  }
+
+  async #begin({ id = null, method: name, params }: JSONRPCRequest): Promise<void> {
+    const subject = name.split(".")[0] ?? "";
+    const { handlers } = (Object.hasOwn(SUBJECTS, subject) && (await SUBJECTS[subject]?.())) || {};
+    const [method, run] = [handlers?.methods[name], handlers?.implementation[name]];
+    if (!method || !run) throw refusal("unknownMethod", { method: name.slice(0, 100) });
+    // Any client can still ask how the daemon is, and stop it.
+    if (subject !== "daemon") {
+      if (this.#who.mismatch) throw this.#who.mismatch;
+      if (this.daemon.lifetime.stopping && method.access !== "read") throw refusal("daemonStopping");
+    }
+    const parsed = method.params.safeParse(params ?? {});
+    if (!parsed.success) {
+      const fields = parsed.error.issues.slice(0, 10).map((issue) => issue.path.join("."));
+      throw refusal("badParameters", { method: name, fields });
+    }
+    this.#peer.assertAccess(method.access);
+    const release = method.access === "read" || subject === "daemon" ? undefined : this.daemon.lifetime.hold();
+    (async () => run(parsed.data as never, { daemon: this.daemon, caller: this }))()
+      .then((result) => id === null || this.outlet.send(createJSONRPCSuccessResponse(id, result ?? null)))
+      .catch((error) => this.#refuse(id, error))
+      .finally(release);
+  }
+
+  #reject(code: JSONRPCErrorCode, message: string): void {
+    if (this.outlet.blocked) this.socket.terminate();
+    else this.outlet.send(createJSONRPCErrorResponse(null, code, message));
+  }
+
+  #refuse(id: JSONRPCID, error: unknown): void {
+    if (!(error instanceof CodedError)) logFault(error);
+    const notice = noticeOf(error);
+    this.outlet.send(createJSONRPCErrorResponse(id, REFUSED, notice.code, notice));
+  }
+}

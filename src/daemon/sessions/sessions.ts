@@ -1,0 +1,155 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { noticeOf, refusal } from "../../i18n/errors.ts";
+import type { SessionEvent } from "../../session/events.ts";
+import { reduce, unsentMessages } from "../../session/reducer.ts";
+import { type Row, rowOf } from "../../session/row.ts";
+import { type Facts, isLive, type Session } from "../../session/session.ts";
+import { deleteSession, loadSessions, saveSession } from "../../store/sessions.ts";
+import { logFault } from "../background.ts";
+import type { Daemon } from "../daemon.ts";
+
+const RETRY_MS = 1000;
+
+/** Every session's state: in memory, written through to the store, and changed only by the reducer. */
+export class Sessions {
+  readonly #byId = new Map<string, Session>();
+  /** Those that the store refused, as on a full disk. */
+  readonly #unsaved = new Set<string>();
+  #retry: Timer | undefined;
+
+  constructor(private readonly daemon: Daemon) {
+    for (const session of loadSessions(daemon.database)) this.#byId.set(session.id, session);
+  }
+
+  find(id: string): Session | undefined {
+    return this.#byId.get(id);
+  }
+
+  get(id: string): Session {
+    const session = this.#byId.get(id);
+    if (!session) throw refusal("noSuchSession", { reference: id });
+    return session;
+  }
+
+  row(id: string): Row {
+    return rowOf(this.get(id));
+  }
+
+  /** Oldest first, removed ones too. */
+  everything(): Session[] {
+    return [...this.#byId.values()];
+  }
+
+  all(): Session[] {
+    return this.everything().filter((session) => session.removedAt === null);
+  }
+
+  inRepository(repo: string): Session[] {
+    return this.all().filter((session) => session.repo === repo);
+  }
+
+  /** By id, or by a unique prefix of an id or a branch. A whole name wins over a prefix, and a live session over others. */
+  resolve(reference: string, isNear: (session: Session) => boolean): Session {
+    const exact = this.#byId.get(reference);
+    if (exact) return exact;
+    const namesOf = ({ id, branch }: Session): string[] => [id, branch, branch.slice(branch.indexOf("/") + 1)];
+    let matches = this.everything().filter((session) => namesOf(session).some((name) => name.startsWith(reference)));
+    const isWhole = (session: Session): boolean => namesOf(session).includes(reference);
+    for (const prefer of [isWhole, isNear, isLive]) if (matches.some(prefer)) matches = matches.filter(prefer);
+    const [only, second] = matches;
+    if (!only) throw refusal("noSuchSession", { reference });
+    if (!second) return only;
+    const candidates = matches.slice(0, 10).map(({ id, branch }) => `${id} (${branch})`);
+    throw refusal("ambiguousSession", { reference, candidates });
+  }
+
+  set(id: string, facts: Partial<Facts>): Session {
+    return this.dispatch(id, { type: "facts", facts });
+  }
+
+  /** Changes many times a second, so it is stored only with the next other change. */
+  setActivity(id: string, activity: string): void {
+    const session = this.get(id);
+    if (session.activity === activity) return;
+    this.#byId.set(id, { ...session, activity });
+    this.daemon.signals.emit("activity", id);
+  }
+
+  /** What has happened has happened: if the store refuses it, it holds in memory and is written later. */
+  dispatch(id: string, event: SessionEvent, now = Date.now()): Session {
+    const previous = this.get(id);
+    const session = reduce(previous, event, now);
+    if (session === previous) return session;
+    this.#byId.set(id, session);
+    this.#markMessages(previous, session, event);
+    this.#unsaved.add(id);
+    this.flush();
+    this.daemon.signals.emit("changed", this.get(id), previous);
+    return this.get(id);
+  }
+
+  /**
+   * For what must be stored before it is acknowledged. `write` may store more in the same transaction, and returns
+   * the event. If the store refuses, this throws and nothing has changed.
+   */
+  commit(before: Session, write: () => SessionEvent): Session {
+    const previous = this.#byId.get(before.id) ?? null;
+    const { database, logs, signals } = this.daemon;
+    const [session, event] = logs.atomically(before.id, () => {
+      const written = write();
+      const next = reduce(before, written, Date.now());
+      saveSession(database, next);
+      return [next, written] as const;
+    });
+    this.#byId.set(session.id, session);
+    this.#markMessages(before, session, event);
+    signals.emit("changed", session, previous);
+    return this.get(session.id);
+  }
+
+  /** Stores the log first, so that a stored status never runs ahead of it. */
+  flush(): void {
+    const { database, logs } = this.daemon;
+    try {
+      logs.flush(() => {
+        for (const id of this.#unsaved) saveSession(database, this.get(id));
+      });
+      this.#unsaved.clear();
+    } catch (error) {
+      this.storeFailed(error);
+    }
+  }
+
+  storeFailed(error: unknown): void {
+    if (this.#retry) return;
+    logFault(error);
+    this.#retry = setTimeout(() => {
+      this.#retry = undefined;
+      this.flush();
+    }, RETRY_MS);
+    for (const id of this.#unsaved) {
+      const previous = this.get(id);
+      if (previous.error) continue;
+      this.#byId.set(id, { ...previous, note: noticeOf(error) });
+      this.daemon.signals.emit("activity", id);
+    }
+  }
+
+  prune(id: string): void {
+    this.daemon.logs.forget(id);
+    deleteSession(this.daemon.database, id);
+    rmSync(join(this.daemon.paths.attachments, id), { recursive: true, force: true });
+    this.#byId.delete(id);
+    this.#unsaved.delete(id);
+    this.daemon.signals.emit("pruned", id);
+  }
+
+  #markMessages(previous: Session, session: Session, event: SessionEvent): void {
+    const waiting = new Set(unsentMessages(session).map(({ seq }) => seq));
+    const wasTaken = ["delivered", "steered", "finished", "result"].includes(event.type);
+    for (const { seq } of unsentMessages(previous)) {
+      if (!waiting.has(seq)) this.daemon.logs.markMessage(session.id, seq, wasTaken ? "sent" : "cancelled");
+    }
+  }
+}

@@ -1,0 +1,121 @@
+import type { Alert } from "../session/alerts.ts";
+import type { PullRequestState } from "../session/pull-request.ts";
+import type { Row } from "../session/row.ts";
+import type { LandingState, VerifyState } from "../session/session.ts";
+import type { Group, Status } from "../session/status.ts";
+import { catalogue } from "./language.ts";
+
+interface Labels {
+  status: Record<Status, string>;
+  group: Record<Group, string>;
+  pr: Record<PullRequestState, string>;
+  verify: Record<VerifyState, string>;
+  landing: Record<LandingState, string>;
+  alert: Record<Alert, string>;
+  step(current: number, total: number): string;
+}
+
+export const labels = catalogue<Labels>(
+  {
+    status: {
+      queued: "Queued",
+      creating: "Creating",
+      running: "Running",
+      awaiting_permission: "Needs permission",
+      awaiting_input: "Needs an answer",
+      completed: "Completed",
+      interrupted: "Interrupted",
+      rate_limited: "Rate limited",
+      needs_login: "Needs login",
+      failed: "Failed",
+      conflict: "Conflict",
+      merged: "Merged",
+      discarded: "Discarded",
+    },
+    group: { needs_you: "Needs you", working: "Working", ready: "Ready to land", done: "Done" },
+    pr: {
+      checking: "checking",
+      unavailable: "could not check",
+      mergeable: "mergeable",
+      checks_running: "checks running",
+      checks_failed: "checks failed",
+      conflicting: "conflicting",
+      changes_requested: "changes requested",
+      merged: "merged",
+      closed: "closed",
+    },
+    verify: { running: "verifying", passed: "verify passed", failed: "verify failed", stale: "verify stale" },
+    landing: { queued: "Waiting to land", building: "Merging", verifying: "Verifying merge", moving: "Landing" },
+    alert: { needs_you: "Needs you", completed: "Completed", failed: "Failed", interrupted: "Interrupted" },
+    step: (current, total) => `Step ${current}/${total}`,
+  },
+  {
+    status: {
+      queued: "順番待ち",
+      creating: "準備中",
+      running: "実行中",
+      awaiting_permission: "許可待ち",
+      awaiting_input: "回答待ち",
+      completed: "完了",
+      interrupted: "中断",
+      rate_limited: "利用制限中",
+      needs_login: "要ログイン",
+      failed: "失敗",
+      conflict: "競合",
+      merged: "マージ済み",
+      discarded: "破棄済み",
+    },
+    group: { needs_you: "要対応", working: "作業中", ready: "マージ可能", done: "終了" },
+    pr: {
+      checking: "確認中",
+      unavailable: "確認できません",
+      mergeable: "マージ可能",
+      checks_running: "チェック実行中",
+      checks_failed: "チェック失敗",
+      conflicting: "競合あり",
+      changes_requested: "変更要求あり",
+      merged: "マージ済み",
+      closed: "クローズ",
+    },
+    verify: { running: "検証中", passed: "検証成功", failed: "検証失敗", stale: "要再検証" },
+    landing: { queued: "マージ待ち", building: "マージ中", verifying: "マージ検証中", moving: "反映中" },
+    alert: {
+      needs_you: "対応が必要です",
+      completed: "完了しました",
+      failed: "失敗しました",
+      interrupted: "中断しました",
+    },
+    step: (current, total) => `ステップ ${current}/${total}`,
+  },
+);
+
+/** While a session with a plan runs, this is its progress: items done over all items. */
+export function statusLabel(row: Pick<Row, "status" | "progress" | "landing">): string {
+  if (row.landing) return labels().landing[row.landing];
+  if (row.status === "running" && row.progress) return labels().step(row.progress.done, row.progress.total);
+  return labels().status[row.status];
+}
+
+export function formatDuration(ms: number): string {
+  const seconds = Math.floor(ms / 1000);
+  const minutes = Math.floor(seconds / 60);
+  if (minutes === 0) return `${seconds}s`;
+  const padded = (rest: number): string => String(rest % 60).padStart(2, "0");
+  return minutes < 60 ? `${minutes}m${padded(seconds)}s` : `${Math.floor(minutes / 60)}h${padded(minutes)}m`;
+}
+
+export const formatCost = (usd: number): string => (usd > 0 && usd < 0.005 ? "<$0.01" : `$${usd.toFixed(2)}`);
+
+export function formatCount(n: number): string {
+  if (n < 1000) return String(n);
+  return n < 999_950 ? `${(n / 1000).toFixed(1)}k` : `${(n / 1_000_000).toFixed(1)}M`;
+}
+
+/** Local time, with the date unless it is today. */
+export function formatTime(at: number, now = Date.now()): string {
+  const date = new Date(at);
+  const padded = (n: number): string => String(n).padStart(2, "0");
+  const time = `${padded(date.getHours())}:${padded(date.getMinutes())}`;
+  if (date.toDateString() === new Date(now).toDateString()) return time;
+  return `${date.getFullYear()}-${padded(date.getMonth() + 1)}-${padded(date.getDate())} ${time}`;
+}

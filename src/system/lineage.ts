@@ -1,0 +1,94 @@
+import { dlopen } from "bun:ffi";
+import { readFileSync } from "node:fs";
+
+// Tells which of this process's children another process descends from, by facts that it cannot change.
+
+const IS_MAC = process.platform === "darwin";
+const [SOCKET_LEVEL, PEER_OPTION] = IS_MAC ? [0, 2] : [1, 17];
+/** Linux has not enforced this limit for decades, yet it is inherited, and no ordinary process can raise it again. */
+const RLIMIT_LOCKS = 10;
+const BRAND = 2n ** 40n;
+
+const GETSOCKOPT = { args: ["i32", "i32", "i32", "ptr", "ptr"], returns: "i32" } as const;
+
+interface System {
+  peerPid(descriptor: number): number;
+  parentOf(pid: number): number;
+  /** Marks a process and all that it starts, also those that outlive their parents. */
+  brand(pid: number): void;
+  isBranded(pid: number): boolean;
+}
+
+function peerPidBy(
+  getsockopt: (...args: [number, number, number, Int32Array, Uint32Array]) => number,
+): System["peerPid"] {
+  return (descriptor) => {
+    const credentials = new Int32Array(3);
+    getsockopt(descriptor, SOCKET_LEVEL, PEER_OPTION, credentials, Uint32Array.of(IS_MAC ? 4 : 12));
+    return credentials[0] ?? 0;
+  };
+}
+
+function linux(): System {
+  const { getsockopt, prlimit } = dlopen("libc.so.6", {
+    getsockopt: GETSOCKOPT,
+    prlimit: { args: ["i32", "i32", "ptr", "ptr"], returns: "i32" },
+  }).symbols;
+  const limitOf = (pid: number | "self"): bigint => {
+    const hard = /^Max file locks\s+\S+\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/limits`, "utf8"))?.[1];
+    return hard && BigInt(hard) < BRAND ? BigInt(hard) : BRAND;
+  };
+  const own = limitOf("self");
+  return {
+    peerPid: peerPidBy(getsockopt),
+    parentOf: (pid) => Number(/^PPid:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]),
+    brand: (pid) => void prlimit(pid, RLIMIT_LOCKS, BigUint64Array.of(own - 1n, own - 1n), null),
+    isBranded: (pid) => limitOf(pid) < own,
+  };
+}
+
+function mac(): System {
+  const { getsockopt, sandbox_check } = dlopen("/usr/lib/libSystem.B.dylib", {
+    getsockopt: GETSOCKOPT,
+    sandbox_check: { args: ["i32", "ptr", "i32"], returns: "i32" },
+  }).symbols;
+  const isSandboxed = (pid: number): boolean => sandbox_check(pid, null, 0) === 1;
+  return {
+    peerPid: peerPidBy(getsockopt),
+    parentOf: (pid) =>
+      Number(Bun.spawnSync(["/bin/ps", "-o", "ppid=", "-p", String(pid)], { env: {} }).stdout.toString()),
+    // The agents' own sandbox is the mark here.
+    brand: () => undefined,
+    isBranded: (pid) => isSandboxed(pid) && !isSandboxed(process.pid),
+  };
+}
+
+let system: System | undefined;
+const labels = new Map<number, string>();
+
+export function labelFamily(pid: number, label: string): void {
+  system ??= IS_MAC ? mac() : linux();
+  system.brand(pid);
+  labels.set(pid, label);
+}
+
+export const forgetFamily = (pid: number): boolean => labels.delete(pid);
+
+/**
+ * The label of the family that the other end of a unix socket belongs to, or null if it belongs to none.
+ * It is empty for a process that has left its family's tree, or that is gone and so cannot be vouched for.
+ */
+export function familyOfPeer(descriptor: number): string | null {
+  if (!system) return null;
+  try {
+    const peer = system.peerPid(descriptor);
+    for (let pid = peer; pid > 1; pid = system.parentOf(pid)) {
+      const label = labels.get(pid);
+      if (label !== undefined) return label;
+    }
+    // Pid 0 is a process outside this pid namespace, which no child of ours can be.
+    return peer > 0 && system.isBranded(peer) ? "" : null;
+  } catch {
+    return "";
+  }
+}
