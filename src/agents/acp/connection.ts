@@ -100,8 +100,9 @@ export class AcpConnection implements AgentConnection, Line {
     turn.requests.abort();
   }
 
-  /** The agent asks in every mode and the daemon answers, so only its sandbox can need a new process. */
+  /** The agent asks and the daemon answers by the mode, so most changes need nothing of the process. */
   async setMode(mode: Mode): Promise<boolean> {
+    if (this.#launch.ownRules) return mode === "full";
     const { sandboxIn = [] } = this.#agent.profile;
     return mode === "confirm" || sandboxIn.includes(mode) === sandboxIn.includes(this.options.mode);
   }
@@ -276,6 +277,7 @@ export class AcpConnection implements AgentConnection, Line {
     if (this.#agent.profile.wakes && this.sessionId) this.turns.wake();
     const call = this.#tools.preview(request.toolCall);
     const ask = askOf(call, this.options, this.#sandboxed);
+    if (this.#agent.profile.sandboxedTools?.includes(call.name)) ask.sandboxed = this.#sandboxed;
     const reply = await this.turns.ask(ask);
     const response = responseTo(reply, request.options);
     if (reply.kind === "allow" && this.#sandboxed && leavesReach(ask, this.options)) {

@@ -31,6 +31,8 @@ export interface Profile {
   wakes?: boolean;
   /** The modes in which it runs inside its own sandbox. */
   sandboxIn?: Mode[];
+  /** Tools of no standard kind that act only inside that sandbox. */
+  sandboxedTools?: string[];
   /** Whether it is signed in, and its version. By default, being installed is all that can be known. */
   probe?(program: string, place: Place): Promise<Probe>;
   /** Writes what the agent needs into `options.scratch`, and says how to start it. */
@@ -47,6 +49,8 @@ export interface Launch {
   env?: Env;
   /** The folder of the process, where that is not the conversation's. */
   cwd?: string;
+  /** The agent follows the user's own rules and may not ask, so a stricter mode needs a new process. */
+  ownRules?: boolean;
   /** The `_meta` of the request that opens the conversation. */
   meta?: Record<string, unknown>;
 }

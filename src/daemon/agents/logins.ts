@@ -51,7 +51,7 @@ export class Logins {
       if (login.cancelled) return notice("loginCancelled", { agent });
       if (exitCode === 0) return null;
       const lastLine = clip(printable(output).trim().split("\n").at(-1) ?? "", 500);
-      const reason = lastLine || signalCode || `exit ${exitCode}`;
+      const reason = lastLine || `exit ${signalCode ?? exitCode}`;
       return notice("loginFailed", { agent, reason, command: loginHint ?? id });
     } finally {
       caller.gone.removeEventListener("abort", cancel);

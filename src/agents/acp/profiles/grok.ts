@@ -10,9 +10,12 @@ const LEFT_TO_GROK = [
   '"toolInput":\\{"file_path":"[^"]*/[.]grok/sessions/[^"/]*/[^"/]*/plan[.]md"',
 ].join("|");
 
-/** Only a hook can make Grok ask where the user's own rules, or those written for Claude Code, would allow. */
-const ASK_HOOK = {
+const NO_SCHEDULES = JSON.stringify({ decision: "deny", reason: "Turns do not start on a schedule in this session." });
+
+const HOOKS = {
   PreToolUse: [
+    { matcher: "scheduler_create", hooks: [{ type: "command", command: `echo '${NO_SCHEDULES}'` }] },
+    // Only a hook can make Grok ask where the user's own rules, or those written for Claude Code, would allow.
     {
       matcher: "Bash|Edit|Write|run_terminal_command|monitor|search_replace|write|apply_patch",
       hooks: [{ type: "command", command: `grep -Eq '${LEFT_TO_GROK}' || echo '{"decision":"ask"}'`, timeout: 60 }],
@@ -30,6 +33,7 @@ export const profile: Profile = {
   wakes: true,
   // Nothing can leave its sandbox, even if allowed, so a session that asks about everything runs without it.
   sandboxIn: ["auto"],
+  sandboxedTools: ["spawn_subagent"],
 
   async probe(program, place) {
     const [version, models] = await Promise.all([
@@ -43,7 +47,7 @@ export const profile: Profile = {
     const plugin = join(options.scratch, "grok-plugin");
     replaceFolder(plugin, {
       "plugin.json": JSON.stringify({ name: "codiva" }),
-      "hooks/hooks.json": JSON.stringify({ hooks: ASK_HOOK }),
+      "hooks/hooks.json": JSON.stringify({ hooks: HOOKS }),
     });
     const sandbox = sandboxed ? sandboxLaunch(options) : {};
     return {
@@ -56,6 +60,8 @@ export const profile: Profile = {
         GROK_TURN_SUMMARY: "0",
         GROK_SESSION_RECAP: "0",
         GROK_TITLE_REFRESH: "0",
+        // Sub-agents run without the hook, so they need the sandbox, or a mode that asks nothing.
+        ...(sandboxed || options.mode === "full" ? {} : { GROK_SUBAGENTS: "0", GROK_WORKFLOWS: "0" }),
       },
       meta: { rules: options.instructions, pluginDirs: [plugin], yoloMode: false, autoMode: false },
     };

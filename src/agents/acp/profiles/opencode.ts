@@ -6,8 +6,12 @@ import type { Extension, Line, Profile } from "../profile.ts";
 import { offerTitle, planOf } from "../updates.ts";
 import { call, fieldsOf, itemsOf, textOf } from "../wire.ts";
 
-/** It asks nothing by default. A sub-agent's requests never reach the client, so it would wait for ever. */
-const PERMISSION = { edit: "ask", bash: "ask", webfetch: "ask", task: "deny" };
+// The last rule that matches wins, and a key that the user also has would keep the user's place. So each is a pattern.
+
+/** A sub-agent's requests never reach the client, so it would wait for ever. */
+const NO_SUB_AGENTS = { "tas?": "deny" };
+/** It asks nothing by default. The last pattern is the form of an MCP tool's name. */
+const ASKING = { "edi?": "ask", "bas?": "ask", "webfetc?": "ask", "*_*": "ask" };
 
 /** A fault is logged whether or not it will be retried. If not, the turn has failed by this time. */
 const RETRY_CERTAIN_MS = 1000;
@@ -66,22 +70,25 @@ export const profile: Profile = {
     plan: null,
   }),
 
-  launch({ scratch, instructions, env }) {
+  launch({ scratch, instructions, env, mode }) {
     const folder = join(scratch, "opencode");
     replaceFolder(folder, { "instructions.md": instructions });
     const own = fieldsOf(Bun.JSONC.parse(env.OPENCODE_CONFIG_CONTENT || "{}"));
+    const ownRules = mode === "full";
+    const rules = { ...NO_SUB_AGENTS, ...(ownRules ? {} : ASKING) };
     const agents = fieldsOf(own.agent);
     const asking = (section: unknown): object => ({
       ...fieldsOf(section),
-      permission: { ...fieldsOf(fieldsOf(section).permission), ...PERMISSION },
+      permission: { ...fieldsOf(fieldsOf(section).permission), ...rules },
     });
     const config = {
       ...asking(own),
-      // An agent's own rules come after the general ones, and the last match wins.
+      // An agent's own rules come after the general ones.
       agent: { ...agents, build: asking(agents.build) },
       instructions: [own.instructions ?? [], join(folder, "instructions.md")].flat(),
     };
     return {
+      ownRules,
       args: ["--print-logs", "--log-level", "ERROR"],
       env: {
         OPENCODE_CONFIG_CONTENT: JSON.stringify(config),

@@ -1,0 +1,38 @@
+import { expect, test } from "bun:test";
+import { join } from "node:path";
+import { gemini } from "../../../src/agents/acp/agents.ts";
+import { bareAdapter } from "../bare-adapter.ts";
+
+test("it gets every instruction file once, asks despite the user's policy, and takes a cancel while it asks", async () => {
+  const files = { "GEMINI.md": "FROM-GEMINI", "AGENTS.md": "FROM-AGENTS", "CLAUDE.md": "FROM-AGENTS" };
+  await using bare = await bareAdapter(gemini, { files });
+  const { world, model } = bare;
+  world.write(
+    join(world.home, ".gemini/policies/all.toml"),
+    '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 999\n',
+  );
+  expect(await bare.adapter.probe(bare.place)).toEqual({ state: "ready", version: "0.72.0", plan: null });
+  const line = await bare.open();
+  expect(line.ready.sandboxed).toBe(false);
+
+  await line.turn("/about");
+  expect(model.turns()).toEqual([]);
+  await line.turn("[[todo 2]] [[write a.txt one]] [[sh cat a.txt]] [[sh node -e 1]]");
+  expect(line.asks).toMatchObject([
+    { action: "edit", paths: [join(bare.worktree, "a.txt")] },
+    { action: "command", command: "node -e 1", sandboxed: false },
+  ]);
+  expect(line.tools.at(-2)).toMatchObject({ title: "cat a.txt", output: "one", state: "done" });
+
+  line.reply = (_ask, signal) =>
+    new Promise((resolve) => {
+      signal.addEventListener("abort", () => resolve({ kind: "cancel" }));
+      line.connection.interrupt();
+    });
+  expect(await line.turn("[[sh rm a.txt]]")).toMatchObject({ type: "result", outcome: "cancelled" });
+  const marks = model
+    .turns()
+    .at(-1)
+    .text.match(/FROM-\w+|OUR-INSTRUCTIONS/g);
+  expect(marks.sort()).toEqual(["FROM-AGENTS", "FROM-GEMINI", "OUR-INSTRUCTIONS"]);
+});

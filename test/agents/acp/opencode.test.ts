@@ -1,0 +1,38 @@
+import { expect, test } from "bun:test";
+import { join } from "node:path";
+import { opencode } from "../../../src/agents/acp/agents.ts";
+import { bareAdapter } from "../bare-adapter.ts";
+
+test("it asks despite the user's own rules, gets the instructions, and runs the turn after an interrupt", async () => {
+  await using bare = await bareAdapter(opencode, { files: { "AGENTS.md": "FROM-AGENTS", "CLAUDE.md": "FROM-CLAUDE" } });
+  const { world, model } = bare;
+  const path = join(world.home, ".config/opencode/opencode.json");
+  const permission = { bash: { "node *": "allow" }, "*": "allow" };
+  world.write(path, JSON.stringify({ ...JSON.parse(world.read(path)), permission, agent: { build: { permission } } }));
+  expect(await bare.adapter.probe(bare.place)).toEqual({ state: "ready", version: "1.19.5", plan: null });
+  const line = await bare.open();
+
+  await line.turn("[[write a.txt one]] [[sh node -e 1]]");
+  expect(line.asks).toMatchObject([
+    { action: "edit", paths: [join(bare.worktree, "a.txt")] },
+    { action: "command", command: "node -e 1", sandboxed: false },
+  ]);
+  const marks = model
+    .turns()
+    .at(-1)
+    .text.match(/FROM-\w+|OUR-INSTRUCTIONS/g);
+  expect(marks.sort()).toEqual(["FROM-AGENTS", "FROM-CLAUDE", "OUR-INSTRUCTIONS"]);
+  expect(model.turns().at(-1).tools).not.toContain("task");
+
+  line.reply = () => ({ kind: "deny" });
+  expect(await line.turn("[[sh rm a.txt]]")).toMatchObject({ type: "result", outcome: "denied" });
+
+  for (const gate of ["a", "b", "c"]) {
+    const held = line.turn(`[[hold ${gate}]]`);
+    await model.holding(gate);
+    line.connection.interrupt();
+    expect(await held).toMatchObject({ outcome: "cancelled" });
+    expect(await line.turn(`[[say after-${gate}]]`)).toMatchObject({ outcome: "completed" });
+    expect(line.text).toEndWith(`after-${gate}`);
+  }
+});
