@@ -58,9 +58,22 @@ export interface ViewContext {
   askText(question: { title: string; initial?: string; placeholder?: string }): Promise<string | null>;
   /** Opens the review of a session over this screen. */
   review(id: string): void;
+  /** Leaves for the detail screen of a session. */
+  openSession(id: string): void;
   /** Runs one of the app's commands, such as "merge" or "pick", on a session, with its questions. */
   command(name: string, id: string): Promise<void>;
   copy(text: string): void;
   /** Leaves this screen. */
   close(): void;
 }
+
+/** The same bands, which also report any click on them. */
+export const onClickOf = (bands: Band[], onClick: () => void): Band[] =>
+  bands.map((band) => {
+    if (!("lines" in band)) return band;
+    const onMouse: MouseHandler = (event) => {
+      if (event.type === "click") onClick();
+      return band.onMouse?.(event) || event.type === "click";
+    };
+    return { ...band, onMouse };
+  });

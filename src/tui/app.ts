@@ -1,0 +1,43 @@
+import { chooseLanguage } from "../i18n/language.ts";
+import { screenWords } from "../i18n/tui/screens.ts";
+import { STATUSES } from "../session/status.ts";
+import { printable } from "../session/text.ts";
+import { App } from "./context.ts";
+import { applySettings } from "./fleet/follow.ts";
+import { guardTerminal } from "./terminal/signals.ts";
+
+/** How long leaving waits for a daemon to take the last tasks and drafts. */
+const PARTING_MS = 3000;
+
+async function part(app: App): Promise<void> {
+  const starting = app.fleet.entries.map((entry) => entry.starting);
+  await Promise.race([Promise.all(starting).then(() => app.drafts.flush()), Bun.sleep(PARTING_MS)]);
+  const working = app.fleet.entries.filter(({ row, starting }) => !starting && STATUSES[row.status].busy).length;
+  const words = screenWords();
+  const lines = app.drafts.unsaved().flatMap((text) => [words.unsent, printable(text), ""]);
+  if (working > 0) lines.push(words.stillWorking(working));
+  if (lines.length > 0) await Bun.write(Bun.stdout, `${lines.join("\n")}\n`).catch(() => {});
+  app.fleet.close();
+}
+
+export async function runApp({ host }: { host?: string }): Promise<number> {
+  const { env } = process;
+  if (!process.stdin.isTTY || !process.stdout.isTTY) {
+    chooseLanguage(undefined, env);
+    console.error(screenWords().needsTerminal);
+    return 2;
+  }
+  const left = Promise.withResolvers<number>();
+  const app = new App(env, host, (code = 0) => left.resolve(code));
+  applySettings(app);
+  guardTerminal(app);
+  app.display.open();
+  app.attempt(app.display.learnScheme());
+
+  const code = await left.promise;
+  // Key releases that are still on their way would land in the shell.
+  if (app.display.isOpen && app.display.terminal.kittyProtocolActive) await app.display.terminal.drainInput(200);
+  app.display.close();
+  await part(app);
+  process.exit(code);
+}

@@ -1,0 +1,34 @@
+import { actionWords } from "../../i18n/tui/actions.ts";
+import { Complaint } from "../complaint.ts";
+import { handOver, openEditor } from "../terminal/programs.ts";
+import { sessionOf } from "./run.ts";
+import type { Call, Handler } from "./table.ts";
+
+export const exit: Handler = ({ app, isOpen }) => (isOpen ? app.leave() : app.exit());
+
+export const help: Handler = ({ app }) => app.load(import("../dialogs/help.ts"), ({ showHelp }) => showHelp(app));
+
+function worktreeOf(call: Call, needsIt: "here" | "anywhere"): string {
+  const { row, host } = sessionOf(call);
+  if (!row.worktree) throw new Complaint(actionWords().noWorktree);
+  if (host.name && needsIt === "here") throw new Complaint(actionWords().worktreeElsewhere(host.name, row.worktree));
+  return row.worktree;
+}
+
+export const shell: Handler = async (call) => {
+  const { app } = call;
+  const worktree = worktreeOf(call, "here");
+  const { id, repo, port } = sessionOf(call).row;
+  const variables = { CODIVA_ROOT: repo, CODIVA_WORKTREE: worktree, CODIVA_SESSION: id, CODIVA_PORT: port?.toString() };
+  await handOver(app, [app.env.SHELL || "/bin/sh"], worktree, { ...app.env, ...variables, PWD: worktree });
+};
+
+export const edit: Handler = (call) => openEditor(call.app, ".", worktreeOf(call, "here"));
+
+export const path: Handler = (call) => {
+  const worktree = worktreeOf(call, "anywhere");
+  call.app.copy(worktree);
+  return actionWords().copiedPath(worktree);
+};
+
+export const update: Handler = async () => {};

@@ -1,0 +1,58 @@
+import type { View } from "./view.ts";
+
+export interface ModalOptions {
+  /** The user did not ask for it, so it waits until they turn to it. */
+  unasked?: boolean;
+  /** Closes it with no answer. */
+  signal?: AbortSignal;
+}
+
+export interface Modal {
+  title: string;
+  view: View;
+  cancel(): void;
+}
+
+/** Questions of the app itself. One has the keys; the others wait their turn, or until the user turns to them. */
+export class Modals {
+  readonly #active: Modal[] = [];
+  readonly #waiting: Modal[] = [];
+
+  constructor(
+    private readonly isTyping: () => boolean,
+    private readonly onChange: () => void,
+  ) {}
+
+  get current(): Modal | undefined {
+    return this.#active[0];
+  }
+
+  get waiting(): Modal | undefined {
+    return this.#waiting[0];
+  }
+
+  /** Resolves with what the view hands to `done`, or with null if it is closed. */
+  open<Answer>(
+    title: string,
+    viewOf: (done: (answer: Answer) => void) => View,
+    options: ModalOptions = {},
+  ): Promise<Answer | null> {
+    const { promise, resolve } = Promise.withResolvers<Answer | null>();
+    const close = (answer: Answer | null): void => {
+      for (const queue of [this.#active, this.#waiting]) {
+        if (queue.includes(modal)) queue.splice(queue.indexOf(modal), 1);
+      }
+      resolve(answer);
+      this.onChange();
+    };
+    const modal: Modal = { title, view: viewOf(close), cancel: () => close(null) };
+    options.signal?.addEventListener("abort", modal.cancel);
+    (options.unasked || (!this.current && this.isTyping()) ? this.#waiting : this.#active).push(modal);
+    this.onChange();
+    return promise;
+  }
+
+  turnToWaiting(): void {
+    this.#active.push(...this.#waiting.splice(0, 1));
+  }
+}

@@ -1,0 +1,114 @@
+import { describe } from "../i18n/describe.ts";
+import { formatTime, labels, statusLabel } from "../i18n/labels.ts";
+import { screenWords } from "../i18n/tui/screens.ts";
+import type { PullRequest, PullRequestState } from "../session/pull-request.ts";
+import type { Row } from "../session/row.ts";
+import type { DiffSize, VerifyState } from "../session/session.ts";
+import type { Mode } from "../session/settings.ts";
+import { STATUSES, type Status } from "../session/status.ts";
+import { firstLine, printableLine } from "../session/text.ts";
+import type { Entry } from "./fleet/host.ts";
+import { appKeys } from "./keys.ts";
+import { link, plain, type Style, theme } from "./theme.ts";
+
+type Look = [sign: string, style: Style];
+
+const STATUS_LOOKS: Record<Status, Look> = {
+  queued: ["○", theme.dim],
+  creating: ["◔", theme.accent],
+  running: ["◐", theme.accent],
+  awaiting_permission: ["?", theme.warning],
+  awaiting_input: ["?", theme.warning],
+  completed: ["✓", theme.good],
+  interrupted: ["■", theme.warning],
+  rate_limited: ["■", theme.warning],
+  needs_login: ["■", theme.warning],
+  failed: ["✗", theme.bad],
+  conflict: ["✗", theme.bad],
+  merged: ["✓", theme.special],
+  discarded: ["–", theme.dim],
+};
+
+const PR_LOOKS: Record<PullRequestState, Look> = {
+  checking: ["…", plain],
+  unavailable: ["?", theme.warning],
+  mergeable: ["✓", theme.good],
+  checks_running: ["◐", theme.accent],
+  checks_failed: ["✗", theme.bad],
+  conflicting: ["≠", theme.bad],
+  changes_requested: ["±", theme.warning],
+  merged: ["◆", theme.special],
+  closed: ["–", plain],
+};
+
+const VERIFY_LOOKS: Record<VerifyState, Look> = {
+  running: ["◐", theme.accent],
+  passed: ["✓", theme.good],
+  failed: ["✗", theme.bad],
+  stale: ["~", theme.dim],
+};
+
+export function statusText({ row, host }: Entry, place?: number): string {
+  if (!host.live.reachable) return theme.dim(`⊘ ${screenWords().unreachable}`);
+  // A pull request that was merged on the forge has landed the session, whose workspace stays.
+  const status =
+    row.group === "done" && row.pr?.state === "merged" && !STATUSES[row.status].archived ? "merged" : row.status;
+  const [sign, style] = STATUS_LOOKS[row.landing ? "running" : row.pending ? "awaiting_input" : status];
+  return style(`${sign} ${statusLabel({ ...row, status })}${place ? ` ${screenWords().place(place)}` : ""}`);
+}
+
+/** The one line that says most about the session now. */
+export function summaryOf(row: Row): string {
+  const notice = row.error ?? row.note;
+  return printableLine(firstLine(row.pending?.text ?? (notice ? describe(notice) : (row.activity ?? "")), 300));
+}
+
+export const diffText = (diff: DiffSize | null): string =>
+  diff?.files ? `${theme.good(`+${diff.added}`)} ${theme.bad(`-${diff.removed}`)}` : "";
+
+export function prText(pr: PullRequest, more = 0, compact = false): string {
+  const [sign, style] = PR_LOOKS[pr.state];
+  const text = `#${pr.number}${more > 0 ? ` +${more}` : ""} ${style(compact ? sign : labels().pr[pr.state])}`;
+  return link(pr.url, pr.draft ? theme.dim(text) : text);
+}
+
+export function verifyText(verify: VerifyState, compact = false): string {
+  const [sign, style] = VERIFY_LOOKS[verify];
+  return style(compact ? `v${sign}` : labels().verify[verify]);
+}
+
+export const alarm = (text: string): string => theme.bad(theme.inverse(theme.bold(` ${text} `)));
+
+export const modeText = (mode: Mode, width: number): string =>
+  mode === "full"
+    ? alarm(width >= 100 ? screenWords().fullMode : screenWords().full)
+    : (mode === "confirm" ? theme.warning : theme.accent)(mode);
+
+/** Without the parts of a model's id that the agent's name and a date make redundant. */
+export const modelText = ({ agent, model }: Row): string =>
+  printableLine(model ?? "")
+    .replace(`${agent}-`, (prefix, at, whole) => (at === 0 && /^[a-z]/.test(whole.slice(prefix.length)) ? "" : prefix))
+    .replace(/-\d{8}$/, "");
+
+export function forecastText({ row, host }: Entry): string {
+  const parts = row.conflicts.map(({ sessionId, files }) => {
+    const other = sessionId === null ? (row.base ?? "") : `“${host.find(sessionId)?.row.title ?? sessionId}”`;
+    return screenWords().conflictsWith(other, files.slice(0, 20).join(", "));
+  });
+  return printableLine(parts.join("; "));
+}
+
+/** What to do about a session that has stopped short. */
+export function adviceOf({ row, host }: Entry): string {
+  const words = screenWords();
+  if (STATUSES[row.status].archived) return words.restoreWith;
+  if (row.status === "conflict") return words.syncToResolve;
+  if (!STATUSES[row.status].resumable) return row.verify === "failed" ? words.sendFailure : "";
+  const login = host.agent(row.agent)?.loginCommand ?? `codiva login ${row.agent}`;
+  const parts = [
+    words.resumeWith(appKeys.nameOf("resume")),
+    row.status === "needs_login" && words.loginFirst(login),
+    row.status === "rate_limited" && row.resetAt !== null && words.resetAt(formatTime(row.resetAt)),
+  ];
+  return printableLine(parts.filter(Boolean).join(" "));
+}
