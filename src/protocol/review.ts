@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import type { ChangeRun, DiffLine } from "../session/review.ts";
 import type { Row } from "../session/row.ts";
 import { flag, id, method, natural, optionalText } from "./method.ts";
 
@@ -26,19 +27,15 @@ export interface Changes {
   files: ChangedFile[];
 }
 
-export interface DiffLine {
-  kind: "hunk" | "context" | "added" | "removed" | "no_newline";
-  /** Without its sign or line feed; a carriage return stays. */
-  text: string;
-  oldLine: number | null;
-  newLine: number | null;
-}
+export type { ChangeRun, DiffLine };
 
 export interface FilePatch {
   /** How many lines the file's whole patch has. */
   total: number;
-  /** The index of each `hunk` line in it. */
+  /** The index of each `hunk` line in it. Sent only with the page at offset 0. */
   hunks: number[];
+  /** Those that overlap `lines`, whole. */
+  runs: ChangeRun[];
   lines: DiffLine[];
 }
 
@@ -55,16 +52,23 @@ export interface ReviewComment {
 
 /** Everything since the base, or the last turn. */
 const range = z.optional(z.enum(["all", "turn"]));
-const between = { id, from: z.string(), to: z.string() };
+const objectId = z.string().check(z.regex(/^[0-9a-f]{40,64}$/));
+const side = z.enum(["old", "new"]);
+const between = { id, from: objectId, to: objectId };
 const file = { ...between, path: z.string(), oldPath: z.optional(z.nullable(z.string())) };
 
 export const reviewMethods = {
   /** Takes the worktree as it is now, uncommitted and untracked files too. */
   "review.changes": method("read", { id, range }).returns<Changes>(),
   "review.file": method("read", { ...file, offset: natural, limit: natural }).returns<FilePatch>(),
+  /** The first line of the patch whose number on that side is `line` or more, else its last line. */
+  "review.locate": method("read", { ...file, side, line: natural }).returns<{ index: number }>(),
   /** The whole range as one unified diff. */
   "review.patch": method("read", { id, range }).returns<{ base64: string }>(),
-  /** The nearest line that holds `text`, after the given line of the given file's patch or, `backward`, before it. */
+  /**
+   * The nearest line that holds `text` in any case, after the given line of the given file's patch or, `backward`,
+   * before it. It wraps around.
+   */
   "review.search": method("read", {
     ...between,
     text: z.string(),
@@ -79,7 +83,7 @@ export const reviewMethods = {
   "review.comment": method("user", {
     ...file,
     comment: optionalText,
-    side: z.enum(["old", "new"]),
+    side,
     startLine: natural,
     endLine: natural,
     text: z.string(),

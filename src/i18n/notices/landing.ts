@@ -1,3 +1,114 @@
 import { catalogue } from "../language.ts";
 
-export const landingNotices = catalogue({}, {});
+type Files = { files: readonly string[]; more: number };
+type Branches = { branch: string; base: string };
+
+const en = (p: Files): string => p.files.join(", ") + (p.more > 0 ? ` and ${p.more} more` : "");
+const ja = (p: Files): string => p.files.join("、") + (p.more > 0 ? ` ほか ${p.more} 件` : "");
+
+export const landingNotices = catalogue(
+  {
+    landed: (p: Branches & { strategy: string; commit: string }) =>
+      `Merged ${p.branch} into ${p.base} (${p.strategy}, ${p.commit}).`,
+    landedButKept: (p: Branches & { id: string }) =>
+      `Merged ${p.branch} into ${p.base}, but its workspace could not be removed. See why with: codiva show ${p.id}`,
+    landingNothing: (p: Branches) => `Nothing to merge: ${p.branch} has no changes that ${p.base} lacks.`,
+    landingConflict: (p: Files & { base: string }) =>
+      `Conflicts with ${p.base} in ${en(p)}. ${p.base} is unchanged. Sync to have the agent resolve them.`,
+    landingUnresolved: (p: Files) => `Conflicts are still unresolved in ${en(p)}. Sync to have the agent resolve them.`,
+    landingRejected: (p: { command: string; reason: string }) =>
+      `git ${p.command} was stopped by a hook, by signing or by git itself: ${p.reason}`,
+    landingVerifyFailed: (p: { base: string }) =>
+      `verify failed on the result of merging into ${p.base}, which is unchanged. Send the output to the agent.`,
+    landingSetupFailed: () => "setup failed on the result of the merge, so the base is unchanged. See the log.",
+    landingWouldOverwrite: (p: Files & { checkout: string }) =>
+      `That would overwrite your own ${en(p)} in ${p.checkout}. Commit or move what is in the way, and try again.`,
+    landingNoBase: (p: { id: string; branch: string }) =>
+      `Session ${p.id} began on a detached HEAD, so it has no base branch. Merge ${p.branch} with git, ` +
+      "after the agent has committed.",
+    landingBaseGone: (p: { base: string }) =>
+      `There is no local branch ${p.base}. Make it, with: git branch ${p.base} COMMIT`,
+    landingBaseRebasing: (p: { base: string }) => `${p.base} is being rebased. Finish or abort that, and try again.`,
+    landingBaseRestless: (p: { base: string; tries: number }) =>
+      `${p.base} moved during each of ${p.tries} tries. Merge again when it is quieter.`,
+    landingCancelled: () => "The merge was cancelled, and the base is unchanged.",
+    landingInterrupted: () => "The daemon ended before this merge landed, and the base is unchanged. Merge again.",
+    landingUndoBaseMoved: (p: { base: string; id: string }) =>
+      `${p.base} has moved since that merge, so it cannot be undone. Use git revert, or: codiva restore ${p.id}`,
+    landingUndoPushed: (p: { remote: string; id: string }) =>
+      `That merge has been pushed to ${p.remote}, so it cannot be undone. Use git revert, or: codiva restore ${p.id}`,
+
+    synced: (p: { sources: readonly string[] }) => `Brought in ${p.sources.join(" and ")}, with no conflict.`,
+    syncedAndPushed: (p: { base: string }) => `Brought in ${p.base} with no conflict, and pushed to the pull request.`,
+    syncUpToDate: (p: { base: string }) => `Already up to date with ${p.base}.`,
+    syncUncommitted: (p: { base: string }) =>
+      `There is uncommitted work, so the agent was asked to commit it and then merge ${p.base}.`,
+    syncConflict: (p: Files) =>
+      p.files.length > 0
+        ? `The agent was asked to resolve the conflicts in ${en(p)}.`
+        : "The agent was asked to conclude the merge that is under way.",
+    syncWouldOverwrite: (p: Files & { source: string }) =>
+      `${p.source} would overwrite the ignored ${en(p)} in the worktree. Move what is in the way, and sync again.`,
+
+    verifyPassed: () => "verify passed.",
+    verifyFailed: (p: { code: number }) => `verify failed with exit code ${p.code}.`,
+    verifyTimedOut: (p: { seconds: number }) =>
+      `verify did not finish within ${p.seconds} s, and was stopped. scriptTimeoutSeconds sets that limit.`,
+    verifyOvertaken: () => "verify was stopped, because the session's files are changing.",
+    verifyNotSet: () => 'No verify command is set. Set one, such as: codiva config set verify "npm test"',
+    verifyNoFailure: (p: { id: string }) => `There is no failed verify to send. Run it with: codiva verify ${p.id}`,
+    verifyUnsandboxed: (p: { script: string }) =>
+      `${p.script} runs without a sandbox, since none works here. On Linux, install bubblewrap to get one.`,
+    verifySandboxFailed: (p: { reason: string }) => `The sandbox for verify could not be made: ${p.reason}`,
+  },
+  {
+    landed: (p) => `${p.branch} を ${p.base} にマージしました (${p.strategy}、${p.commit})。`,
+    landedButKept: (p) =>
+      `${p.branch} を ${p.base} にマージしましたが、ワークスペースを削除できませんでした。理由は codiva show ${p.id} で確認できます。`,
+    landingNothing: (p) => `マージするものがありません。${p.branch} の変更はすべて ${p.base} にあります。`,
+    landingConflict: (p) =>
+      `${ja(p)} が ${p.base} と競合します。${p.base} は変更していません。同期するとエージェントが解消します。`,
+    landingUnresolved: (p) => `${ja(p)} の競合が未解消です。同期するとエージェントが解消します。`,
+    landingRejected: (p) => `git ${p.command} がフック、署名、または git 自身に止められました: ${p.reason}`,
+    landingVerifyFailed: (p) =>
+      `${p.base} にマージした結果で verify が失敗しました。${p.base} は変更していません。出力をエージェントに送ってください。`,
+    landingSetupFailed: () => "マージ結果で setup が失敗したため、ベースは変更していません。ログを確認してください。",
+    landingWouldOverwrite: (p) =>
+      `${p.checkout} にある手元の ${ja(p)} を上書きしてしまいます。コミットするか移動してから、やり直してください。`,
+    landingNoBase: (p) =>
+      `セッション ${p.id} は detached HEAD で始まったため、ベースブランチがありません。エージェントにコミットさせてから、git で ${p.branch} をマージしてください。`,
+    landingBaseGone: (p) => `ローカルブランチ ${p.base} がありません。git branch ${p.base} COMMIT で作成してください。`,
+    landingBaseRebasing: (p) => `${p.base} はリベース中です。完了するか中止してから、やり直してください。`,
+    landingBaseRestless: (p) => `${p.tries} 回試す間、毎回 ${p.base} が動きました。落ち着いてからマージしてください。`,
+    landingCancelled: () => "マージを取り消しました。ベースは変更していません。",
+    landingInterrupted: () =>
+      "マージの途中でデーモンが終了しました。ベースは変更していません。もう一度マージしてください。",
+    landingUndoBaseMoved: (p) =>
+      `マージの後に ${p.base} が動いたため、取り消せません。git revert か codiva restore ${p.id} を使ってください。`,
+    landingUndoPushed: (p) =>
+      `このマージは ${p.remote} にプッシュ済みのため、取り消せません。git revert か codiva restore ${p.id} を使ってください。`,
+
+    synced: (p) => `${p.sources.join(" と ")} を競合なしで取り込みました。`,
+    syncedAndPushed: (p) => `${p.base} を競合なしで取り込み、プルリクエストにプッシュしました。`,
+    syncUpToDate: (p) => `${p.base} の変更はすでに取り込まれています。`,
+    syncUncommitted: (p) =>
+      `未コミットの変更があるため、コミットしてから ${p.base} をマージするようエージェントに依頼しました。`,
+    syncConflict: (p) =>
+      p.files.length > 0
+        ? `${ja(p)} の競合の解消をエージェントに依頼しました。`
+        : "進行中のマージの完了をエージェントに依頼しました。",
+    syncWouldOverwrite: (p) =>
+      `${p.source} がワークツリーの無視ファイル ${ja(p)} を上書きしてしまいます。移動してから同期してください。`,
+
+    verifyPassed: () => "verify に成功しました。",
+    verifyFailed: (p) => `verify が終了コード ${p.code} で失敗しました。`,
+    verifyTimedOut: (p) =>
+      `verify が ${p.seconds} 秒以内に終わらなかったため停止しました。上限は scriptTimeoutSeconds で変えられます。`,
+    verifyOvertaken: () => "セッションのファイルが変わるため、verify を停止しました。",
+    verifyNotSet: () => 'verify コマンドが未設定です。codiva config set verify "npm test" のように設定してください。',
+    verifyNoFailure: (p) => `送信できる verify の失敗がありません。codiva verify ${p.id} で実行してください。`,
+    verifyUnsandboxed: (p) =>
+      `サンドボックスを使えないため、${p.script} をそのまま実行します。Linux では bubblewrap をインストールしてください。`,
+    verifySandboxFailed: (p) => `verify のサンドボックスを作れませんでした: ${p.reason}`,
+  },
+);

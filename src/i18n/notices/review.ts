@@ -1,3 +1,31 @@
 import { catalogue } from "../language.ts";
 
-export const reviewNotices = catalogue({}, {});
+export const reviewNotices = catalogue(
+  {
+    reviewFileUnchanged: (p: { path: string }) => `${p.path} is not part of this diff.`,
+    reviewNoSuchLines: (p: { path: string; startLine: number; endLine: number }) =>
+      `${p.path} has no lines ${p.startLine}-${p.endLine} on that side of the diff. Choose a line of code.`,
+    reviewNoSuchHunk: (p: { path: string; hunk: number }) => `${p.path} has no hunk ${p.hunk}.`,
+    reviewCommentEmpty: () => "The comment is empty. Type some text, or delete it.",
+    reviewNoComments: () => "There are no comments to send. Comment on a line first.",
+    reviewFileMovedOn: (p: { path: string }) =>
+      `${p.path} has changed since this diff was shown, so nothing was reverted. Look at it again.`,
+    reviewRevertSubmodule: (p: { path: string }) =>
+      `${p.path} is a submodule, which review cannot revert. Ask the agent to.`,
+    reviewRevertedFile: (p: { path: string }) => `Reverted ${p.path}.`,
+    reviewRevertedHunk: (p: { path: string }) => `Reverted one hunk of ${p.path}.`,
+  },
+  {
+    reviewFileUnchanged: (p) => `${p.path} はこの差分に含まれていません。`,
+    reviewNoSuchLines: (p) =>
+      `${p.path} のその側に ${p.startLine}-${p.endLine} 行目はありません。コードの行を選んでください。`,
+    reviewNoSuchHunk: (p) => `${p.path} に ${p.hunk} 番目のハンクはありません。`,
+    reviewCommentEmpty: () => "コメントが空です。入力するか、削除してください。",
+    reviewNoComments: () => "送るコメントがありません。先に行へコメントしてください。",
+    reviewFileMovedOn: (p) => `${p.path} は表示した後に変更されたため、元に戻していません。もう一度確認してください。`,
+    reviewRevertSubmodule: (p) =>
+      `${p.path} はサブモジュールのため、レビューでは戻せません。エージェントに依頼してください。`,
+    reviewRevertedFile: (p) => `${p.path} を元に戻しました。`,
+    reviewRevertedHunk: (p) => `${p.path} のハンクを 1 つ元に戻しました。`,
+  },
+);

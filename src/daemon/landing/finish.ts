@@ -1,0 +1,50 @@
+import { isAncestor } from "../../git/refs.ts";
+import { notice, noticeOf } from "../../i18n/errors.ts";
+import type { Notice } from "../../session/notice.ts";
+import { isLive } from "../../session/session.ts";
+import type { Daemon } from "../daemon.ts";
+import type { Span } from "../review/diffs.ts";
+import { archiveSession } from "../workspaces/archive.ts";
+import { snapshotSession } from "../workspaces/checkpoints.ts";
+import { repositoryPlace } from "../workspaces/place.ts";
+import { recordUndo } from "../workspaces/undo-steps.ts";
+import { baseBranchOf } from "./base.ts";
+import { journals, type Move } from "./journal.ts";
+import { removeStage } from "./stage.ts";
+
+/** All that follows a move of the base. Each part can be repeated. */
+export async function finishLanding(daemon: Daemon, id: string, move: Move): Promise<Notice> {
+  const { repo, branch } = daemon.sessions.get(id);
+  const { base, to, strategy, work } = move;
+  recordUndo(daemon, repo, { kind: "merge", ids: [id], data: move, key: `merge ${to}` });
+  daemon.records<Span>("landed").put(id, "", { id, ...work });
+  daemon.signals.emit("baseMoved", repo, base);
+  const landed = notice("landed", { branch, base, strategy, commit: to.slice(0, 10) });
+  daemon.logs.notice(id, landed);
+  try {
+    await archiveSession(daemon, id, "merged");
+    journals(daemon).delete(id);
+    return landed;
+  } catch (error) {
+    daemon.sessions.set(id, { error: noticeOf(error) });
+    return notice("landedButKept", { id, branch, base });
+  }
+}
+
+/** Tidies up after an earlier landing of this session, and finishes it if the base has its commit. */
+export async function settleJournal(daemon: Daemon, id: string, { crashed = false } = {}): Promise<Notice | null> {
+  await removeStage(daemon, id);
+  const { move } = journals(daemon).get(id) ?? {};
+  if (!move || !isLive(daemon.sessions.get(id))) {
+    journals(daemon).delete(id);
+    return null;
+  }
+  const base = baseBranchOf(daemon, id);
+  if (crashed) await base.mend(move.from, move.to);
+  const landed = await isAncestor(repositoryPlace(daemon, id), move.to, await base.tip()).catch(() => false);
+  if (!landed) return null;
+  // With the session held since the crash, nothing is new in it, and its worktree may be half removed.
+  if (crashed || (await snapshotSession(daemon, id)).tree === move.work.to) return finishLanding(daemon, id, move);
+  journals(daemon).delete(id);
+  return null;
+}

@@ -1,0 +1,28 @@
+import type { MergeStrategy } from "../../session/settings.ts";
+import type { Records } from "../../store/records.ts";
+import type { Daemon } from "../daemon.ts";
+
+export interface Move {
+  base: string;
+  from: string;
+  to: string;
+  strategy: MergeStrategy;
+  /** The session's own changes, as a commit and a tree. */
+  work: { from: string; to: string };
+}
+
+/** Written before each step that a crash could leave half done. */
+export interface Journal {
+  /** The scratch worktree. */
+  stage?: string;
+  /** Stays until the session is archived, since a move that was cut short may yet have happened. */
+  move?: Move;
+}
+
+export const journals = (daemon: Daemon): Records<Journal> => daemon.records("landing");
+
+export function writeJournal(daemon: Daemon, id: string, entry: Journal): void {
+  const journal = { ...journals(daemon).get(id), ...entry };
+  if (journal.stage || journal.move) journals(daemon).put(id, "", journal);
+  else journals(daemon).delete(id);
+}

@@ -1,0 +1,96 @@
+import { hasCommitHooks } from "../../git/merging.ts";
+import { treeOf } from "../../git/objects.ts";
+import { originRef, resolveCommit } from "../../git/refs.ts";
+import { refusal } from "../../i18n/errors.ts";
+import { buildLanding, type Plan } from "../../landing/build.ts";
+import type { Notice } from "../../session/notice.ts";
+import type { MergeStrategy } from "../../session/settings.ts";
+import type { Daemon } from "../daemon.ts";
+import { commitLeftovers } from "../workspaces/commit.ts";
+import { repositoryPlace } from "../workspaces/place.ts";
+import { commandOf } from "../workspaces/scripts.ts";
+import { baseBranchOf } from "./base.ts";
+import { finishLanding, settleJournal } from "./finish.ts";
+import { type Move, writeJournal } from "./journal.ts";
+import { workToLand } from "./preview.ts";
+import { Stage } from "./stage.ts";
+import { Verifier } from "./verifier.ts";
+
+/** How often a landing starts again because the base moved under it. */
+const TRIES = 10;
+
+/** Builds, verifies and moves. Null if the base moved in the meantime. */
+async function tryLanding(
+  daemon: Daemon,
+  id: string,
+  plan: Plan,
+  work: Move["work"],
+  signal: AbortSignal,
+): Promise<Move | null> {
+  const base = baseBranchOf(daemon, id);
+  daemon.sessions.set(id, { landing: "building" });
+  await using stage = await Stage.open(daemon, id, plan.tip, signal);
+  if (hasCommitHooks(stage.place)) await stage.carry();
+  const built = await buildLanding(stage.place, plan, signal);
+  if (!built) throw refusal("landingNothing", { branch: plan.branch, base: plan.base });
+
+  const verifier = daemon.service(Verifier);
+  const command = commandOf(daemon, id, "verify");
+  if (command && !verifier.hasPassed(id, command, built.tree)) {
+    // The move checks this again. Here it saves the wait for a verdict that could not be used.
+    await base.check(plan.tip, built.commit);
+    daemon.sessions.set(id, { landing: "verifying" });
+    await stage.populateSubmodules();
+    await stage.carry();
+    const about = { command, tree: work.to, mergedInto: plan.base };
+    try {
+      await verifier.onResult(id, built.tree, about, { cwd: stage.place.cwd, signal });
+    } catch (error) {
+      if (signal.aborted || (await base.tip()) === plan.tip) throw error;
+      return null;
+    }
+  }
+
+  signal.throwIfAborted();
+  const move = { base: plan.base, from: plan.tip, to: built.commit, strategy: built.strategy, work };
+  writeJournal(daemon, id, { move });
+  daemon.sessions.set(id, { landing: "moving" });
+  return (await base.move(move.from, move.to, "forward")) ? move : null;
+}
+
+async function moveBase(daemon: Daemon, id: string, strategy: MergeStrategy, signal: AbortSignal): Promise<Move> {
+  const { branch, title } = daemon.sessions.get(id);
+  const base = baseBranchOf(daemon, id);
+  const work = await workToLand(daemon, id);
+  const head = await commitLeftovers(daemon, id);
+  const place = repositoryPlace(daemon, id);
+  // A hook may have changed the files that were committed.
+  work.to = await treeOf(place, head);
+  for (let tries = 0; tries < TRIES; tries++) {
+    const [tip, origin] = await Promise.all([base.tip(), resolveCommit(place, originRef(base.name))]);
+    const plan = { strategy, base: base.name, branch, title, tip, origin, head };
+    const move = await tryLanding(daemon, id, plan, work, signal);
+    if (move) return move;
+  }
+  throw refusal("landingBaseRestless", { base: base.name, tries: TRIES });
+}
+
+/** Lands one session whose turn in the queue has come. */
+export async function land(
+  daemon: Daemon,
+  id: string,
+  chosen: MergeStrategy | undefined,
+  signal: AbortSignal,
+): Promise<Notice> {
+  const earlier = await settleJournal(daemon, id);
+  if (earlier) return earlier;
+  const strategy = chosen ?? daemon.settings.forRepository(daemon.sessions.get(id).checkout).mergeStrategy;
+  // Its own run holds the session's ports, and may make a second one needless.
+  const verifier = daemon.service(Verifier);
+  const cancel = (): void => verifier.cancel(id);
+  signal.addEventListener("abort", cancel);
+  await verifier.settled(id);
+  signal.removeEventListener("abort", cancel);
+  signal.throwIfAborted();
+  return finishLanding(daemon, id, await daemon.runners.whileIdle(id, () => moveBase(daemon, id, strategy, signal)));
+}

@@ -1,0 +1,30 @@
+// What codiva tells an agent on the user's behalf.
+
+/** A code block that nothing in `text` can close. */
+export function fenced(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}\n${text}\n${fence}`;
+}
+
+export const commitThenMerge = (sources: string[]): string =>
+  `Bring ${sources.join(" and ")} into this branch. There is uncommitted work in the way, so first commit it (do not ` +
+  "stash it), then merge with `git merge`. Resolve any conflict so that the intent of both sides is kept, and " +
+  "commit the merge.";
+
+export function resolveConflicts(files: string[], thenMerge: string[]): string {
+  const task =
+    files.length > 0
+      ? `A merge in this worktree stopped with conflicts in these files:\n${fenced(files.join("\n"))}\nResolve each so ` +
+        "that the intent of both sides is kept and no conflict marker is left, then `git add` them and commit the merge."
+      : "A merge in this worktree is not concluded. Check that no conflict marker is left, then commit the merge.";
+  const rest = thenMerge.length > 0 ? ` After that, merge ${thenMerge.join(" and ")} in the same way.` : "";
+  return `${task} Do not abort it.${rest}`;
+}
+
+export function verifyFailure(command: string, output: string, mergedInto: string | null): string {
+  const where = mergedInto
+    ? `on the result of merging this branch into ${mergedInto}. Merge ${mergedInto} into this branch to see the failure`
+    : "in this worktree";
+  return `This check failed ${where}:\n${fenced(command)}\nIts output ends with:\n${fenced(output)}\nFix the cause.`;
+}

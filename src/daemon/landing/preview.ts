@@ -1,0 +1,40 @@
+import { treeOf } from "../../git/objects.ts";
+import { notice, refusal } from "../../i18n/errors.ts";
+import { naming, Stop } from "../../landing/stop.ts";
+import type { MergePreview } from "../../protocol/landing.ts";
+import type { Daemon } from "../daemon.ts";
+import { Diffs } from "../review/diffs.ts";
+import { diffBaseOf, snapshotSession } from "../workspaces/checkpoints.ts";
+import { repositoryPlace } from "../workspaces/place.ts";
+import { baseBranchOf } from "./base.ts";
+import type { Move } from "./journal.ts";
+import { assertIdleWorkspace, baseOf } from "./readiness.ts";
+import { unresolvedIn } from "./unresolved.ts";
+
+/** The session's own changes. Refuses if there are none, or if they cannot land as they are. */
+export async function workToLand(daemon: Daemon, id: string): Promise<Move["work"]> {
+  const session = daemon.sessions.get(id);
+  const { branch } = session;
+  const snapshot = await snapshotSession(daemon, id);
+  const unresolved = await unresolvedIn(daemon, id, snapshot);
+  if (unresolved.length > 0) throw new Stop(notice("landingUnresolved", naming(unresolved)), null, true);
+  if (snapshot.branch !== branch) throw refusal("offBranch", { id, branch, current: snapshot.branch });
+  const from = await diffBaseOf(daemon, id, snapshot.commit);
+  if (snapshot.tree === (await treeOf(repositoryPlace(daemon, id), from)))
+    throw refusal("landingNothing", { branch, base: baseOf(session) });
+  return { from, to: snapshot.tree };
+}
+
+export async function previewLanding(daemon: Daemon, id: string): Promise<MergePreview> {
+  const session = daemon.sessions.get(id);
+  assertIdleWorkspace(session);
+  await baseBranchOf(daemon, id).tip();
+  const files = await daemon.service(Diffs).files({ id, ...(await workToLand(daemon, id)) });
+  const total = (key: "added" | "removed"): number => files.reduce((sum, file) => sum + file[key], 0);
+  return {
+    branch: session.branch,
+    base: baseOf(session),
+    strategy: daemon.settings.forRepository(session.checkout).mergeStrategy,
+    diff: { files: files.length, added: total("added"), removed: total("removed") },
+  };
+}

@@ -1,0 +1,119 @@
+import { attempt, editedPaths } from "../../git/merging.ts";
+import { branchRef, isAncestor, mergeBase, originRef, resolveCommit } from "../../git/refs.ts";
+import { type GitPlace, git, splitNul, tryGit } from "../../git/runner.ts";
+import { treeChanges } from "../../git/tree-changes.ts";
+import { notice, noticeOf, refusal } from "../../i18n/errors.ts";
+import { filesInTheWay } from "../../landing/obstacles.ts";
+import { naming, Stop } from "../../landing/stop.ts";
+import type { Outcome } from "../../protocol/landing.ts";
+import type { Notice } from "../../session/notice.ts";
+import type { Daemon } from "../daemon.ts";
+import { checkpointPresent, snapshotSession } from "../workspaces/checkpoints.ts";
+import { fetchBase } from "../workspaces/fetch.ts";
+import { withUserHooks, worktreePlace } from "../workspaces/place.ts";
+import { commitThenMerge, resolveConflicts } from "./messages.ts";
+import { clearLandingFailure, failed, succeeded } from "./outcome.ts";
+import { assertIdleWorkspace, assertNotLanding, baseOf } from "./readiness.ts";
+import { rememberConflicts, unresolvedIn } from "./unresolved.ts";
+import { Verifier } from "./verifier.ts";
+
+interface Source {
+  name: string;
+  commit: string;
+}
+
+interface Synced {
+  notice: Notice;
+  /** What is left for the agent to do. */
+  message?: string;
+}
+
+const namesOf = (sources: Source[]): string[] => sources.map(({ name }) => name);
+
+/** The local base and origin's, less what the other or the session already holds. */
+async function sourcesToMerge(place: GitPlace, base: string): Promise<Source[]> {
+  const local = await resolveCommit(place, branchRef(base));
+  const origin = await resolveCommit(place, originRef(base));
+  if (!local && !origin) throw refusal("landingBaseGone", { base });
+  const originIsAhead = origin && !(local && (await isAncestor(place, origin, local)));
+  const sources: Source[] = [];
+  if (local && !(originIsAhead && (await isAncestor(place, local, origin))))
+    sources.push({ name: base, commit: local });
+  if (originIsAhead) sources.push({ name: `origin/${base}`, commit: origin });
+  const held = await Promise.all(sources.map(({ commit }) => isAncestor(place, commit, "HEAD")));
+  return sources.filter((_, index) => !held[index]);
+}
+
+/** Whether the session's new files are in the way of the merge. Refuses for ignored ones, which no commit can save. */
+async function hasNewFilesInTheWay(place: GitPlace, source: Source, present: string): Promise<boolean> {
+  const ancestor = await mergeBase(place, "HEAD", [source.commit]);
+  const found = ancestor ? filesInTheWay(place.cwd, await treeChanges(place, ancestor, source.commit)) : [];
+  if (found.length === 0) return false;
+  const pathsIn = async (tree: string): Promise<Set<string>> =>
+    new Set(splitNul(await git(place, ["ls-tree", "-r", "-z", "--name-only", tree])));
+  const [committed, saved] = await Promise.all([pathsIn("HEAD"), pathsIn(present)]);
+  const ignored = found.filter((path) => !saved.has(path));
+  if (ignored.length > 0) throw refusal("syncWouldOverwrite", { source: source.name, ...naming(ignored) });
+  return found.some((path) => !committed.has(path));
+}
+
+async function mergeBaseIn(daemon: Daemon, id: string, base: string): Promise<Synced> {
+  const place = worktreePlace(daemon, id);
+  const present = await snapshotSession(daemon, id);
+  const { branch } = daemon.sessions.get(id);
+  if (present.branch !== branch) throw refusal("offBranch", { id, branch, current: present.branch });
+  const conflict = (files: string[], rest: Source[]): Synced => {
+    rememberConflicts(daemon, id, files, present.head);
+    return { notice: notice("syncConflict", naming(files)), message: resolveConflicts(files, namesOf(rest)) };
+  };
+  const unresolved = await unresolvedIn(daemon, id, present);
+  if (present.merging || unresolved.length > 0) return conflict(unresolved, []);
+
+  const sources = await sourcesToMerge(place, base);
+  if (sources.length === 0) return { notice: notice("syncUpToDate", { base }) };
+  daemon.service(Verifier).cancel(id);
+  const isDirty = (await editedPaths(place)).length > 0;
+  const hooked = await withUserHooks(daemon, id, place);
+  for (const [index, source] of sources.entries()) {
+    if ((await hasNewFilesInTheWay(place, source, present.tree)) || isDirty)
+      return { notice: notice("syncUncommitted", { base }), message: commitThenMerge(namesOf(sources.slice(index))) };
+    const title = `Merge ${source.name} into ${branch}`;
+    const result = await attempt(hooked, ["merge", "--quiet", "--ff", "--no-edit", "-m", title, source.commit]);
+    if (result.state === "failed") await tryGit(place, ["merge", "--abort"]);
+    if (result.state === "failed") throw Stop.rejected("merge", result.output);
+    await checkpointPresent(daemon, id);
+    if (result.state === "conflict") return conflict(result.files, sources.slice(index + 1));
+  }
+  return { notice: notice("synced", { sources: namesOf(sources) }) };
+}
+
+/** Brings the base into an idle session's worktree. It spends a turn only where the agent has to act. */
+export async function syncSession(daemon: Daemon, id: string): Promise<Outcome> {
+  const session = daemon.sessions.get(id);
+  assertNotLanding(session);
+  assertIdleWorkspace(session);
+  const base = baseOf(session);
+  let synced: Synced;
+  try {
+    synced = await daemon.runners.whileIdle(id, async () => {
+      await fetchBase(daemon, { repo: session.repo, base }, daemon.environments.of(session), { fresh: true });
+      return mergeBaseIn(daemon, id, base);
+    });
+  } catch (error) {
+    if (!(error instanceof Stop)) throw error;
+    daemon.logs.notice(id, error.notice, { level: "error", body: error.output ?? undefined });
+    return failed(daemon, id, error);
+  }
+  daemon.logs.notice(id, synced.notice);
+  if (synced.notice.code === "synced" || session.status === "conflict") clearLandingFailure(daemon, id);
+  if (synced.message) daemon.runners.submit(id, { text: synced.message });
+  if (synced.notice.code !== "synced" || session.prs.length === 0) return succeeded(daemon, id, synced.notice);
+  try {
+    const { pushIfPublished } = await import("../pull-requests/publish.ts");
+    const pushed = await pushIfPublished(daemon, id);
+    return succeeded(daemon, id, pushed ? notice("syncedAndPushed", { base }) : synced.notice);
+  } catch (error) {
+    daemon.logs.notice(id, noticeOf(error), { level: "error" });
+    return failed(daemon, id, error);
+  }
+}

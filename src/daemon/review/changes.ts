@@ -1,0 +1,58 @@
+import type { Changes } from "../../protocol/review.ts";
+import type { Daemon } from "../daemon.ts";
+import { noteFiles } from "../landing/verdicts.ts";
+import { checkpointsOf, diffBaseOf, latestCheckpoint, snapshotSession } from "../workspaces/checkpoints.ts";
+import { Diffs, type Span } from "./diffs.ts";
+
+export type Range = "all" | "turn";
+
+/** By path, the blob that was seen. */
+type SeenMarks = Record<string, string>;
+
+const marksOf = (daemon: Daemon, id: string): Map<string, string> =>
+  new Map(Object.entries(daemon.records<SeenMarks>("review-seen").get(id) ?? {}));
+
+export function markSeen(daemon: Daemon, id: string, path: string, blob: string | null): void {
+  const marks = marksOf(daemon, id);
+  if (blob === null) marks.delete(path);
+  else marks.set(path, blob);
+  daemon.records<SeenMarks>("review-seen").put(id, "", Object.fromEntries(marks));
+}
+
+/** Where the latest turn began: one that is under way has no checkpoint yet. */
+function startOfTurn(daemon: Daemon, id: string): string | undefined {
+  const last = checkpointsOf(daemon, id).at(-1);
+  return last?.turn === daemon.sessions.get(id).turns ? last.before : latestCheckpoint(daemon, id)?.commit;
+}
+
+/** Null for a session that has not started. */
+export async function spanOf(daemon: Daemon, id: string, range: Range = "all"): Promise<Span | null> {
+  const ofTurn = range === "turn" ? startOfTurn(daemon, id) : undefined;
+  if (daemon.sessions.get(id).worktree) {
+    const { commit, tree } = await snapshotSession(daemon, id);
+    noteFiles(daemon, id, tree);
+    return { id, from: ofTurn ?? (await diffBaseOf(daemon, id, commit)), to: tree };
+  }
+  // The base of a merged session holds its work, so that diff starts where it did before the merge.
+  const landed = daemon.sessions.get(id).status === "merged" && daemon.records<Span>("landed").get(id);
+  if (landed) return { ...landed, from: ofTurn ?? landed.from };
+  const checkpoint = latestCheckpoint(daemon, id);
+  return checkpoint ? { id, from: ofTurn ?? checkpoint.base, to: checkpoint.tree } : null;
+}
+
+export async function changesOf(daemon: Daemon, id: string, range: Range = "all"): Promise<Changes> {
+  const span = await spanOf(daemon, id, range);
+  if (!span) return { from: "", to: "", files: [] };
+  const marks = marksOf(daemon, id);
+  const files = await daemon.service(Diffs).files(span);
+  return {
+    from: span.from,
+    to: span.to,
+    files: files.map((file) => ({ ...file, seen: marks.get(file.path) === file.newBlob })),
+  };
+}
+
+export async function prepareReview(daemon: Daemon, id: string): Promise<void> {
+  const checkpoint = latestCheckpoint(daemon, id);
+  if (checkpoint) await daemon.service(Diffs).prepare({ id, from: checkpoint.base, to: checkpoint.tree });
+}

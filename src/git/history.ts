@@ -1,0 +1,26 @@
+import { type GitPlace, git, splitNul, tryGit } from "./runner.ts";
+
+const linesOf = (output: string): string[] => (output ? output.split("\n") : []);
+
+/** Oldest first. */
+export const listCommits = async (place: GitPlace, selection: string[]): Promise<string[]> =>
+  linesOf(await git(place, ["rev-list", "--reverse", "--topo-order", ...selection, "--"]));
+
+export const subjectsOf = async (place: GitPlace, range: string): Promise<string[]> =>
+  linesOf(await git(place, ["rev-list", "--reverse", "--no-merges", "--format=%s", range, "--"])).filter(
+    // Each subject follows a line that names its commit.
+    (line) => !/^commit [0-9a-f]{40,}$/.test(line),
+  );
+
+export const remoteBranchesHolding = async (place: GitPlace, commit: string): Promise<string[]> =>
+  linesOf(await git(place, ["for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit, "refs/remotes"]));
+
+/** Those of `paths` that hold a conflict's markers in `tree`. */
+export async function pathsWithMarkers(place: GitPlace, tree: string, paths: string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const markers = ["--all-match", "-E", "-e", "^<{7} ", "-e", "^>{7} "];
+  const { stdout } = await tryGit(place, ["grep", "-l", "-z", "--no-color", ...markers, tree, "--", ...paths], {
+    env: { GIT_LITERAL_PATHSPECS: "1" },
+  });
+  return splitNul(stdout.toString()).map((name) => name.slice(tree.length + 1));
+}

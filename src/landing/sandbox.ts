@@ -1,0 +1,44 @@
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, realpath, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { refusal } from "../i18n/errors.ts";
+import type { Env } from "../system/paths.ts";
+import { run } from "../system/process.ts";
+import type { SandboxRequest } from "./sandbox-main.ts";
+
+const MAIN = join(import.meta.dir, "sandbox-main.ts");
+
+export interface Confined extends AsyncDisposable {
+  /** For `sh -c`. Null where no sandbox can be had. */
+  command: string | null;
+  /** The one temporary folder that it can write to. */
+  temporary: string;
+}
+
+/** Wraps a shell command so that it can write only to `writable`, and reach the network only if allowed. */
+export async function confine(request: SandboxRequest, env: Env): Promise<Confined> {
+  const scratch = await realpath(await mkdtemp(join(env.TMPDIR || tmpdir(), "codiva-")));
+  const temporary = join(scratch, "tmp");
+  const dispose = (): Promise<void> => rm(scratch, { recursive: true, force: true }).catch(() => {});
+  try {
+    await mkdir(temporary);
+    // To deny a path that is missing, the sandbox would put an empty file there.
+    const readOnly = request.readOnly.filter((path) => existsSync(path));
+    const { code, stdout, stderr } = await run(
+      [process.execPath, "--no-env-file", "--config=/dev/null", "--no-install", MAIN],
+      {
+        // The library guards dotfiles in its working folder by putting placeholders there, if it is writable.
+        cwd: scratch,
+        env: { PATH: env.PATH, HOME: env.HOME, CLAUDE_CODE_TMPDIR: temporary },
+        input: JSON.stringify({ ...request, readOnly, writable: [...request.writable, temporary] }),
+        timeoutMs: 60_000,
+      },
+    );
+    if (code !== 0) throw refusal("verifySandboxFailed", { reason: stderr.trim().slice(-1000) });
+    return { command: stdout.toString() || null, temporary, [Symbol.asyncDispose]: dispose };
+  } catch (error) {
+    await dispose();
+    throw error;
+  }
+}
