@@ -24,9 +24,15 @@ export function whileMendable(link: ReconnectingLink): Promise<never> {
 const isAtRest = (row: Row): boolean =>
   !STATUSES[row.status].busy && !row.pending && !row.landing && row.verify !== "running";
 
-/** Only a running tool, and the last entry of a session at work, can still change. */
-const mayChange = (entry: LogEntry, total: number): boolean =>
-  entry.kind === "tool" ? entry.state === "running" : entry.seq === total && entry.kind !== "user";
+/** The first entry that a session at work may still rewrite: a running tool, the agent's latest text, or a closing notice. */
+function firstOpen(entries: LogEntry[], total: number): number {
+  const latestOfAgent = entries.findLast(({ kind }) => kind !== "user" && kind !== "notice");
+  return entries.findIndex((entry, index) => {
+    if (entry.kind === "tool") return entry.state === "running";
+    if (entry.kind === "notice") return entry.seq === total;
+    return "text" in entry && entry === latestOfAgent && (index > 0 || entries.length < PAGE_ENTRIES);
+  });
+}
 
 /**
  * Prints a log and all that is added to it, until the session is merged, discarded or removed.
@@ -50,14 +56,15 @@ export async function followLog(link: ReconnectingLink, reference: string, print
     const { entries, total } = await link.call("log.page", { id, from: next, limit: PAGE_ENTRIES });
     const row = await link.call("session.get", { id });
     const wasAtRest = isAtRest(before) && isAtRest(row) && before.statusSince === row.statusSince;
-    const open = wasAtRest ? -1 : entries.findIndex((entry) => mayChange(entry, total));
+    const open = wasAtRest ? -1 : firstOpen(entries, total);
     for await (const entry of wholeEntries(link, id, open < 0 ? entries : entries.slice(0, open))) {
       stream(printer(entry, true));
       next = entry.seq + 1;
     }
     const growing = entries[open];
     if (growing) stream(printer(growing, false));
-    if (next <= total) return growing && !isAtRest(row) ? "wait" : "more";
+    const wasPageCut = open > 0 && entries.length === PAGE_ENTRIES;
+    if (next <= total) return growing && !wasPageCut && !isAtRest(row) ? "wait" : "more";
     return STATUSES[row.status].archived ? "over" : "wait";
   };
 

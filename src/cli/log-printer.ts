@@ -40,27 +40,26 @@ function ending(entry: LogEntry): string {
 
 /** Prints a message as it streams, and a tool's name at its start and its output at its end. */
 export function textLog(): LogPrinter {
-  let seq = 0;
-  /** Of the entry under way: the part of a message, or the heading, that is already out. */
-  let shown = "";
+  let previous: LogEntry | undefined;
+  let shownHeading = "";
+  /** How much of the message is out, counted from the start of its current entry. */
+  let shownLength = 0;
   let isMidLine = false;
   return (entry, isFinal) => {
-    let text = "";
-    if (entry.seq !== seq) {
-      const goesOn = "continued" in entry && entry.continued;
-      if (seq > 0 && !goesOn) text = isMidLine ? "\n\n" : "\n";
-      seq = entry.seq;
-      shown = "";
-    }
+    const isNew = entry.seq !== previous?.seq;
+    const goesOn = "continued" in entry && entry.continued && previous?.kind === entry.kind;
+    let text = isNew && previous && !goesOn ? (isMidLine ? "\n\n" : "\n") : "";
     if ("text" in entry) {
-      text += paint(entry.kind === "thinking" ? "dim" : undefined, printable(entry.text.slice(shown.length)));
-      shown = entry.text;
+      text += paint(entry.kind === "thinking" ? "dim" : undefined, printable(entry.text.slice(shownLength)));
+      // When a long message is split, an end that is already out moves to the next entry.
+      shownLength = Math.max(shownLength, entry.text.length) - (isFinal ? entry.text.length : 0);
     } else {
       const head = heading(entry);
-      if (!shown || (isFinal && head !== shown)) text += head;
-      shown ||= head;
+      if (isNew || (isFinal && head !== shownHeading)) text += head;
+      if (isNew) shownHeading = head;
       if (isFinal) text += ending(entry);
     }
+    previous = entry;
     if (text) isMidLine = !printable(text.slice(-16)).endsWith("\n");
     return text;
   };

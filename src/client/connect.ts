@@ -1,3 +1,4 @@
+import { hasCode, noticeOf, refusal } from "../i18n/errors.ts";
 import type { Notifications } from "../protocol/contract.ts";
 import { PROTOCOL } from "../protocol/version.ts";
 import type { Env } from "../system/paths.ts";
@@ -26,19 +27,30 @@ export interface ConnectOptions {
   notifications?: Listeners<Notifications>;
 }
 
+/** A refusal closes the connection, and so becomes the answer to every call. */
+async function greet(connection: Connection, { app, host }: ConnectOptions): Promise<void> {
+  try {
+    await connection.call("daemon.hello", { protocol: PROTOCOL, version: VERSION, app });
+  } catch (error) {
+    const isFarMismatch = host !== undefined && hasCode(error, "daemonSpeaksOtherProtocol");
+    const there = String(noticeOf(error).params?.daemon);
+    connection.close(
+      isFarMismatch ? refusal("hostSpeaksOtherProtocol", { host, there, here: VERSION }) : (error as Error),
+    );
+  }
+}
+
 /** Returns without waiting for an answer, so that the first call shares one round trip with the greeting. */
 export async function connect(options: ConnectOptions): Promise<Connection> {
-  const { env, cwd, host, app, start = true, hello = true } = options;
+  const { env, cwd, host, start = true, hello = true } = options;
   const connection = new Connection(options.notifications);
-  // A refused greeting is the answer to every later call too.
-  const ignore = (): void => {};
   if (host === undefined) {
     await connection.open((receiver) => openSocket(env, start, receiver));
-    connection.call("daemon.attach", { env: environmentToLend(env), cwd }).catch(ignore);
+    connection.call("daemon.attach", { env: environmentToLend(env), cwd }).catch((error) => connection.close(error));
   } else {
     const { openHost } = await import("./host.ts");
     await connection.open(async (receiver) => openHost(host, options, receiver));
   }
-  if (hello) connection.call("daemon.hello", { protocol: PROTOCOL, version: VERSION, app }).catch(ignore);
+  if (hello) connection.greeted = greet(connection, options);
   return connection;
 }

@@ -19,6 +19,8 @@ export class Connection implements Link {
   readonly closed: Promise<void> = this.#closed.promise;
   /** Why it closed. */
   cause: Error | undefined;
+  /** Resolves once the daemon has accepted this client, or the connection has closed. */
+  greeted: Promise<void> | undefined;
   #wire: Wire | undefined;
   readonly #rpc = new JSONRPCClient((request) => this.#wire?.write(`${JSON.stringify(request)}\n`));
   readonly #steps: (() => void)[] = [];
@@ -33,12 +35,12 @@ export class Connection implements Link {
         try {
           read(chunk);
         } catch (error) {
-          this.#end(error as Error);
+          this.close(error as Error);
         }
         this.#drain();
       },
       end: (cause) => {
-        this.#steps.push(() => this.#end(cause));
+        this.#steps.push(() => this.close(cause));
         this.#drain();
       },
     });
@@ -59,8 +61,13 @@ export class Connection implements Link {
     return this.notifications.on(name, listener);
   }
 
-  close(): void {
-    this.#end();
+  close(cause: Error = refusal("connectionLost")): void {
+    if (this.cause) return;
+    this.cause = cause;
+    this.#steps.length = 0;
+    this.#wire?.close();
+    this.#rpc.rejectAllPendingRequests(cause.message);
+    this.#closed.resolve();
   }
 
   #receive(line: string): void {
@@ -79,7 +86,7 @@ export class Connection implements Link {
       this.#rpc.receive(message);
       // Whoever awaits this answer must see it before the notifications that build on it.
       this.#isYielding = this.#steps.length > 0;
-    } else if (message.method === BRIDGE_REFUSED) this.#end(new CodedError(message.params));
+    } else if (message.method === BRIDGE_REFUSED) this.close(new CodedError(message.params));
     else this.notifications.emit(message.method as keyof Notifications, message.params);
   }
 
@@ -91,14 +98,5 @@ export class Connection implements Link {
       this.#isYielding = false;
       this.#drain();
     });
-  }
-
-  #end(cause: Error = refusal("connectionLost")): void {
-    if (this.cause) return;
-    this.cause = cause;
-    this.#steps.length = 0;
-    this.#wire?.close();
-    this.#rpc.rejectAllPendingRequests(cause.message);
-    this.#closed.resolve();
   }
 }

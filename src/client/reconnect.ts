@@ -87,18 +87,15 @@ export class ReconnectingLink implements Link {
 
   async #live(opening: Promise<Connection>, onUp: () => void): Promise<never> {
     const connection = await opening;
-    try {
-      await connection.call("daemon.status", {});
-      const since = Date.now();
-      this.#wasStopped = false;
-      this.#enter({ kind: "up" });
-      onUp();
-      await connection.closed;
-      if (Date.now() - since > SOUND_MS) this.#pauseMs = FIRST_PAUSE_MS;
-      throw connection.cause;
-    } finally {
-      connection.close();
-    }
+    await connection.greeted;
+    if (connection.cause) throw connection.cause;
+    const since = Date.now();
+    this.#wasStopped = false;
+    this.#enter({ kind: "up" });
+    onUp();
+    await connection.closed;
+    if (Date.now() - since > SOUND_MS) this.#pauseMs = FIRST_PAUSE_MS;
+    throw connection.cause;
   }
 
   #fall(error: unknown): void {

@@ -26,6 +26,8 @@ export const clientNotices = catalogue(
       `codiva was not found on ${p.host}${aside(p.message)}. Install it there, on the PATH of a non-interactive shell.`,
     hostLinkLost: (p: { host: string; message: string }) =>
       `The link to ${p.host} was lost${aside(p.message)}. Its sessions go on there.`,
+    hostSpeaksOtherProtocol: (p: { host: string; there: string; here: string }) =>
+      `The daemon on ${p.host} is codiva ${p.there}, which cannot talk to ${p.here} here. Install the same version on both, then run: codiva --host ${p.host} daemon stop`,
     hostSilent: (p: { host: string }) => `${p.host} has stopped answering. Its sessions go on there.`,
     logDivider: (p: { from: string; to: string }) => `Switched from ${p.from} to ${p.to}`,
     consentNeeded: (p: { command: string }) =>
@@ -64,6 +66,8 @@ export const clientNotices = catalogue(
     hostLacksCodiva: (p) =>
       `${p.host} に codiva が見つかりません${aside(p.message)}。非対話シェルの PATH 上にインストールしてください。`,
     hostLinkLost: (p) => `${p.host} との接続が切れました${aside(p.message)}。セッションは向こうで続いています。`,
+    hostSpeaksOtherProtocol: (p) =>
+      `${p.host} のデーモンは codiva ${p.there} で、こちらの ${p.here} とは通信できません。両方を同じバージョンにしてから codiva --host ${p.host} daemon stop を実行してください。`,
     hostSilent: (p) => `${p.host} から応答がありません。セッションは向こうで続いています。`,
     logDivider: (p) => `${p.from} から ${p.to} に切り替えました`,
     consentNeeded: (p) => `確認に使える端末がありません。実行するには: codiva ${p.command} --yes`,
