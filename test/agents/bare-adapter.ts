@@ -4,6 +4,11 @@ import { defaultSettings } from "../../src/config/defaults.ts";
 import { until } from "../support/until.ts";
 import { createWorld, type WorldOptions } from "../support/world.ts";
 
+export const PIXEL = Buffer.from(
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==",
+  "base64",
+);
+
 const FINAL = ["result", "failure", "closed"];
 
 /** One connection with no daemon behind it. It records every event and request, and `reply` answers the requests. */

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { setImmediate } from "node:timers/promises";
+import { setImmediate, setTimeout } from "node:timers/promises";
 import type { Query, SDKUserMessage, Settings } from "@anthropic-ai/claude-agent-sdk";
 import { messageOf, noticeOf } from "../../i18n/errors.ts";
 import type { AgentEvent } from "../../session/events.ts";
@@ -25,6 +25,7 @@ interface Session extends Query {
   generateSessionTitle(description: string, options: { persist: boolean }): Promise<string | null>;
 }
 
+const TOTALS_DEADLINE_MS = 5000;
 const CONVERSATION_LOST = /No (conversation|message) found|--resume requires a valid session/;
 
 function contentOf({ text, images }: Message): SDKUserMessage["message"]["content"] {
@@ -34,6 +35,13 @@ function contentOf({ text, images }: Message): SDKUserMessage["message"]["conten
     source: { type: "base64" as const, media_type: mediaType as "image/png", data: readFileSync(path, "base64") },
   }));
   return text ? [...blocks, { type: "text", text }] : blocks;
+}
+
+/** On a subscription, the answer also waits for the plan's limits from the network. */
+async function startingTotals(session: Session): Promise<Totals | null> {
+  const asked = session.usage_EXPERIMENTAL_MAY_CHANGE_DO_NOT_RELY_ON_THIS_API_YET({ skipBehaviors: true });
+  const usage = await Promise.race([asked, setTimeout(TOTALS_DEADLINE_MS, null, { ref: false })]).catch(() => null);
+  return usage && totalsOf(usage.session.total_cost_usd, usage.session.model_usage);
 }
 
 export class ClaudeConnection implements AgentConnection {
@@ -179,10 +187,7 @@ export class ClaudeConnection implements AgentConnection {
     this.#session = session;
     try {
       const translator = await this.#greet(session, conversation);
-      const ready = (conversationId: string, resumed: boolean): void =>
-        this.#host.emit({ type: "ready", conversationId, resumed, capabilities: claude.capabilities, sandboxed });
-      ready(opening.sessionId ?? opening.resume ?? "", !!conversation);
-      await this.#listen(session, translator, (id) => ready(id, true));
+      await this.#listen(session, translator, opening.sessionId ?? opening.resume ?? "", !!conversation);
     } finally {
       this.#session = undefined;
       this.#translator?.tasks.discard();
@@ -200,21 +205,31 @@ export class ClaudeConnection implements AgentConnection {
     const memo = conversation?.fork ? undefined : conversation?.memo;
     this.#translator = new Translator(this.#options.cwd, memo, this.#emit);
     if (conversation) {
-      const usage = await session.usage_EXPERIMENTAL_MAY_CHANGE_DO_NOT_RELY_ON_THIS_API_YET({ skipBehaviors: true });
       const reported: Totals | null = memo ? { ...NOTHING_SPENT, ...memo } : null;
-      this.#translator.resumeAt(totalsOf(usage.session.total_cost_usd, usage.session.model_usage), reported);
+      this.#translator.resumeAt(await startingTotals(session), reported);
       // A resumed conversation remembers its last model, also one that the user has since given up.
       if (!this.#options.model) await this.setModel(null);
     }
     return this.#translator;
   }
 
-  async #listen(session: Session, translator: Translator, onNewConversation: (id: string) => void): Promise<void> {
+  #announce(conversationId: string, resumed: boolean): void {
+    const { sandboxed } = this.#permissions;
+    this.#host.emit({ type: "ready", conversationId, resumed, capabilities: claude.capabilities, sandboxed });
+  }
+
+  async #listen(session: Session, translator: Translator, firstId: string, resumed: boolean): Promise<void> {
+    let id = firstId;
+    this.#announce(id, resumed);
     try {
       for await (const message of session) {
         try {
+          // After `/clear` the conversation has another id.
+          if (message.type === "result" && message.session_id !== id) {
+            id = message.session_id;
+            this.#announce(id, true);
+          }
           translator.take(message);
-          if (message.type === "conversation_reset") onNewConversation(message.new_conversation_id);
         } catch {
           // One unreadable message must not end the session.
         }

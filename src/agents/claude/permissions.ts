@@ -1,4 +1,11 @@
-import type { CanUseTool, HookCallback, Options, PermissionResult, Settings } from "@anthropic-ai/claude-agent-sdk";
+import type {
+  CanUseTool,
+  HookCallback,
+  HookCallbackMatcher,
+  Options,
+  PermissionResult,
+  Settings,
+} from "@anthropic-ai/claude-agent-sdk";
 import type { AskUserQuestionInput } from "@anthropic-ai/claude-agent-sdk/sdk-tools";
 import type { Ask, Reply } from "../../session/request.ts";
 import type { Mode } from "../../session/settings.ts";
@@ -8,6 +15,8 @@ import { categoryOf, diffOf, pathOf, type ToolInput, textIn, toolsOf } from "./t
 
 type Circumstances = Parameters<CanUseTool>[2];
 
+/** The longest that a timer can wait. */
+const PATIENCE_SECONDS = 24 * 24 * 60 * 60;
 const QUESTION_TOOL = "AskUserQuestion";
 const questionsOf = (input: ToolInput): AskUserQuestionInput["questions"] =>
   (input as unknown as AskUserQuestionInput).questions;
@@ -36,6 +45,9 @@ export class Permissions {
   sandboxed = false;
   readonly #options: OpenOptions;
   readonly #host: AgentHost;
+  /** Calls that were allowed in the hook, about which Claude Code may ask again. */
+  readonly #allowed = new Set<string>();
+  #planning = false;
   readonly #settings: () => Promise<Settings>;
 
   constructor(options: OpenOptions, host: AgentHost, settings: () => Promise<Settings>) {
@@ -47,27 +59,39 @@ export class Permissions {
 
   get callbacks(): Pick<Options, "canUseTool" | "hooks"> {
     const matcher = toolsOf("command", "edit").join("|");
-    return {
-      canUseTool: this.#canUse,
-      hooks: { PreToolUse: [{ matcher, hooks: [this.#insist], onFailure: "block" }] },
+    const hook: HookCallbackMatcher = {
+      matcher,
+      hooks: [this.#beforeUse],
+      timeout: PATIENCE_SECONDS,
+      onFailure: "block",
     };
+    return { canUseTool: this.#canUse, hooks: { PreToolUse: [hook] } };
   }
 
-  /** Makes Claude Code ask even where a rule, a hook or a skill of the user's would let the call pass. */
-  readonly #insist: HookCallback = async (call) => {
+  /** Asks from a hook, because a rule, a hook or a skill of the user's can answer Claude Code's own request. */
+  readonly #beforeUse: HookCallback = async (call, _id, { signal }) => {
     if (call.hook_event_name !== "PreToolUse") return {};
-    const { command, dangerouslyDisableSandbox } = call.tool_input as ToolInput;
+    const input = call.tool_input as ToolInput;
+    this.#planning = call.permission_mode === "plan";
     if (this.mode === "full" || this.#options.settings.permissionMode) return {};
-    if (plainlyReads(textIn(command)) && !dangerouslyDisableSandbox) return {};
-    return { hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "ask" } };
+    // While planning, Claude Code writes its plan file and asks about any other edit.
+    if (this.#planning && categoryOf(call.tool_name) === "edit") return {};
+    if (plainlyReads(textIn(input.command)) && !input.dangerouslyDisableSandbox) return {};
+    const reply = await this.#host.ask(await this.#askOf(call.tool_name, input), signal);
+    if (reply.kind === "allow") this.#allowed.add(call.tool_use_id);
+    const decision =
+      reply.kind === "allow"
+        ? ({ permissionDecision: "allow" } as const)
+        : ({ permissionDecision: "deny", permissionDecisionReason: denialText(reply) } as const);
+    return { hookSpecificOutput: { hookEventName: "PreToolUse", ...decision } };
   };
 
   readonly #canUse: CanUseTool = async (tool, input, circumstances) => {
-    const passes = this.#passes(tool, circumstances);
-    const reply: Reply = passes
-      ? { kind: "allow" }
-      : await this.#host.ask(await this.#askOf(tool, input, circumstances), circumstances.signal);
-    return resultOf(reply, input);
+    const passes = this.#allowed.delete(circumstances.toolUseID) || this.#passes(tool, circumstances);
+    return resultOf(
+      passes ? { kind: "allow" } : await this.#host.ask(await this.#askOf(tool, input), circumstances.signal),
+      input,
+    );
   };
 
   /** Tools that reach no further than a sandboxed command does. */
@@ -79,7 +103,7 @@ export class Permissions {
     return category === "read" || category === "search" || tool === "Skill";
   }
 
-  async #askOf(tool: string, input: ToolInput, { blockedPath }: Circumstances): Promise<Ask> {
+  async #askOf(tool: string, input: ToolInput): Promise<Ask> {
     if (tool === QUESTION_TOOL) {
       const questions = questionsOf(input).map(({ question, header, options, multiSelect }) => ({
         text: question,
@@ -93,12 +117,14 @@ export class Permissions {
     const { cwd } = this.#options;
     const [command, path] = [textIn(input.command), pathOf(input)];
     if (categoryOf(tool) === "command" && command) {
-      const reason = textIn(input.description) || blockedPath;
+      const reason = textIn(input.description) || undefined;
       const sandboxed = this.sandboxed && !input.dangerouslyDisableSandbox && !(await this.#setApart(command));
       return { ...base, action: "command", text: command, command, sandboxed, reason };
     }
     if (categoryOf(tool) === "edit" && path) {
-      return { ...base, action: "edit", text: shownPath(path, cwd), paths: [path], diff: diffOf(input, cwd) };
+      const edit = { ...base, text: shownPath(path, cwd), diff: diffOf(input, cwd) };
+      // An edit that is allowed while planning is really made, so it must not pass as an ordinary one.
+      return this.#planning ? { ...edit, action: "other" } : { ...edit, action: "edit", paths: [path] };
     }
     if (tool === "ExitPlanMode") return { ...base, action: "plan", text: textIn(input.plan) };
     return { ...base, action: "other", text: JSON.stringify(input, null, 2) };

@@ -6,6 +6,9 @@ export type Totals = { costUsd: number; input: number; output: number };
 
 export const NOTHING_SPENT: Totals = { costUsd: 0, input: 0, output: 0 };
 
+/** From an unknown start, the first totals count for nothing, since they may hold another session's spending. */
+const UNKNOWN: Totals = { costUsd: Number.MAX_VALUE, input: Number.MAX_VALUE, output: Number.MAX_VALUE };
+
 export function totalsOf(costUsd: number, byModel: Record<string, ModelUsage>): Totals {
   const totals = { ...NOTHING_SPENT, costUsd };
   for (const usage of Object.values(byModel)) {
@@ -20,8 +23,8 @@ export class Spending {
   counted = NOTHING_SPENT;
 
   /** Where a resumed process starts from. Above what was `reported`, the rest is spending that nobody has counted. */
-  resumeAt(start: Totals, reported: Totals | null): void {
-    this.counted = reported && reported.costUsd < start.costUsd ? reported : start;
+  resumeAt(start: Totals | null, reported: Totals | null): void {
+    this.counted = reported && (!start || reported.costUsd < start.costUsd) ? reported : (start ?? UNKNOWN);
   }
 
   increase(totals: Totals): { costUsd: number; tokens: Tokens } {

@@ -19,7 +19,7 @@ function textOf(content: string | { type: string; text?: string }[] = ""): strin
 function stateOf(failed: boolean | undefined, whyNotRun: string | undefined): ToolState {
   if (!failed) return "done";
   if (!whyNotRun) return "failed";
-  return /permission/.test(whyNotRun) ? "denied" : "cancelled";
+  return /permission|hook/.test(whyNotRun) ? "denied" : "cancelled";
 }
 
 /** Turns what the model says and does into log events. A sub-agent's calls are shown, and its text is not. */

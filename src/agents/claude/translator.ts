@@ -42,9 +42,9 @@ export class Translator {
     });
   }
 
-  resumeAt(start: Totals, reported: Totals | null): void {
+  resumeAt(start: Totals | null, reported: Totals | null): void {
     this.#spending.resumeAt(start, reported);
-    this.#report(this.#spending.increase(start));
+    if (start) this.#report(this.#spending.increase(start));
   }
 
   take(message: SDKMessage | LifecycleMessage): void {

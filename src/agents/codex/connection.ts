@@ -151,7 +151,11 @@ export class CodexConnection implements AgentConnection {
 
   async #atGate(call: HookCall): Promise<Verdict> {
     if (call.hook_event_name === "PostToolUse") return void this.#translator.afterGate(call);
-    return this.#interrupting ? { deny: "The user interrupted the turn." } : this.#approvals.atGate(call);
+    if (this.#interrupting) return { deny: "The user interrupted the turn." };
+    this.#translator.announce(call);
+    const verdict = await this.#approvals.atGate(call);
+    if (verdict && "deny" in verdict) this.#translator.stoppedAtGate(call.tool_use_id);
+    return verdict;
   }
 
   #requestTitle({ model, config }: Thread): void {

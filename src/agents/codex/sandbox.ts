@@ -4,20 +4,20 @@ import type { CommandExecResponse, ThreadStartParams } from "./protocol.ts";
 
 const PROFILE = "codiva";
 
-let hasWorked = false;
+/** By PATH, where Codex looks for bubblewrap first. Only a yes is remembered. */
+const working = new Set<string | undefined>();
 
 /** Codex brings its own bubblewrap, which a container or a hardened kernel may still refuse. */
-async function sandboxWorks(server: RpcPeer): Promise<boolean> {
+async function sandboxWorks(server: RpcPeer, { env }: OpenOptions): Promise<boolean> {
   const trial = {
     command: ["/bin/sh", "-c", ":"],
     cwd: "/",
     sandboxPolicy: { type: "readOnly", networkAccess: false },
   };
-  hasWorked ||= await server.request<CommandExecResponse>("command/exec", trial).then(
-    ({ exitCode }) => exitCode === 0,
-    () => false,
-  );
-  return hasWorked;
+  if (working.has(env.PATH)) return true;
+  const outcome = await server.request<CommandExecResponse>("command/exec", trial).catch(() => null);
+  if (outcome?.exitCode === 0) working.add(env.PATH);
+  return working.has(env.PATH);
 }
 
 /** A profile, because a list of writable roots cannot keep a path inside one of them read-only. */
@@ -39,7 +39,8 @@ export async function confinement(
   options: OpenOptions,
 ): Promise<Pick<ThreadStartParams, "sandbox" | "permissions" | "config">> {
   const wanted = options.settings.codexSandbox ?? (options.mode === "full" ? "danger-full-access" : "workspace-write");
-  if (wanted === "danger-full-access" || !(await sandboxWorks(server))) return { sandbox: "danger-full-access" };
+  if (wanted === "danger-full-access" || !(await sandboxWorks(server, options)))
+    return { sandbox: "danger-full-access" };
   return {
     permissions: PROFILE,
     config: { default_permissions: PROFILE, [`permissions.${PROFILE}`]: profileOf(options) },

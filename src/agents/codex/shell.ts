@@ -9,13 +9,10 @@ const CONFINING_PREFIX = "true; ";
 export const confined = (command: string): string =>
   /^\s*(cd \S+ && )?apply_?patch\b/.test(command) ? command : CONFINING_PREFIX + command;
 
-export const unconfined = (command: string): string =>
-  command.startsWith(CONFINING_PREFIX) ? command.slice(CONFINING_PREFIX.length) : command;
-
 /** The command as the model wrote it, without the `bash -lc` that Codex puts around it. */
 export function bareCommand(wrapped: string): string {
   if (!/^(\/usr(\/local)?|\/opt\/homebrew)?\/bin\/(ba|z|da)?sh -l?c /.test(wrapped)) return wrapped;
   const [, , script, ...more] = parse(wrapped, (name) => `$${name}`);
   if (typeof script !== "string" || more.length > 0) return wrapped;
-  return unconfined(script);
+  return script.startsWith(CONFINING_PREFIX) ? script.slice(CONFINING_PREFIX.length) : script;
 }

@@ -22,7 +22,6 @@ import type {
   TurnStartedNotification,
   WarningNotification,
 } from "./protocol.ts";
-import { unconfined } from "./shell.ts";
 
 interface Notifications {
   "turn/started": TurnStartedNotification;
@@ -56,7 +55,8 @@ export class Translator {
   /** The commands that are running, with their thread and the start of their output. */
   readonly commands = new Map<string, { threadId: string; output: string }>();
   readonly edits = new Map<string, Edit>();
-  readonly #reported = new Set<string>();
+  /** Commands that have come to the gate, and of which Codex has said nothing yet. */
+  readonly #announced = new Set<string>();
   readonly #cancelled = new Set<string>();
   readonly #totals = new Map<string, TokenUsageBreakdown>();
   #windows: UsageWindow[] = [];
@@ -102,18 +102,28 @@ export class Translator {
     }
   }
 
+  announce({ tool_name, tool_use_id: id, tool_input }: HookCall): void {
+    if (tool_name !== "Bash") return;
+    this.#announced.add(id);
+    this.host.emit({ type: "tool", id, ...SHELL, title: tool_input.command, state: "running" });
+  }
+
   /** A command that the sandbox refused has no item. */
-  afterGate({ tool_name, tool_use_id: id, tool_input, tool_response: output }: HookCall): void {
-    if (tool_name !== "Bash" || this.#reported.delete(id)) return;
-    this.host.emit({ type: "tool", id, ...SHELL, title: unconfined(tool_input.command), output, state: "failed" });
+  afterGate({ tool_use_id: id, tool_response: output }: HookCall): void {
+    if (this.#announced.delete(id)) this.host.emit({ type: "tool", id, output, state: "failed" });
+  }
+
+  stoppedAtGate(id: string): void {
+    this.#announced.delete(id);
   }
 
   cancelCommands(): void {
-    for (const id of this.commands.keys()) {
+    for (const id of [...this.commands.keys(), ...this.#announced]) {
       this.#cancelled.add(id);
       this.host.emit({ type: "tool", id, state: "cancelled" });
     }
     this.commands.clear();
+    this.#announced.clear();
   }
 
   /** Commands and sub-agents can outlive the turn that started them. */
@@ -161,13 +171,11 @@ export class Translator {
   }
 
   #item({ item, threadId }: ItemStartedNotification, ended: boolean): void {
-    if (ended && this.#cancelled.delete(item.id)) return;
+    if (this.#cancelled.has(item.id)) return;
+    this.#announced.delete(item.id);
     if (item.type === "commandExecution") {
       if (ended) this.commands.delete(item.id);
-      else {
-        this.commands.set(item.id, { threadId, output: "" });
-        this.#reported.add(item.id);
-      }
+      else this.commands.set(item.id, { threadId, output: "" });
     } else if (item.type === "fileChange") {
       if (ended) this.edits.delete(item.id);
       else this.edits.set(item.id, editOfChanges(item.changes, this.cwd));
