@@ -2,6 +2,7 @@ import type { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
 import { summaryOfChanges } from "../client/changes.ts";
+import { persist } from "../client/persist.ts";
 import type { ReconnectingLink } from "../client/reconnect.ts";
 import { type SessionJson, sessionJson } from "../client/session-json.ts";
 import { textOfEntry, wholeEntries } from "../client/transcript.ts";
@@ -65,6 +66,7 @@ async function readDiff(link: ReconnectingLink, id: string, stat: boolean, offse
 
 export function addTools(server: McpServer, link: () => ReconnectingLink): void {
   const reads = { readOnlyHint: true, openWorldHint: false };
+  const reading = (work: () => Promise<object>): Promise<CallToolResult> => answer(() => persist(link(), work));
   const works = { readOnlyHint: false, destructiveHint: false };
 
   server.registerTool(
@@ -92,7 +94,7 @@ export function addTools(server: McpServer, link: () => ReconnectingLink): void 
       annotations: reads,
       inputSchema: { all: z.boolean().optional().describe("Every repository, and merged and discarded ones too"), cwd },
     },
-    (scope) => answer(async () => ({ sessions: (await link().call("session.list", scope)).map(json) })),
+    (scope) => reading(async () => ({ sessions: (await link().call("session.list", scope)).map(json) })),
   );
 
   server.registerTool(
@@ -127,7 +129,7 @@ export function addTools(server: McpServer, link: () => ReconnectingLink): void 
         limit: z.int().min(1).max(500).default(50),
       },
     },
-    ({ id, from, limit }) => answer(() => readLog(link(), id, from, limit)),
+    ({ id, from, limit }) => reading(() => readLog(link(), id, from, limit)),
   );
 
   server.registerTool(
@@ -155,6 +157,6 @@ export function addTools(server: McpServer, link: () => ReconnectingLink): void 
         offset: natural.default(0).describe("The next of an earlier answer, to go on with a long diff"),
       },
     },
-    ({ id, stat, offset }) => answer(() => readDiff(link(), id, stat, offset)),
+    ({ id, stat, offset }) => reading(() => readDiff(link(), id, stat, offset)),
   );
 }
