@@ -56,6 +56,8 @@ export async function fillIn(workspace: Workspace, tree: string): Promise<void> 
   if (!existsSync(join(workspace.gitDir, "index")) && (await resolveCommit(workspace, "HEAD"))) {
     await git(workspace, ["read-tree", "HEAD"]);
   }
+  // An entry from `git add -N` names the empty blob, which no commit may have kept alive.
+  await git(workspace, ["hash-object", "-w", "--stdin"], { input: "" });
   await onIndexCopy(workspace, "fill", async (options) => {
     await git(workspace, ["read-tree", "--reset", "-i", tree], options);
     const deleted = readRawList(await gitBytes(workspace, ["ls-files", "--deleted", "-z"], options));

@@ -46,8 +46,7 @@ function forkedCheckpoint(daemon: Daemon, id: string): Checkpoint | undefined {
   return numbered ?? latestCheckpoint(daemon, source.sessionId);
 }
 
-export const newPorts = (daemon: Daemon): number =>
-  leasePorts(new Set([...daemon.sessions.all()].map(({ port }) => port)));
+export const newPorts = (daemon: Daemon): number => leasePorts(new Set(daemon.sessions.all().map(({ port }) => port)));
 
 /** Deletes a branch of codiva's own, unless it has moved on or somebody has it checked out. */
 export async function dropBranch(place: GitPlace, branch: string, tip: string | null): Promise<void> {
@@ -95,7 +94,12 @@ export async function addWorkspace(daemon: Daemon, id: string): Promise<boolean>
     daemon.sessions.set(id, { startCommit: commit, ownsBranch: !continued });
     if (fork && fork.commit !== commit) {
       const { runSwitch } = await import("../../workspace/switch.ts");
-      const change = { from: commit, to: { ...fork, branch }, obstacles: [], aside: savedFolderOf(daemon, id) };
+      const change = {
+        from: commit,
+        to: { ...fork, branch, staged: null },
+        obstacles: [],
+        aside: savedFolderOf(daemon, id),
+      };
       await runSwitch(recordedWorkspace(daemon, id), change);
     }
     const port = newPorts(daemon);

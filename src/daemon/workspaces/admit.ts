@@ -41,7 +41,10 @@ export function pickBranch(daemon: Daemon, repo: string, wanted: string, refs: M
   if (parent) throw refusal("branchInTheWay", { branch: wanted, other: parent });
   return freeBranch(wanted, [
     ...[...refs.keys()].map((name) => name.replace(/^refs\/(heads|remotes\/origin)\//, "")),
-    ...[...daemon.sessions.everything()].filter((session) => session.repo === repo).map((session) => session.branch),
+    ...daemon.sessions
+      .everything()
+      .filter((session) => session.repo === repo)
+      .map((session) => session.branch),
     ...reservedBranches(daemon, repo),
   ]);
 }

@@ -83,10 +83,8 @@ export async function finishRemoval(daemon: Daemon, id: string, saved: Saved): P
   }
   if (ownsBranch) await dropBranch(repository, branch, saved.branchTip);
   rmSync(join(workspace.scratch, "index"), { force: true });
-  daemon.database.transaction(() => {
-    updateWorkspace(daemon, id, { phase: "gone" });
-    markArchived(daemon, id, saved);
-  })();
+  markArchived(daemon, id, saved);
+  updateWorkspace(daemon, id, { phase: "gone" });
 }
 
 async function giveUp(daemon: Daemon, id: string, leaving: Leaving): Promise<void> {

@@ -129,8 +129,8 @@ export async function checkpointStart(daemon: Daemon, id: string, untouched: boo
   await store(daemon, id, { ...clean, commit: head, tree, head, branch: daemon.sessions.get(id).branch }, 0);
 }
 
-export async function checkpointTurn(daemon: Daemon, id: string): Promise<void> {
-  if (hasWorkspace(daemon, id)) await store(daemon, id, await measure(daemon, id), daemon.sessions.get(id).turns);
+export async function checkpointTurn(daemon: Daemon, id: string, turn = daemon.sessions.get(id).turns): Promise<void> {
+  if (hasWorkspace(daemon, id)) await store(daemon, id, await measure(daemon, id), turn);
 }
 
 /** For a change between turns. The turns' own checkpoints stay as they are. */

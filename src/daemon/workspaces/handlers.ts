@@ -35,7 +35,7 @@ export const handlers = serve(workspaceMethods, {
     return view;
   },
   "workspace.repositories"(_, { daemon, caller }) {
-    const repos = new Set([...daemon.sessions.everything()].map(({ repo }) => repo));
+    const repos = new Set(daemon.sessions.everything().map(({ repo }) => repo));
     return Promise.all([...repos].filter(repositoryExists).map((repo) => viewOf(repo, repo, caller.env)));
   },
   "workspace.unmerged": async ({ id }, { daemon, caller }) =>

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { hooksFolderOf } from "../../git/config.ts";
 import type { GitPlace } from "../../git/runner.ts";
 import { refusal } from "../../i18n/errors.ts";
+import type { Notice } from "../../session/notice.ts";
 import type { Placement } from "../../session/session.ts";
 import { isWhole, type Workspace } from "../../workspace/workspace.ts";
 import type { Daemon } from "../daemon.ts";
@@ -57,6 +58,10 @@ export function worktreePlace(daemon: Daemon, id: string): Workspace {
   assertRepository(daemon.sessions.get(id), id);
   throw refusal("worktreeBroken", { path: workspace.cwd, id });
 }
+
+/** What `restore` cures. */
+export const isBreakage = (error: Notice | null): boolean =>
+  error?.code === "worktreeBroken" || error?.code === "repositoryGone";
 
 /** The hooks are those of the user's checkout, never a worktree's, where an agent could have written them. */
 export async function withUserHooks<Place extends GitPlace>(daemon: Daemon, id: string, place: Place): Promise<Place> {

@@ -9,7 +9,7 @@ import { forgetUndo } from "./undo-steps.ts";
 
 /** Drops what was kept of sessions that were given up over 30 days ago. The record goes last, so a crash leaves no orphan. */
 export async function pruneExpired(daemon: Daemon, env: Env, now = Date.now()): Promise<void> {
-  for (const { id, repo } of [...daemon.sessions.everything()].filter((session) => isExpired(session, now))) {
+  for (const { id, repo } of daemon.sessions.everything().filter((session) => isExpired(session, now))) {
     await daemon.runners.exclusive(id, async () => {
       const session = daemon.sessions.find(id);
       if (!session || !isExpired(session, now)) return;

@@ -2,7 +2,6 @@ import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { branchRef, type Ref, readRefs, resolveCommit, updateRefs } from "../../git/refs.ts";
 import { notice, refusal } from "../../i18n/errors.ts";
-import { STATUSES } from "../../session/status.ts";
 import { copyFolder } from "../../workspace/copy.ts";
 import { fillIn, relink, setHead } from "../../workspace/rebuild.ts";
 import { isRegistered, repositoryOf, type Workspace } from "../../workspace/workspace.ts";
@@ -57,12 +56,9 @@ export async function rebuildSaved(daemon: Daemon, id: string, saved: Saved): Pr
   await fillIn(workspace, snapshot.tree);
 
   const session = daemon.sessions.get(id);
-  const port = session.port ?? newPorts(daemon);
-  daemon.database.transaction(() => {
-    updateWorkspace(daemon, id, { phase: "present", saved: undefined, carrying: [], carriedAt: null, setUp: false });
-    if (STATUSES[session.status].archived) daemon.sessions.dispatch(id, { type: "restore" });
-    daemon.sessions.set(id, { worktree: workspace.cwd, port, removedAt: null });
-  })();
+  daemon.sessions.set(id, { worktree: workspace.cwd, port: session.port ?? newPorts(daemon), removedAt: null });
+  daemon.sessions.dispatch(id, { type: "restore" });
+  updateWorkspace(daemon, id, { phase: "present", saved: undefined, carrying: [], carriedAt: null, setUp: false });
   rmSync(folder, { recursive: true, force: true });
 }
 

@@ -4,20 +4,17 @@ import type { Location } from "../../git/location.ts";
 import { resolveCommit } from "../../git/refs.ts";
 import { notice, noticeOf, refusal } from "../../i18n/errors.ts";
 import { isLive } from "../../session/session.ts";
-import { STATUSES } from "../../session/status.ts";
 import type { Env } from "../../system/paths.ts";
 import { statOf } from "../../workspace/files.ts";
 import { isWhole } from "../../workspace/workspace.ts";
 import type { Daemon } from "../daemon.ts";
 import { checkpointPresent, latestCheckpoint } from "./checkpoints.ts";
 import { furnish } from "./furnish.ts";
-import { assertRepository, hasWorkspace, recordedWorkspace } from "./place.ts";
+import { assertRepository, hasWorkspace, isBreakage, recordedWorkspace } from "./place.ts";
 import { mend, rebuildSaved } from "./rebuild.ts";
 import { settle } from "./recover.ts";
 import { changeWorkspace, privateRefs, updateWorkspace, workspaceRecords } from "./state.ts";
 import { forgetUndo, isGivingUp } from "./undo-steps.ts";
-
-const FAULTS_THAT_RESTORE_CURES = ["worktreeBroken", "repositoryGone"];
 
 async function bringBack(daemon: Daemon, id: string): Promise<void> {
   assertRepository(daemon.sessions.get(id), id);
@@ -31,10 +28,13 @@ async function bringBack(daemon: Daemon, id: string): Promise<void> {
     updateWorkspace(daemon, id, { phase: "present" });
     if (!isWhole(recordedWorkspace(daemon, id))) await mend(daemon, id);
   }
-  if (STATUSES[daemon.sessions.get(id).status].archived) daemon.sessions.dispatch(id, { type: "restore" });
+  daemon.sessions.dispatch(id, { type: "restore" });
   const { error, repo } = daemon.sessions.get(id);
-  const isCured = FAULTS_THAT_RESTORE_CURES.includes(error?.code ?? "");
-  daemon.sessions.set(id, { worktree: record?.path ?? null, removedAt: null, ...(isCured && { error: null }) });
+  daemon.sessions.set(id, {
+    worktree: record?.path ?? null,
+    removedAt: null,
+    ...(isBreakage(error) && { error: null }),
+  });
   forgetUndo(daemon, repo, id, isGivingUp);
   daemon.logs.notice(id, notice("sessionRestored"));
   if (!record) return;

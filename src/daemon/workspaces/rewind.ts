@@ -7,6 +7,7 @@ import { keeperOf, saveOperation } from "../../workspace/save.ts";
 import { onIndexCopy, type Snapshot } from "../../workspace/snapshot.ts";
 import { findObstacles, runSwitch, type Switch } from "../../workspace/switch.ts";
 import type { Daemon } from "../daemon.ts";
+import { assertNotLanding } from "../landing/readiness.ts";
 import {
   type Checkpoint,
   checkpointAt,
@@ -94,7 +95,7 @@ async function targetOf(daemon: Daemon, id: string, checkpoint: Checkpoint, pres
 const whileIdle = (daemon: Daemon, id: string, job: () => Promise<void>): Promise<void> =>
   daemon.runners.whileIdle(id, () =>
     changeWorkspace(daemon, id, async () => {
-      if (daemon.sessions.get(id).landing) throw refusal("sessionBusy", { id });
+      assertNotLanding(daemon.sessions.get(id));
       await settle(daemon, id);
       await job();
     }),

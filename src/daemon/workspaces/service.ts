@@ -1,11 +1,17 @@
-import { noticeOf } from "../../i18n/errors.ts";
+import { existsSync } from "node:fs";
+import { notice, noticeOf } from "../../i18n/errors.ts";
 import { RETENTION_MS } from "../../session/limits.ts";
-import { isLive, type Session } from "../../session/session.ts";
+import { isIdle, isLive, type Session } from "../../session/session.ts";
+import { isLinked, isRegistered } from "../../workspace/workspace.ts";
 import { background } from "../background.ts";
 import type { Daemon } from "../daemon.ts";
+import { isBreakage, repositoryExists } from "./place.ts";
 import { changeWorkspace, isUnsettled, workspaceRecords } from "./state.ts";
 
 const PRUNE_EVERY_MS = 60 * 60 * 1000;
+
+/** Every client waits for this check. An older worktree is checked when it is used. */
+const CHECKED_AT_ONCE = 100;
 
 export const isExpired = (session: Session, now: number): boolean =>
   !isLive(session) && now - (session.removedAt ?? session.statusSince) > RETENTION_MS;
@@ -13,6 +19,24 @@ export const isExpired = (session: Session, now: number): boolean =>
 function settleAfterCrash(daemon: Daemon, id: string): void {
   const settling = changeWorkspace(daemon, id, async () => (await import("./recover.ts")).settle(daemon, id));
   background(settling.catch((error) => daemon.sessions.set(id, { error: noticeOf(error) })));
+}
+
+/** Shows on its row that a worktree was deleted or broken by hand, and takes that back once it is whole again. */
+function reportBreakage(daemon: Daemon): void {
+  const resting = daemon.sessions.all().filter((session) => session.worktree && isIdle(session) && !session.landing);
+  for (const { id, repo, error } of resting.slice(-CHECKED_AT_ONCE)) {
+    const record = workspaceRecords(daemon).get(id);
+    if (record?.phase !== "present") continue;
+    const link = { cwd: record.path, gitDir: record.gitDir };
+    if (isLinked(link) && existsSync(link.gitDir)) {
+      if (isBreakage(error) && isRegistered(link)) daemon.sessions.set(id, { error: null });
+    } else if (!isBreakage(error)) {
+      const broken = repositoryExists(repo)
+        ? notice("worktreeBroken", { path: record.path, id })
+        : notice("repositoryGone", { repo, id });
+      daemon.sessions.set(id, { error: broken });
+    }
+  }
 }
 
 export function start(daemon: Daemon): void {
@@ -23,12 +47,15 @@ export function start(daemon: Daemon): void {
     }
   });
   let prunedAt = 0;
+  let callers = 0;
   daemon.signals.on("callers", () => {
+    if (daemon.callers.size > callers) reportBreakage(daemon);
+    callers = daemon.callers.size;
     const [caller] = daemon.callers;
     const now = Date.now();
     if (!caller || now - prunedAt < PRUNE_EVERY_MS) return;
     prunedAt = now;
-    if (![...daemon.sessions.everything()].some((session) => isExpired(session, now))) return;
+    if (!daemon.sessions.everything().some((session) => isExpired(session, now))) return;
     background(import("./prune.ts").then(({ pruneExpired }) => pruneExpired(daemon, caller.env)));
   });
 }

@@ -1,0 +1,224 @@
+import { expect, test } from "bun:test";
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { carryInto } from "../../src/daemon/workspaces/carry.ts";
+import { commitLeftovers } from "../../src/daemon/workspaces/commit.ts";
+import { discardSessions } from "../../src/daemon/workspaces/discard.ts";
+import { writeFiles } from "../../src/demo/scratch.ts";
+import { until } from "../support/until.ts";
+import { codeOf, contentsOf, Yard } from "./yard.ts";
+
+const IGNORING = { ".gitignore": "node_modules/\n.env\n", "a.txt": "one\n" };
+const IGNORED = { ".env": "SECRET=1\n", "node_modules/dep/index.js": "dep\n" };
+
+function withIgnored(config?: object) {
+  const yard = new Yard(IGNORING, config);
+  writeFiles(yard.repo, IGNORED);
+  return yard;
+}
+
+const filesAt = (yard: Yard, commit: string) => yard.git("ls-tree", "-r", "--name-only", commit).split("\n");
+
+test("ignored files are private copies", async () => {
+  await using yard = withIgnored();
+  yard.sh(
+    "chmod 600 .env; printf x > node_modules/$'\\xff'; echo run > node_modules/dep/cli; chmod +x node_modules/dep/cli; touch -d 2020-01-01 .env",
+  );
+  const before = contentsOf(yard.repo);
+  const task = await yard.task();
+  expect(contentsOf(task.worktree)).toEqual(before);
+  const { mode, mtimeMs } = statSync(yard.path(".env"));
+  expect(statSync(join(task.worktree, ".env"))).toMatchObject({ mode, mtimeMs });
+  task.sh("echo x >> node_modules/dep/index.js; rm -rf node_modules/*; echo x > .env");
+  expect(contentsOf(yard.repo)).toEqual(before);
+});
+
+test("build output, caches, environments and repositories stay behind at any depth, but not a package's own dist", async () => {
+  await using yard = new Yard({
+    ".gitignore": "node_modules\ndist\ntarget\n__pycache__\n/local\n/big.log\n",
+    "pkg/a": "a",
+  });
+  const carried = ["node_modules/dep/dist/index.js", "pkg/node_modules/x/build/x.js", "local/notes.md", "target/keep"];
+  const left = [
+    "dist/a.js",
+    "pkg/dist/a.js",
+    "pkg/__pycache__/a.pyc",
+    "node_modules/.cache/x",
+    "local/deep/build/x",
+    "local/env/pyvenv.cfg",
+    "local/env/bin/python",
+    "own/pyvenv.cfg",
+    "own/bin/python",
+    "big.log",
+  ];
+  writeFiles(yard.repo, Object.fromEntries([...carried, ...left].map((path) => [path, "x"])));
+  yard.sh("echo '*' > own/.gitignore; git init -q local/clone; echo x > local/clone/x; git worktree add -q local/tree");
+  yard.configure({ ignoredFilesExclude: ["*.log", "!target"] });
+  const task = await yard.task();
+  expect(Object.keys(contentsOf(task.worktree)).sort()).toEqual([".gitignore", "pkg/a", ...carried].sort());
+});
+
+test("no carried link leads back into the checkout", async () => {
+  await using yard = withIgnored();
+  yard.sh(`mkdir ../outside; ln -s "$PWD" ../alias; cd node_modules
+    ln -s ../a.txt relative; ln -s "$PWD/dep" absolute; ln -s ../../repo/a.txt around; ln -s ${yard.root}/alias/.env aliased
+    ln -s ../../outside outside; ln -s ../.. above; ln -s loop loop`);
+  const task = await yard.task();
+  const links = Object.entries(contentsOf(join(task.worktree, "node_modules"))).filter(([, text]) =>
+    text.startsWith("->"),
+  );
+  expect(Object.fromEntries(links)).toEqual({
+    relative: "-> ../a.txt",
+    absolute: "-> dep",
+    around: "-> ../a.txt",
+    aliased: "-> ../.env",
+    outside: `-> ${yard.root}/outside`,
+  });
+});
+
+test("a linked checkout's links to the main one are carried as copies", async () => {
+  await using yard = withIgnored();
+  yard.sh('git worktree add -q ../side; ln -s "$PWD/.env" ../side/.env');
+  const task = await yard.task({ cwd: "../side" });
+  expect(contentsOf(task.worktree)[".env"]).toBe("SECRET=1\n");
+});
+
+test(".worktreeinclude chooses among the ignored files, however it was saved", async () => {
+  await using yard = new Yard({
+    ".gitignore": "node_modules\n.env*\nlocal\n",
+    ".worktreeinclude": "\uFEFF.env\r\n# keys\r\nlocal/**/*.pem\r\nloose.txt\r\n",
+  });
+  writeFiles(yard.repo, {
+    ...IGNORED,
+    ".env.prod": "x",
+    "local/keys/a.pem": "x",
+    "local/b.txt": "x",
+    "loose.txt": "x",
+  });
+  const task = await yard.task();
+  expect(Object.keys(contentsOf(task.worktree)).sort()).toEqual([
+    ".env",
+    ".gitignore",
+    ".worktreeinclude",
+    "local/keys/a.pem",
+  ]);
+});
+
+test("an entry over 2 GB is cloned, or else skipped and named", async () => {
+  await using yard = withIgnored();
+  yard.sh("truncate -s 3G node_modules/huge");
+  const clones =
+    yard.sh("cp --reflink=always .env ../probe 2>/dev/null || cp -c .env ../probe 2>/dev/null || echo no") === "";
+  const task = await yard.task();
+  expect([existsSync(join(task.worktree, "node_modules")), existsSync(join(task.worktree, ".env"))]).toEqual([
+    clones,
+    true,
+  ]);
+  expect(yard.notices(task.id)).toMatchObject(
+    clones ? [] : [{ code: "tooLargeToCarry", params: { path: "node_modules" } }],
+  );
+});
+
+test.each(["copy", "symlink"])(
+  "with %s, carried files enter no commit, whatever becomes of .gitignore",
+  async (ignoredFiles) => {
+    await using yard = withIgnored({ ignoredFiles });
+    const task = await yard.task();
+    expect(task.sh("cat node_modules/dep/index.js")).toBe("dep");
+    expect(task.instructions.includes("symbolic links")).toBe(ignoredFiles === "symlink");
+    expect((await task.turn("rm .gitignore; echo b > b.txt; git add -A; git commit -qm all"))?.files).toBe(2);
+    expect(filesAt(yard, "codiva/task")).toEqual(["a.txt", "b.txt"]);
+
+    expect((await task.turn("git add -f .env node_modules; git commit -qm forced; echo c > c.txt"))?.files).toBe(3);
+    expect(filesAt(yard, "refs/codiva/s1/turn/2")).toEqual(["a.txt", "b.txt", "c.txt"]);
+    expect(filesAt(yard, await commitLeftovers(yard.daemon, task.id))).toEqual(["a.txt", "b.txt", "c.txt"]);
+    expect(task.sh("cat .env; git status --short")).toBe("SECRET=1");
+
+    await discardSessions(yard.daemon, [task.id], "discard");
+    expect(contentsOf(yard.repo)).toEqual({ ...IGNORING, ...IGNORED });
+  },
+);
+
+test("the agent's git keeps the user's own excludes, and other repositories get none of ours", async () => {
+  await using yard = withIgnored();
+  yard.write(join(yard.home, ".config/git/ignore"), "*.swp\n");
+  const task = await yard.task();
+  expect(task.sh("touch a.swp; git status --short")).toBe("");
+  expect(task.sh("git init -q $TMPDIR/other; cd $TMPDIR/other; touch .env; git status --short")).toBe("?? .env");
+});
+
+test("a sandbox's placeholders are no work, but real files of their names are", async () => {
+  await using yard = withIgnored({ ignoredFiles: "none" });
+  const task = await yard.task();
+  expect(existsSync(join(task.worktree, ".env"))).toBe(false);
+  await task.turn(
+    "touch .bashrc .idea; chmod 444 .bashrc .idea; echo real > .profile; touch .zshrc; mkdir .vscode; echo {} > .vscode/tasks.json",
+  );
+  const real = [".gitignore", ".profile", ".vscode/tasks.json", ".zshrc", "a.txt"];
+  expect(filesAt(yard, "refs/codiva/s1/turn/1")).toEqual(real);
+  expect((await yard.prepare(task.id)).sh("git add -A; git ls-files").split("\n")).toEqual(real);
+});
+
+test("another checkout of the work gets the session's own ignored files", async () => {
+  await using yard = withIgnored();
+  const task = await yard.task();
+  task.sh("echo added > node_modules/added.js; ln -s $PWD/a.txt node_modules/link");
+  yard.sh("mkdir ../stage; echo own > ../stage/.env");
+  await carryInto(yard.daemon, task.id, yard.path("../stage"));
+  expect(contentsOf(yard.path("../stage"))).toEqual({
+    ".env": "own\n",
+    "node_modules/added.js": "added\n",
+    "node_modules/dep/index.js": "dep\n",
+    "node_modules/link": "-> ../a.txt",
+  });
+});
+
+test("setup sees the carried files, logs its output, and is run again until it succeeds", async () => {
+  await using yard = withIgnored({
+    setup:
+      'cat .env; echo $CODIVA_SESSION >> "$CODIVA_ROOT/../runs"; test -e "$CODIVA_ROOT/../fixed" || { echo no database >&2; exit 3; }',
+  });
+  const id = await yard.accept();
+  await expect(yard.prepare(id)).rejects.toMatchObject({ notice: { code: "setupFailed", params: { code: 3 } } });
+  yard.write("../fixed", "");
+  await yard.prepare(id);
+  await yard.prepare(id);
+  expect(yard.read("../runs")).toBe("s1\ns1\n");
+  const [failed, ran] = yard.notices(id);
+  expect(failed).toMatchObject({ code: "scriptUnfinished", body: expect.stringContaining("no database") });
+  expect(ran).toMatchObject({ code: "scriptRan", body: "SECRET=1\n" });
+});
+
+test("setup ends when the turn is stopped, and when it takes too long", async () => {
+  await using yard = new Yard(undefined, { setup: 'touch "$CODIVA_ROOT/../started"; sleep 600' });
+  const id = await yard.accept();
+  const stop = new AbortController();
+  const outcome = codeOf(yard.prepare(id, stop.signal));
+  await until(() => yard.exists("../started"));
+  stop.abort();
+  expect(await outcome).toContain("Abort");
+  yard.configure({ setup: "sleep 600", scriptTimeoutSeconds: 1 });
+  expect(await codeOf(yard.prepare(id))).toBe("scriptTimedOut");
+});
+
+test("what is left is committed with the checkout's hooks, never the agent's", async () => {
+  const hook = (word: string) =>
+    `#!/bin/sh\necho ${word} >> "$HOME/ran"\n! test -e bad || { echo lint failed; exit 1; }\n`;
+  await using yard = new Yard({ ".hooks/pre-commit": hook("user") });
+  yard.sh("chmod +x .hooks/*; git commit -qam hooks; git config core.hooksPath .hooks");
+  const task = await yard.task({ title: "Tidy up" });
+  yard.write(join(task.worktree, ".hooks/pre-commit"), hook("agent"));
+  task.sh("touch bad");
+  const status = task.sh("git status --short");
+  await expect(commitLeftovers(yard.daemon, task.id)).rejects.toMatchObject({
+    notice: { code: "commitFailed", params: { reason: "lint failed" } },
+  });
+  expect(task.sh("git status --short; rm bad")).toBe(status);
+
+  const tip = await commitLeftovers(yard.daemon, task.id);
+  expect(await commitLeftovers(yard.daemon, task.id)).toBe(tip);
+  expect(task.sh("git log -1 --format='%an: %s'; git status --short")).toBe("Scripted User: Tidy up");
+  expect(yard.read(yard.home, "ran")).toBe("user\nuser\n");
+  task.sh("git switch -q --detach");
+  expect(await codeOf(commitLeftovers(yard.daemon, task.id))).toBe("offBranch");
+});

@@ -1,0 +1,98 @@
+import { expect, test } from "bun:test";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { discardSessions } from "../../src/daemon/workspaces/discard.ts";
+import { settle } from "../../src/daemon/workspaces/recover.ts";
+import { restoreSession } from "../../src/daemon/workspaces/restore.ts";
+import { undoLatest } from "../../src/daemon/workspaces/undo.ts";
+import { codeOf, contentsOf, Yard } from "./yard.ts";
+
+const FILES = { ".gitignore": "*.local\n", "a.txt": "one\n" };
+const WORK =
+  "echo c > c; git add c; git commit -qm c; echo s > a.txt; git add a.txt; echo w > a.txt; echo i > i.local; echo hid >> .gitignore; echo h > hid";
+
+/** A git that kills its caller just before or just after the call that changes something for the Nth time. */
+const killingGit = (count: string) => `#!/bin/sh
+case " $* " in *" worktree add "*|*" worktree remove "*|*" update-ref "*|*" symbolic-ref "*|*" read-tree "*|*" checkout-index "*) ;; *) exec ${Bun.which("git")} "$@" ;; esac
+tick() { echo >> ${count}; if [ $(wc -l < ${count}) -eq $KILL_AT ]; then kill -9 $PPID; exit 1; fi; }
+tick; ${Bun.which("git")} "$@"; code=$?; tick; exit $code
+`;
+
+/** Runs the step again and again, each time killed a little later, until it gets through. */
+async function killAtEachPoint(
+  yard: Yard,
+  step: string,
+  round: (crash: (id: string) => Promise<void>) => Promise<void>,
+) {
+  yard.write("../bin/git", killingGit(yard.path("../count")));
+  yard.sh("chmod +x ../bin/git");
+  let point = 0;
+  for (let finished = false; !finished; ) {
+    await round(async (id) => {
+      yard.write("../count", "");
+      yard.daemon.sessions.flush();
+      const env = { PATH: `${yard.root}/bin:${yard.env.PATH}`, KILL_AT: String(++point) };
+      const { code, stderr } = await yard.run([process.execPath, join(import.meta.dir, "crash-main.ts"), step, id], {
+        env,
+      });
+      expect(stderr).toBe("");
+      finished = code === 0;
+      yard.reopen();
+      await settle(yard.daemon, id);
+    });
+  }
+  expect(point).toBeGreaterThan(4);
+  yard.git("fsck");
+}
+
+function expectNoOrphan(yard: Yard) {
+  const held = yard.daemon.sessions.all().filter(({ worktree }) => worktree);
+  expect(yard.git("worktree", "list").split("\n")).toHaveLength(held.length + 1);
+  expect(readdirSync(join(yard.daemon.paths.worktrees, "repo"))).toHaveLength(held.length);
+  expect(yard.git("branch", "--format=%(refname:short)").split("\n").sort()).toEqual(
+    [...held.map(({ branch }) => branch), "main"].sort(),
+  );
+}
+
+test("a creation that is killed leaves all or nothing, and the next try works", async () => {
+  await using yard = new Yard(FILES);
+  yard.write("env.local", "mine\n");
+  await killAtEachPoint(yard, "create", async (crash) => {
+    const id = await yard.accept();
+    await crash(id);
+    expectNoOrphan(yard);
+    expect(contentsOf((await yard.prepare(id)).worktree)).toEqual(contentsOf(yard.repo));
+  });
+});
+
+test.each(["discard", "restore"])("a %s that is killed loses nothing", async (step) => {
+  await using yard = new Yard(FILES);
+  const task = await yard.task();
+  await task.turn(WORK);
+  const state = () => [contentsOf(task.worktree), task.sh("git status --porcelain=v2 --branch")];
+  const before = state();
+  await killAtEachPoint(yard, step, async (crash) => {
+    if (step === "restore") await discardSessions(yard.daemon, [task.id], "discard");
+    await crash(task.id);
+    expectNoOrphan(yard);
+    expect(task.session().status).toBe(task.session().worktree ? "completed" : "discarded");
+    await restoreSession(yard.daemon, task.id);
+    expect(state()).toEqual(before);
+  });
+});
+
+test("a rewind that is killed has happened wholly or not at all, and can be undone", async () => {
+  await using yard = new Yard(FILES);
+  const task = await yard.task();
+  await task.turn(WORK);
+  const state = () => [contentsOf(task.worktree), task.sh("git status --porcelain=v2 --branch")];
+  const before = state();
+  await killAtEachPoint(yard, "rewind", async (crash) => {
+    await crash(task.id);
+    const happened = !Bun.deepEquals(state(), before);
+    if (happened)
+      expect([contentsOf(task.worktree), task.sh("git status --short")]).toEqual([{ ...FILES, "i.local": "i\n" }, ""]);
+    expect(await codeOf(undoLatest(yard.daemon, yard.repo))).toBe(happened ? "no refusal" : "nothingToUndo");
+    expect(state()).toEqual(before);
+  });
+});

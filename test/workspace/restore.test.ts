@@ -1,0 +1,247 @@
+import { expect, test } from "bun:test";
+import { existsSync, readdirSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { reviewTrust } from "../../src/daemon/permissions/trust.ts";
+import { archiveSession } from "../../src/daemon/workspaces/archive.ts";
+import { discardSessions, sortForClearing } from "../../src/daemon/workspaces/discard.ts";
+import { pruneExpired } from "../../src/daemon/workspaces/prune.ts";
+import { followRepository, restoreSession } from "../../src/daemon/workspaces/restore.ts";
+import { undoLatest } from "../../src/daemon/workspaces/undo.ts";
+import { writeFiles } from "../../src/demo/scratch.ts";
+import { RETENTION_MS } from "../../src/session/limits.ts";
+import { codeOf, contentsOf, Yard } from "./yard.ts";
+
+const FILES = { ".gitignore": "node_modules/\ndist/\n.env\n*.local\ntmp/\n", "a.txt": "one\n", "b.txt": "two\n" };
+const GIT_STATE = "git status --porcelain=v2 --branch; git ls-files --stage -v; git log --format=%H";
+
+type Task = Awaited<ReturnType<Yard["task"]>>;
+
+/** Discards, has git drop whatever it can, and restores. */
+async function roundTrip(yard: Yard, task: Task) {
+  const state = () => [contentsOf(task.worktree), task.sh(GIT_STATE)];
+  const before = state();
+  await discardSessions(yard.daemon, [task.id], "discard");
+  expect(task.session()).toMatchObject({ status: "discarded", worktree: null, port: null });
+  expect([existsSync(task.worktree), yard.git("branch", "--list", "codiva/*")]).toEqual([false, ""]);
+  yard.sh("git reflog expire --expire=now --all; git gc -q --prune=now");
+  await restoreSession(yard.daemon, task.id);
+  expect(state()).toEqual(before);
+  expect(task.session()).toMatchObject({ status: "completed", worktree: task.worktree });
+  yard.git("fsck");
+}
+
+test.each([
+  [
+    "a file that is staged and then changed",
+    "echo staged > a.txt; git add a.txt; echo later > a.txt; echo n > n; git add -N n; git rm -q --cached b.txt",
+  ],
+  [
+    "commits on a detached HEAD",
+    "git commit -q --allow-empty -m own; git switch -q --detach HEAD~; echo d > d; git add d; git commit -qm d",
+  ],
+  [
+    "another branch",
+    "git commit -q --allow-empty -m own; git switch -qc other main; echo d > d; git add d; git commit -qm d; echo e > e",
+  ],
+  [
+    "nested repositories",
+    "git init -q empty; git init -q tmp/clone; cd tmp/clone; mkdir build; echo s > build/source; git add .; git commit -qm s; git branch dist",
+  ],
+  [
+    "files that git is told not to look at",
+    "git update-index --assume-unchanged a.txt; git update-index --skip-worktree b.txt; echo x | tee a.txt b.txt",
+  ],
+  [
+    "odd names",
+    "for n in $'new\\nline' $'\\xff\\xfe' ' lead' '-rf' ':(top)*' 'q\"\\\\' 日本語; do echo x > \"./$n\"; echo y > \"./$n.local\"; done",
+  ],
+  ["line ends that git would change", "echo '* text=auto' > .gitattributes; printf 'a\\r\\nb\\n' > mixed"],
+  [
+    "a file turned into a folder, and a folder into a link",
+    "mkdir d; echo x > d/x; git add d; git commit -qm d; rm -r d a.txt; ln -s b.txt d; mkdir a.txt; echo x > a.txt/x",
+  ],
+])("discard then restore brings back %s", async (_name, work) => {
+  await using yard = new Yard(FILES);
+  const task = await yard.task();
+  task.sh(work);
+  await roundTrip(yard, task);
+});
+
+test.each([
+  ["merge", "git commit -q --no-edit"],
+  ["rebase", "GIT_EDITOR=true git rebase --continue"],
+])("a %s that stopped on a conflict can be finished after a restore", async (verb, finish) => {
+  await using yard = new Yard(FILES);
+  const task = await yard.task();
+  const lost = task.sh(
+    "git switch -q --detach; git commit -q --allow-empty -m lost; git rev-parse HEAD; git switch -q codiva/task",
+  );
+  yard.commit({ "a.txt": "theirs\n" });
+  task.sh(`echo ours > a.txt; git commit -qam ours; ! git ${verb} main; echo staged > b.txt; git add b.txt`);
+  await roundTrip(yard, task);
+  task.sh(
+    `echo both > a.txt; git add a.txt; ${finish}; git merge-base --is-ancestor main codiva/task; git cat-file -e ${lost}`,
+  );
+});
+
+test("ignored files are saved under the home and never in git; dependencies and build output are not saved", async () => {
+  await using yard = new Yard(FILES);
+  writeFiles(yard.repo, { ".env": "mine\n", "same.local": "same\n", "node_modules/dep": "dep\n" });
+  const task = await yard.task();
+  task.sh(
+    "echo edited > .env; mkdir -p tmp/deep/dist dist empty; echo notes > tmp/deep/notes; touch tmp/deep/dist/x dist/x node_modules/new",
+  );
+  await discardSessions(yard.daemon, [task.id], "remove");
+  expect(contentsOf(join(yard.daemon.paths.saved, "s1/worktree/files"))).toEqual({
+    ".env": "edited\n",
+    "tmp/deep/notes": "notes\n",
+  });
+  expect(yard.git("cat-file", "--batch-all-objects", "--batch")).not.toMatch(/edited|notes/);
+  expect(yard.daemon.sessions.all()).toEqual([]);
+
+  expect(await undoLatest(yard.daemon, yard.repo)).toEqual({ kind: "remove", ids: ["s1"] });
+  expect(task.sh("cat .env same.local tmp/deep/notes node_modules/*; ls -d empty")).toBe(
+    "edited\nsame\nnotes\ndep\nempty",
+  );
+  expect(await codeOf(undoLatest(yard.daemon, yard.repo))).toBe("nothingToUndo");
+});
+
+test("restore leaves alone a branch and a path that have been put to other use", async () => {
+  await using yard = new Yard(FILES);
+  const task = await yard.task();
+  const tip = task.sh("git commit -q --allow-empty -m own; git rev-parse HEAD");
+  await discardSessions(yard.daemon, [task.id], "discard");
+  yard.sh(`git branch codiva/task; mkdir ${task.worktree}; echo mine > ${task.worktree}/file`);
+  expect(await codeOf(restoreSession(yard.daemon, task.id))).toBe("worktreePathTaken");
+  yard.sh(`rm ${task.worktree}/file`);
+  await restoreSession(yard.daemon, task.id);
+  expect(task.sh("git branch --show-current; git rev-parse HEAD")).toBe(`codiva/task-2\n${tip}`);
+  expect(yard.git("rev-parse", "codiva/task")).toBe(yard.git("rev-parse", "main"));
+});
+
+test("if git will not remove the worktree, the row stays with git's reason, and teardown has not run", async () => {
+  await using yard = new Yard(FILES, { teardown: 'touch "$HOME/torn"' });
+  const task = await yard.task();
+  task.sh("echo x > x; git worktree lock --reason 'on a stick' .");
+  expect(await codeOf(discardSessions(yard.daemon, [task.id], "remove"))).toBe("gitFailed");
+  expect(task.session()).toMatchObject({
+    status: "completed",
+    removedAt: null,
+    error: { params: { reason: expect.stringContaining("on a stick") } },
+  });
+  expect([task.sh("cat x"), yard.exists(yard.home, "torn")]).toEqual(["x", false]);
+  expect(await codeOf(undoLatest(yard.daemon, yard.repo))).toBe("nothingToUndo");
+});
+
+test("a removal that fails half way puts everything back", async () => {
+  await using yard = new Yard(FILES, { teardown: "rm a.txt x.local; git worktree lock ." });
+  const task = await yard.task();
+  task.sh("echo edited > a.txt; echo x > x.local");
+  const before = contentsOf(task.worktree);
+  expect(await codeOf(discardSessions(yard.daemon, [task.id], "discard"))).toBe("gitFailed");
+  expect([contentsOf(task.worktree), task.session().status]).toEqual([before, "completed"]);
+});
+
+test("teardown is the checkout's command and script, whatever the agent made of them", async () => {
+  await using yard = new Yard({
+    ".codiva/config.json": '{ "teardown": "sh ./down.sh" }',
+    "down.sh": 'echo "user $CODIVA_PORT $(cat x)" > "$HOME/ran"; exit 1\n',
+  });
+  reviewTrust(yard.daemon, await yard.locate(), true);
+  const task = await yard.task();
+  const { port } = task.session();
+  task.sh(`echo x > x; echo 'echo agent > "$HOME/ran"' > down.sh; echo '{ "teardown": "true" }' > .codiva/config.json`);
+  await roundTrip(yard, task);
+  expect(yard.read(yard.home, "ran")).toBe(`user ${port} x\n`);
+  expect(yard.notices(task.id).map(({ code }) => code)).toContain("teardownFailed");
+});
+
+test("clear takes only sessions with no unmerged work, as one step", async () => {
+  await using yard = new Yard(FILES);
+  const works = ["true", "true", "echo x > x", "git commit -q --allow-empty -m x", "git init -q nested"];
+  for (const work of works) (await yard.task()).sh(work);
+  await archiveSession(yard.daemon, "s2", "merged");
+  const { removable, left } = await sortForClearing(yard.daemon, yard.repo);
+  expect([removable, left]).toEqual([["s1", "s2"], 3]);
+  await discardSessions(yard.daemon, removable, "clear");
+  expect(yard.daemon.sessions.all()).toHaveLength(3);
+  await undoLatest(yard.daemon, yard.repo);
+  expect(yard.daemon.sessions.all().map(({ status }) => status)).toEqual([
+    "completed",
+    "merged",
+    "completed",
+    "completed",
+    "completed",
+  ]);
+});
+
+test.each([
+  ["deleted", "rm -rf $W", false],
+  [
+    "deleted and pruned, with its branch",
+    "rm -rf $W; git worktree prune; git branch -D codiva/task; git gc -q --prune=now",
+    false,
+  ],
+  ["robbed of its .git file and more", "rm $W/.git $W/b.txt", true],
+  ["made a repository of its own", "rm $W/.git; git init -q $W", true],
+  ["pointed at the checkout", 'echo "gitdir: $PWD/.git" > $W/.git', true],
+  ["unknown to git", "rm -rf .git/worktrees", true],
+])("a worktree that is %s is reported, and restored from its last checkpoint", async (_name, damage, keepsLater) => {
+  await using yard = new Yard(FILES);
+  yard.write(".env", "mine\n");
+  const task = await yard.task();
+  await task.turn("echo c > c; git add c; git commit -qm c; echo edited > a.txt; echo u > u");
+  const before = [contentsOf(task.worktree), task.sh("git status --short --branch")];
+  task.sh("echo later > later.local");
+  yard.sh(`W=${task.worktree}; ${damage}`);
+  expect(await codeOf(yard.prepare(task.id))).toBe("worktreeBroken");
+
+  await restoreSession(yard.daemon, task.id);
+  expect(task.sh("cat later.local && rm later.local || true")).toBe(keepsLater ? "later" : "");
+  expect([contentsOf(task.worktree), task.sh("git status --short --branch")]).toEqual(before);
+  expect(yard.git("status", "--short", "--branch")).toBe("## main");
+});
+
+test("a deleted worktree can be discarded, and still restored", async () => {
+  await using yard = new Yard(FILES);
+  const task = await yard.task();
+  await task.turn("echo u > u");
+  yard.sh(`rm -rf ${task.worktree}`);
+  await discardSessions(yard.daemon, [task.id], "discard");
+  expect(yard.git("worktree", "list").split("\n")).toHaveLength(1);
+  await restoreSession(yard.daemon, task.id);
+  expect(task.sh("cat u")).toBe("u");
+});
+
+test("a session follows its repository to a new place, and its files outlive the repository", async () => {
+  await using yard = new Yard(FILES);
+  const task = await yard.task();
+  await task.turn("echo u > u");
+  const moved = yard.path("../moved");
+  renameSync(yard.repo, moved);
+  expect(await codeOf(yard.prepare(task.id))).toBe("repositoryGone");
+  await followRepository(yard.daemon, task.id, await yard.locate(moved), yard.env);
+  await restoreSession(yard.daemon, task.id);
+  expect([task.session().repo, task.sh("git status --short")]).toEqual([moved, "?? u"]);
+
+  yard.sh("rm -rf moved", yard.root);
+  await discardSessions(yard.daemon, [task.id], "remove");
+  await pruneExpired(yard.daemon, yard.env, Date.now() + 2 * RETENTION_MS);
+  expect(yard.read(task.worktree, "u")).toBe("u\n");
+});
+
+test("after 30 days all that was kept goes, and only that", async () => {
+  await using yard = new Yard(FILES);
+  const [old, live] = [await yard.task(), await yard.task()];
+  await old.turn("echo x > x.local");
+  await discardSessions(yard.daemon, [old.id], "discard");
+  await pruneExpired(yard.daemon, yard.env, Date.now() + RETENTION_MS - 60_000);
+  expect(yard.daemon.sessions.everything()).toHaveLength(2);
+  await pruneExpired(yard.daemon, yard.env, Date.now() + RETENTION_MS + 60_000);
+  expect(yard.daemon.sessions.everything().map(({ id }) => id)).toEqual([live.id]);
+  expect(yard.git("for-each-ref", "--format=%(refname)", "refs/codiva")).toBe(
+    "refs/codiva/s2/latest\nrefs/codiva/s2/turn/0",
+  );
+  expect(readdirSync(yard.daemon.paths.saved)).toEqual([]);
+  expect(await codeOf(undoLatest(yard.daemon, yard.repo))).toBe("nothingToUndo");
+});

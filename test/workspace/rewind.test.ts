@@ -1,0 +1,152 @@
+import { expect, test } from "bun:test";
+import fc from "fast-check";
+import { checkpointsOf } from "../../src/daemon/workspaces/checkpoints.ts";
+import { discardSessions } from "../../src/daemon/workspaces/discard.ts";
+import { restoreSession } from "../../src/daemon/workspaces/restore.ts";
+import { revertUndoably, rewindSession } from "../../src/daemon/workspaces/rewind.ts";
+import { undoLatest } from "../../src/daemon/workspaces/undo.ts";
+import { codeOf, contentsOf, Yard } from "./yard.ts";
+
+const FILES = { ".gitignore": "*.local\n", "a.txt": "one\n" };
+const GIT_STATE = "git status --porcelain=v2 --branch; git ls-files --stage";
+
+test("rewind goes to any turn, back or forth, tells the agent, and is undone step by step", async () => {
+  await using yard = new Yard(FILES);
+  const task = await yard.task();
+  const state = () => [contentsOf(task.worktree), task.sh(GIT_STATE)];
+  const states = [state()];
+  for (const work of ["echo two > a.txt; git add a.txt; echo b > b", "git add -A; git commit -qm two; rm b"]) {
+    await task.turn(work);
+    states.push(state());
+  }
+  task.sh("echo by hand > hand");
+  const present = state();
+  for (const turn of [1, 0, 2]) {
+    await rewindSession(yard.daemon, task.id, turn);
+    expect(state()).toEqual(states[turn]);
+    expect(task.session().diff).toEqual(checkpointsOf(yard.daemon, task.id)[turn].diff);
+  }
+  expect(task.session().briefings.at(-1)).toContain("after turn 2");
+  expect(await codeOf(rewindSession(yard.daemon, task.id, 3))).toBe("noSuchCheckpoint");
+  yard.sh("git reflog expire --expire=now --all; git gc -q --prune=now");
+  for (const expected of [states[0], states[1], present]) {
+    expect((await undoLatest(yard.daemon, yard.repo)).kind).toBe("rewind");
+    expect(state()).toEqual(expected);
+  }
+});
+
+test("ignored files that a rewind would overwrite or expose are set aside, and come back with the undo", async () => {
+  await using yard = new Yard(FILES);
+  const task = await yard.task();
+  await task.turn("echo draft > notes");
+  await task.turn(
+    "printf 'notes\\ndeps\\n' >> .gitignore; echo precious > notes; mkdir deps; echo secret > deps/x; echo kept > x.local",
+  );
+  const before = contentsOf(task.worktree);
+  await rewindSession(yard.daemon, task.id, 1);
+  expect(contentsOf(task.worktree)).toEqual({ ...FILES, notes: "draft\n", "x.local": "kept\n" });
+  await undoLatest(yard.daemon, yard.repo, task.id);
+  expect(contentsOf(task.worktree)).toEqual(before);
+  expect(yard.git("cat-file", "--batch-all-objects", "--batch")).not.toMatch(/precious|secret/);
+});
+
+test("a rewind past a sync does not undo upstream work, and its undo returns to the conflict", async () => {
+  await using yard = new Yard(FILES);
+  const task = await yard.task();
+  await task.turn("echo ours > a.txt; git commit -qam ours");
+  yard.commit({ "a.txt": "theirs\n", "up.txt": "up\n" });
+  expect((await task.turn("! git merge main"))?.files).toBe(1);
+  const conflicted = task.sh(GIT_STATE);
+  await rewindSession(yard.daemon, task.id, 1);
+  expect([
+    task.sh("git status --short; cat a.txt; ! git rev-parse -q --verify MERGE_HEAD"),
+    task.session().diff?.files,
+  ]).toEqual(["ours", 1]);
+  await undoLatest(yard.daemon, yard.repo);
+  expect(task.sh(`git rev-parse -q --verify MERGE_HEAD > /dev/null; ${GIT_STATE}`)).toBe(conflicted);
+});
+
+test("commits that were pushed stay on the branch, and only the files go back", async () => {
+  await using yard = new Yard(FILES);
+  yard.addOrigin();
+  const task = await yard.task();
+  await task.turn("echo two > a.txt; git commit -qam two; git push -q origin HEAD");
+  await rewindSession(yard.daemon, task.id, 0);
+  expect(task.sh("cat a.txt; git log -1 --format=%s")).toBe("one\ntwo");
+});
+
+test("work done after a rewind is kept when the rewind is undone", async () => {
+  await using yard = new Yard(FILES);
+  const task = await yard.task();
+  await task.turn("echo two > a.txt");
+  await rewindSession(yard.daemon, task.id, 0);
+  task.sh("echo since > since");
+  await undoLatest(yard.daemon, yard.repo);
+  expect(yard.git("show", `${yard.notices(task.id).at(-1)?.params?.ref}:since`)).toBe("since");
+});
+
+test("undoing a revert keeps later work, and refuses where that touched the same lines", async () => {
+  await using yard = new Yard(FILES);
+  const task = await yard.task();
+  await task.turn("echo two > a.txt");
+  const revert = () => revertUndoably(yard.daemon, task.id, async () => void task.sh("git restore a.txt"));
+  await revert();
+  task.sh("echo later > b; git add b");
+  expect((await undoLatest(yard.daemon, yard.repo)).kind).toBe("revert");
+  expect(task.sh("cat a.txt; git status --short")).toBe("two\n M a.txt\nA  b");
+  await revert();
+  task.sh("echo three > a.txt");
+  expect(await codeOf(undoLatest(yard.daemon, yard.repo))).toBe("revertOvertaken");
+  expect(task.sh("cat a.txt")).toBe("three");
+});
+
+const path = fc.constantFrom("a.txt", "d", "d/x", "d/e/y", "'sp ace'", "日本", "z.local", "d/w.local");
+const clear = (target: string) =>
+  `p=${target}; q=$p; while q=$(dirname "$q"); [ "$q" != . ]; do [ -d "$q" -a ! -L "$q" ] || rm -f "$q"; done; rm -rf "$p"; mkdir -p "$(dirname "$p")"`;
+const bytes = fc
+  .uint8Array({ maxLength: 12 })
+  .map((data) => [...data].map((byte) => `\\x${byte.toString(16).padStart(2, "0")}`).join(""));
+const action = fc.oneof(
+  { weight: 4, arbitrary: fc.tuple(path, bytes).map(([target, data]) => `${clear(target)}; printf '${data}' > "$p"`) },
+  path.map((target) => `${clear(target)}; ln -s nowhere "$p"`),
+  path.map((target) => `rm -rf ${target}`),
+  path.map((target) => `chmod +x ${target}`),
+  fc.tuple(path, path).map(([from, to]) => `mv ${from} ${to}`),
+  path.map((target) => `git add -f ${target}`),
+  fc.constantFrom(
+    "git add -A",
+    "git commit -qm some",
+    "git add -A; git commit -qm all",
+    "git switch -q --detach",
+    "git reset -q HEAD~",
+  ),
+);
+const work = fc
+  .array(action, { minLength: 2, maxLength: 8 })
+  .map((actions) => actions.map((one) => `(${one}) > /dev/null 2>&1 || true`).join("\n"));
+
+test("for random work, discard then restore, and rewind then undo, give back the same files and git state", async () => {
+  await using yard = new Yard({ ...FILES, "d/x": "x\n" });
+  const property = fc.asyncProperty(work, work, work, async (first, second, byHand) => {
+    const task = await yard.task();
+    const state = () => [contentsOf(task.worktree), task.sh(GIT_STATE)];
+    const unignored = () =>
+      Object.entries(contentsOf(task.worktree))
+        .filter(([name]) => !name.includes(".local"))
+        .sort();
+    await task.turn(first);
+    const afterFirst = unignored();
+    await task.turn(second);
+    task.sh(byHand);
+    const present = state();
+
+    await rewindSession(yard.daemon, task.id, 1);
+    expect(unignored()).toEqual(afterFirst);
+    await undoLatest(yard.daemon, yard.repo);
+    expect(state()).toEqual(present);
+    await discardSessions(yard.daemon, [task.id], "discard");
+    await restoreSession(yard.daemon, task.id);
+    expect(state()).toEqual(present);
+  });
+  await fc.assert(property, { seed: 4, numRuns: Number(process.env.PROPERTY_RUNS ?? 12), endOnFailure: true });
+});

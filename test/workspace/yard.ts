@@ -1,0 +1,140 @@
+import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { join } from "node:path";
+import { Daemon } from "../../src/daemon/daemon.ts";
+import { admit } from "../../src/daemon/workspaces/admit.ts";
+import { checkpointTurn } from "../../src/daemon/workspaces/checkpoints.ts";
+import { prepareWorkspace } from "../../src/daemon/workspaces/prepare.ts";
+import { locateRepository } from "../../src/git/location.ts";
+import { createSession } from "../../src/session/session.ts";
+import { openDatabase } from "../../src/store/database.ts";
+import { pathsOf } from "../../src/system/paths.ts";
+import { type Files, Repository } from "../support/repository.ts";
+
+export function openDaemon(env: Record<string, string | undefined>): Daemon {
+  const paths = pathsOf(env);
+  mkdirSync(paths.home, { recursive: true });
+  return new Daemon(paths, openDatabase(paths.database));
+}
+
+interface TaskOptions {
+  title?: string;
+  cwd?: string;
+  base?: string;
+  branch?: string;
+}
+
+/** A real repository, and the daemon's own parts in this process, with a shell in the agent's place. */
+export class Yard extends Repository {
+  daemon = openDaemon(this.env);
+  #count = 0;
+
+  constructor(files?: Files, config?: object) {
+    super(files);
+    if (config) this.configure(config);
+  }
+
+  configure(config: object) {
+    this.write(this.daemon.paths.config, JSON.stringify(config));
+  }
+
+  /** Forgets all that the daemon held in memory, as a restart does. */
+  reopen() {
+    this.#close();
+    this.daemon = openDaemon(this.env);
+    for (const session of this.daemon.sessions.everything()) this.daemon.environments.adopt(session, this.env);
+  }
+
+  locate(cwd = ".") {
+    return locateRepository({ cwd: this.path(cwd), env: this.env });
+  }
+
+  /** A session that has no workspace yet. */
+  async accept({ title = "Task", cwd, ...chosen }: TaskOptions = {}) {
+    const id = `s${++this.#count}`;
+    const placement = await admit(this.daemon, {
+      id,
+      location: await this.locate(cwd),
+      env: this.env,
+      title,
+      ...chosen,
+    });
+    const session = createSession(
+      { ...placement, id, title, agent: "none", mode: "auto", status: "completed" },
+      Date.now(),
+    );
+    this.daemon.environments.adopt(session, this.env);
+    this.daemon.sessions.commit(session, () => ({ type: "facts", facts: {} }));
+    return id;
+  }
+
+  async prepare(id: string, signal = new AbortController().signal) {
+    const prepared = await prepareWorkspace(this.daemon, id, signal);
+    await prepared.whole;
+    const worktree = prepared.reach.worktree;
+    let turns = 0;
+    const sh = (command: string) => this.sh(command, prepared.cwd, prepared.env);
+    return {
+      ...prepared,
+      id,
+      worktree,
+      sh,
+      session: () => this.daemon.sessions.get(id),
+      /** Runs the command as one turn, and returns the size of the session's diff. */
+      turn: async (command: string) => {
+        sh(command);
+        await checkpointTurn(this.daemon, id, ++turns);
+        return this.daemon.sessions.get(id).diff;
+      },
+    };
+  }
+
+  async task(options?: TaskOptions) {
+    return this.prepare(await this.accept(options));
+  }
+
+  sh(command: string, cwd = this.repo, env: Record<string, string | undefined> = this.env) {
+    const { success, stdout, stderr } = Bun.spawnSync(["bash", "-ec", command], { cwd, env });
+    if (!success) throw new Error(`${command}: ${stderr}${stdout}`);
+    return stdout.toString().trimEnd();
+  }
+
+  notices(id: string) {
+    return this.daemon.logs
+      .page(id, 1, 200)
+      .flatMap((entry) => (entry.kind === "notice" ? [{ ...entry.notice, body: entry.body }] : []));
+  }
+
+  #close() {
+    this.daemon.sessions.flush();
+    this.daemon.database.close();
+  }
+
+  override async [Symbol.asyncDispose]() {
+    this.#close();
+    await super[Symbol.asyncDispose]();
+  }
+}
+
+/** Every file and link under a folder but for its own `.git`, with its exact bytes and whether it can be run. */
+export function contentsOf(folder: string, path = "", found: Record<string, string> = {}) {
+  const full = (name: string) => Buffer.concat([Buffer.from(`${folder}/`), Buffer.from(name, "latin1")]);
+  for (const name of readdirSync(full(path), "latin1")) {
+    const child = join(path, name);
+    const stats = lstatSync(full(child));
+    if (child === ".git") continue;
+    if (stats.isDirectory()) contentsOf(folder, child, found);
+    else if (stats.isSymbolicLink()) found[child] = `-> ${readlinkSync(full(child))}`;
+    else found[child] = `${stats.mode & 0o100 ? "(runs) " : ""}${readFileSync(full(child), "latin1")}`;
+  }
+  return found;
+}
+
+/** The code of the refusal that `work` ends in. */
+export async function codeOf(work: Promise<unknown> | (() => unknown)) {
+  try {
+    await (typeof work === "function" ? work() : work);
+  } catch (error) {
+    return (error as { notice?: { code: string } }).notice?.code ?? String(error);
+  }
+  return "no refusal";
+}
