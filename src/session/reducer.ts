@@ -273,7 +273,7 @@ function openConversation(session: Session, event: EventOf<"ready">): Session {
 
 function addUsage(session: Session, { tokens, costUsd, context, memo }: EventOf<"usage">): Session {
   const conversation = session.conversations[session.agent];
-  const plus = (total: number | null | undefined, more: number): number => (total ?? 0) + (more > 0 ? more : 0);
+  const plus = (total: number | null | undefined, more: number): number => (total ?? 0) + Math.max(0, more || 0);
   return {
     ...withConversation(session, memo && conversation && { ...conversation, memo }),
     tokens: tokens

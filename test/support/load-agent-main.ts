@@ -1,7 +1,7 @@
 // Just enough ACP to put load on codiva, with no model behind it. A prompt steers it with key=value words:
 //   rate=N    Markdown deltas a second (20); a tool call follows every 40 deltas
 //   burst=N   first send N messages, each with a tool call, as fast as the pipe takes them
-//   deltas=N  end the turn after N deltas (by default it streams until it is cancelled)
+//   deltas=N  end the turn after N deltas (by default after $LOAD_DELTAS, else only when it is cancelled)
 import { randomUUID } from "node:crypto";
 import { createInterface } from "node:readline";
 
@@ -35,7 +35,7 @@ function runTurn(id: number, { sessionId, prompt }: { sessionId: string; prompt:
     useTool(message);
   }
 
-  const limit = option("deltas", Number.POSITIVE_INFINITY);
+  const limit = option("deltas", Number(process.env.LOAD_DELTAS ?? Number.POSITIVE_INFINITY));
   let sent = 0;
   const timer = setInterval(() => {
     if (sent >= limit) return finishTurn?.("end_turn");

@@ -42,7 +42,8 @@ export class Runner implements ProcessOwner {
   /** Runs the turn that the session has just begun. Resolves when the agent has been given the message. */
   startTurn(message: StoredMessage): Promise<void> {
     clearTimeout(this.#parking);
-    const { signal } = (this.#starting = new AbortController());
+    this.#starting = new AbortController();
+    const { signal } = this.#starting;
     const { turns } = this.#session;
     const isCurrent = (): boolean => !signal.aborted && this.#session.turns === turns && this.#session.turn !== null;
     return this.lock.run(this.id, async () => {
@@ -169,7 +170,7 @@ export class Runner implements ProcessOwner {
     const { logs, signals } = this.daemon;
     const { agent, conversations, tasks } = this.#session;
     try {
-      await checkpointTurn(this.daemon, this.id);
+      await checkpointTurn(this.daemon, this.id, turn);
       const known = turnEnds(this.daemon).get(this.id, String(turn));
       const end = { agent, conversation: conversations[agent] ?? null, anchor: anchor ?? known?.anchor ?? null };
       turnEnds(this.daemon).put(this.id, String(turn), { ...end, lastSeq: logs.total(this.id) });

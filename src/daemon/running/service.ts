@@ -28,8 +28,8 @@ function recover(daemon: Daemon): void {
   for (const session of cutOff) markCutOff(daemon, session);
   for (const { id, nextMode } of sessions.all()) if (nextMode) sessions.set(id, { mode: nextMode, nextMode: null });
   signals.on("environment", (repo) => {
-    for (const { id } of cutOff.filter((session) => session.repo === repo))
-      background(runners.exclusive(id, () => checkpointTurn(daemon, id)));
+    for (const { id, turns } of cutOff.filter((session) => session.repo === repo))
+      background(runners.exclusive(id, () => checkpointTurn(daemon, id, turns)));
   });
 }
 
