@@ -1,8 +1,8 @@
 import { type Connection, type ConnectOptions, connect } from "../client/connect.ts";
 import type { ReconnectingLink } from "../client/reconnect.ts";
 import { type SessionJson, sessionJson } from "../client/session-json.ts";
-import { refusal } from "../i18n/errors.ts";
-import type { Link, MethodName, ParamsOf, ResultOf } from "../protocol/contract.ts";
+import { hasCode, refusal } from "../i18n/errors.ts";
+import type { MethodName, ParamsOf, ResultOf } from "../protocol/contract.ts";
 import type { Row } from "../session/row.ts";
 import type { Options } from "./table.ts";
 import { inWords } from "./words.ts";
@@ -50,8 +50,19 @@ export class Invocation {
   }
 
   async call<Name extends MethodName>(method: Name, params: ParamsOf<Name>): Promise<ResultOf<Name>> {
-    const link: Link = this.#lasting ?? (await this.connect());
-    return link.call(method, params);
+    if (this.#lasting) return this.#lasting.call(method, params);
+    const opening = this.connect();
+    const connection = await opening;
+    try {
+      return await connection.call(method, params);
+    } catch (error) {
+      // A daemon on its way out has done nothing with the call, so the next one may have it.
+      const wasUnheard = hasCode(error, "connectionLost") && !(await connection.greeted);
+      if (!wasUnheard && !hasCode(error, "daemonStopping")) throw error;
+      await connection.closed;
+      if (this.#connection === opening) this.#connection = undefined;
+      return (await this.connect()).call(method, params);
+    }
   }
 
   /** For commands that stay: later calls go through a link that reconnects. */

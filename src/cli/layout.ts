@@ -40,7 +40,7 @@ export function columns(rows: Cell[][], width = Infinity, flexible: number[] = [
       .map((cell, index) => {
         const whole = texts[at]?.[index] ?? "";
         const text = Bun.stringWidth(whole) > widthOf(index) ? Bun.sliceAnsi(whole, 0, widthOf(index), "…") : whole;
-        const padding = " ".repeat(Math.max(0, widthOf(index) - Bun.stringWidth(text)));
+        const padding = index === row.length - 1 ? "" : " ".repeat(Math.max(0, widthOf(index) - Bun.stringWidth(text)));
         return paint(typeof cell === "string" ? undefined : cell.colour, text) + padding;
       })
       .join(GAP)

@@ -8,6 +8,7 @@ const STDERR = 2;
 export class ReaderGone extends Error {}
 
 let isReaderGone = false;
+let isMidLine = false;
 
 /** Blocks until all is written, so that nothing is cut at exit and a slow reader costs no memory. */
 function writeAll(descriptor: number, data: string | Uint8Array): void {
@@ -31,7 +32,10 @@ function writeAll(descriptor: number, data: string | Uint8Array): void {
 /** The caller has made it printable. With no reader it is dropped, and the command still finishes what it does. */
 export function write(data: string | Uint8Array): void {
   if (!isReaderGone) writeAll(STDOUT, data);
+  if (data.length > 0) isMidLine = data.at(-1) !== "\n";
 }
+
+export const endLine = (): void => write(isMidLine ? "\n" : "");
 
 /** For commands that only print, and so have no reason to go on without a reader. */
 export function stream(data: string | Uint8Array): void {

@@ -1,4 +1,6 @@
-const ITEM = /^\s*(?:[-*+•◦▪–—](?:[ \t\u3000\u00a0]+|$)|・[ \t\u3000]*|\d{1,9}[.)](?:[ \t\u3000\u00a0]+|$))/;
+import { printable } from "../session/text.ts";
+
+const ITEM = /^\s*(?:[-*+•◦▪–—](?:[ \t\u3000]+|$)|・[ \t\u3000]*|\d{1,9}[.)](?:[ \t\u3000]+|$))/;
 const BOX = /^\[(?<mark>[ xX]?)\](?:\s+|$)/;
 const HEADING = /^ {0,3}#{1,6}(\s|$)/;
 const RULE = /^ {0,3}([-*_=])([ \t]*\1){2,}\s*$/;
@@ -32,7 +34,9 @@ export interface TaskList {
 
 function linesOf(source: string): Line[] {
   let fence = "";
-  const text = source.replace(/\r\n?/g, "\n").replace(FRONT_MATTER, "").replace(COMMENT, "");
+  const text = printable(source.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " "))
+    .replace(FRONT_MATTER, "")
+    .replace(COMMENT, "");
   return text.split("\n").map((raw) => {
     const mark = FENCE.exec(raw)?.[1] ?? "";
     const isCode = fence !== "" || (mark !== "" && !raw.includes("`", raw.indexOf(mark) + mark.length));

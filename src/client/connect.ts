@@ -28,15 +28,17 @@ export interface ConnectOptions {
 }
 
 /** A refusal closes the connection, and so becomes the answer to every call. */
-async function greet(connection: Connection, { app, host }: ConnectOptions): Promise<void> {
+async function greet(connection: Connection, { app, host }: ConnectOptions): Promise<boolean> {
   try {
     await connection.call("daemon.hello", { protocol: PROTOCOL, version: VERSION, app });
+    return true;
   } catch (error) {
     const isFarMismatch = host !== undefined && hasCode(error, "daemonSpeaksOtherProtocol");
     const there = String(noticeOf(error).params?.daemon);
     connection.close(
       isFarMismatch ? refusal("hostSpeaksOtherProtocol", { host, there, here: VERSION }) : (error as Error),
     );
+    return false;
   }
 }
 

@@ -19,8 +19,8 @@ export class Connection implements Link {
   readonly closed: Promise<void> = this.#closed.promise;
   /** Why it closed. */
   cause: Error | undefined;
-  /** Resolves once the daemon has accepted this client, or the connection has closed. */
-  greeted: Promise<void> | undefined;
+  /** Resolves to whether the daemon accepted this client. If it did not, the connection is closed. */
+  greeted: Promise<boolean> | undefined;
   #wire: Wire | undefined;
   readonly #rpc = new JSONRPCClient((request) => this.#wire?.write(`${JSON.stringify(request)}\n`));
   readonly #steps: (() => void)[] = [];

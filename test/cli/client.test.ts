@@ -92,6 +92,13 @@ test("a daemon of another protocol is explained, here and on a host, and still s
   expect(JSON.parse((await run("daemon", "status", "--json")).stdout).pid).toBe(7);
 });
 
+test("a command that meets a daemon on its way out goes to the next one", async () => {
+  await using world = await createWorld();
+  chmodSync(world.codivaHome, 0o700);
+  const leaving = Bun.listen({ unix: pathsOf(world.env).socket, socket: { data: () => leaving.stop(true) } });
+  expect(await world.json("ls")).toEqual([]);
+});
+
 test("twenty clients at once get one daemon, past a stale socket and in a very long home", async () => {
   await using world = await createWorld();
   world.env.CODIVA_HOME = join(world.home, "long-".repeat(30));

@@ -4,6 +4,7 @@ import { createLoadWorld } from "../support/load-agent.ts";
 import { descendants, isAlive } from "../support/processes.ts";
 import { until } from "../support/until.ts";
 import { createWorld } from "../support/world.ts";
+import { program } from "../tui/screen.ts";
 import { keepRunning } from "./running.ts";
 
 const holding = (text: string) => expect.stringContaining(text);
@@ -224,4 +225,46 @@ test("trust and rules show what they cover, and a signed-out session says how to
   });
   expect((await world.codiva("show", id)).stdout).toMatch(/Next +codiva login claude\n +codiva resume/);
   expect(await world.codiva("verify", id)).toMatchObject({ code: 1, stderr: holding("checked") });
+});
+
+test("an image reaches the model, a denial carries its reason, and a session is synced and switched", async () => {
+  await using world = await createWorld({ config: { mode: "confirm" } });
+  const png = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+  world.write("../dot.png", Buffer.from(png, "base64"));
+  const { id } = await world.task("Look [[sh touch no]]", "--image", "../dot.png");
+  expect(JSON.stringify(world.model.turns("Look")[0]?.body)).toContain(png);
+  await world.json("deny", id, "--reason", "-f is too blunt");
+  await world.wait(id);
+  expect(world.model.turns("Look").at(-1)?.text).toContain("-f is too blunt");
+
+  world.commit({ "later.txt": "later\n" });
+  const synced = await world.json("sync", id);
+  expect(synced.outcome).toMatchObject({ ok: true, text: holding("main") });
+  expect(world.exists(synced.worktree, "later.txt")).toBe(true);
+  expect((await world.json("switch", id, "codex")).agent).toBe("codex");
+  expect((await world.log(id)).at(-1)).toMatchObject({ kind: "divider", text: "Switched from claude to codex" });
+});
+
+test("login shows and opens the vendor's page, passes a pasted code on, and can be cancelled", async () => {
+  await using world = await createWorld();
+  const opened = join(world.root, "opened");
+  const vendor = `[ "$2" = login ] || exec claude "$@"
+    printf 'Visit \\033[94mhttps://login.invalid/start\\033[0m\\nPaste code here if prompted > '
+    read -r code; [ "$code" = right ] || { echo; echo Bad code; exit 1; }`;
+  world.configure({ agents: { claude: { command: program(world, "vendor", vendor) } } });
+  world.env.BROWSER = program(world, "browser", `echo "$1" > '${opened}'`);
+
+  expect(await world.codiva("login", "claude", { stdin: "wrong\n" })).toMatchObject({
+    code: 1,
+    stderr: holding("Bad code"),
+  });
+  expect(await world.codiva("login", "claude", { stdin: "right\n" })).toMatchObject({
+    code: 0,
+    stdout: holding("Signed in"),
+    stderr: holding("Sign in at: https://login.invalid/start\n"),
+  });
+  await until(() => world.exists(opened) && world.read(opened) === "https://login.invalid/start\n");
+  const terminal = world.terminal([world.bin, "login", "claude"]);
+  await terminal.sees("paste it here");
+  expect(await terminal.kill("SIGINT")).toBe(1);
 });

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { connect } from "../../src/client/connect.ts";
 import { requires } from "../support/requires.ts";
 import { createWorld } from "../support/world.ts";
+import { line } from "../tui/screen.ts";
 import { keepRunning } from "./running.ts";
 import { startSshd } from "./sshd.ts";
 
@@ -60,6 +61,36 @@ withSsh("a remote task survives a cut connection, and is answered, reviewed and 
   events.child.kill();
   expect((await local.json("--host", "box", "daemon", "stop")).stopped).toBe(true);
   expect((await local.json("--host", "box", "daemon", "status")).pid).toBeNull();
+});
+
+withSsh("the local app answers, reviews and merges a remote task, across a cut connection", async () => {
+  await using remote = await createWorld({ config: { mode: "full" } });
+  using sshd = await startSshd(remote);
+  await using local = await createWorld({ config: { hosts: { box: sshd.prefix } } });
+  const app = await local.launch({ args: ["--host", `box:${remote.repo}`], ready: true });
+  await app.submit("Cart [[sh echo far away > cart.txt]] [[hold cut]] [[ask Ship it?|Now|Later]] [[say Shipped.]]");
+  await remote.model.holding("cut");
+  await app.sees(line("Cart", "Running"));
+
+  sshd.cut();
+  await app.sees(line("Cart", "Unreachable"));
+  remote.model.release("cut");
+  const [{ id }] = await remote.json("ls");
+  await remote.wait(id);
+  sshd.mend();
+  await app.sees(line("Cart", "Needs an answer"));
+  app.press("tab", "2");
+  await app.sees(line("Cart", "Completed", "+1 -0"));
+  expect(remote.model.turns("Cart").at(-1)?.text).toMatch(/Ship it\?[^\n]{1,10}Later/);
+
+  await app.command("/diff");
+  await app.sees(/\+ ?far away/);
+  app.press("escape");
+  await app.sees(line("Cart", "Completed", "+1 -0"));
+  await app.command("/merge", { confirm: /into main\?/ });
+  await app.sees(line("Cart", "Merged"));
+  expect(remote.read("cart.txt")).toBe("far away\n");
+  expect(local.exists("cart.txt")).toBe(false);
 });
 
 test("a host that cannot serve says why", async () => {

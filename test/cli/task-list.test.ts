@@ -23,6 +23,7 @@ test.each([
   ["headings over plain lines", "# Tasks\nAdd a cart\n## Later\nFix the login"],
   ["front matter and comments", "---\ntitle: Tasks\n---\n- Add a cart\n<!--\n- Not now\n-->\n- Fix the login"],
   ["prose around the list", "# Tasks\n\nFor this week.\n\n- Add a cart\n- Fix the login\n\nThat is all."],
+  ["a copy from a terminal or a web page", "- Add\u00a0a cart\n\x1b[32m- Fix the login\x1b[0m"],
   ["an empty item", "- Add a cart\n-\n- [ ]\n- Fix the login"],
 ])("%s", (_name, text) => {
   expect(parseTaskList(text)).toMatchObject({ tasks: TWO, doubtful: undefined });

@@ -6,7 +6,7 @@ import { firstLine, printable, withControlsShown } from "../../session/text.ts";
 import { type Invocation, jsonOf } from "../invocation.ts";
 import { type Cell, type Colour, columns, paint, printLines, printTable } from "../layout.ts";
 import { jsonLog, type LogPrinter, textLog } from "../log-printer.ts";
-import { isTerminal, print, printJson, stream, write } from "../output.ts";
+import { endLine, isTerminal, print, printJson, stream, write } from "../output.ts";
 import type { Handlers } from "../table.ts";
 import { activeText, agentText, costText, sizeText, statusCell, tokensText, verifyText } from "../views.ts";
 
@@ -59,7 +59,7 @@ export const commands: Handlers<"read"> = {
     const printer = json ? jsonLog : textLog();
     if (follow) await (await import("../follow.ts")).followLog(await run.stay(), run.id, printer);
     else await printLog(run, printer);
-    if (!json) write("\n");
+    endLine();
   },
 
   async diff(run) {

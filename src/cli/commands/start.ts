@@ -100,7 +100,8 @@ export const commands: Handlers<"start"> = {
     const options = await taskOptionsOf(run);
     if (run.options.each) return startEach(run, run.options.each, options);
     const row = await startOne(run, options);
-    for (const warning of (await run.call("settings.get", {})).warnings) warn(`codiva: ${inWords(warning)}`);
+    const settings = await run.call("settings.get", {}).catch(() => null);
+    for (const warning of settings?.warnings ?? []) warn(`codiva: ${inWords(warning)}`);
     return conclude(run, [row], ([last = row]) => reportSession(run, last));
   },
 
