@@ -66,6 +66,16 @@ export class Line {
     };
   }
 
+  /** Resolves with the signal of the next request, which waits until the agent takes it back. */
+  leaveUnanswered() {
+    const asked = Promise.withResolvers();
+    this.reply = (_ask, signal) => {
+      asked.resolve(signal);
+      return new Promise((resolve) => signal.addEventListener("abort", () => resolve({ kind: "cancel" })));
+    };
+    return asked.promise;
+  }
+
   until(condition) {
     return until(condition, () => `${condition} in ${JSON.stringify(this.events.slice(-25), null, 1)}`);
   }

@@ -36,6 +36,7 @@ const VENDORS = [
   {
     agent: codex,
     permissive: {
+      ".bash_profile": "echo Welcome\n",
       ".codex/rules/default.rules": 'prefix_rule(pattern=[["touch", "git"]], decision="allow")\n',
       ".codex/config.toml": 'sandbox_mode = "danger-full-access"\napproval_policy = "never"\n',
     },
@@ -94,6 +95,25 @@ describe.each(VENDORS)("$agent.id", ({ agent, permissive, escalated }) => {
       expect(bare.has("../out side")).toBe(true);
     },
   );
+
+  sandboxTest("refs that appear later are guarded too, and one that is packed later stays whole", async () => {
+    await using bare = await bareAdapter(agent);
+    const { world } = bare;
+    const start = world.git("rev-parse", "main");
+    const line = await bare.open();
+    await line.turn("[[sh git commit --allow-empty -m Mine]]");
+    const later = ["refs/heads/theirs", "refs/heads/codiva/other/branch", "refs/codiva/checkpoint"];
+    for (const ref of later) world.git("update-ref", ref, start);
+    await line.turn(later.map((ref) => `[[sh git update-ref ${ref} HEAD]]`).join(" "));
+    expect(later.map((ref) => world.git("rev-parse", ref))).toEqual([start, start, start]);
+
+    world.git("pack-refs", "--all");
+    await line.turn("[[sh git update-ref refs/heads/main HEAD]] [[sh git rev-parse --verify main]]");
+    expect(line.tools.at(-1).output.trim()).toBe(start);
+    await line.turn("[[sh git commit --allow-empty -m Again]]");
+    expect(line.tools.at(-1)).toMatchObject({ state: "done" });
+    expect(world.commit({ more: "" })).toBe(world.git("rev-parse", "main"));
+  });
 
   requires(
     "bwrap",

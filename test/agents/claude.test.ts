@@ -155,16 +155,12 @@ test("steers and interrupts each leave one final event, whenever they come", asy
   await until(() => !running("tail -f README.md -n 601"));
   expect(line.tools.at(-1).state).toBe("cancelled");
 
-  let request;
-  line.reply = (_ask, signal) => {
-    request = signal;
-    return new Promise((resolve) => signal.addEventListener("abort", () => resolve({ kind: "cancel" })));
-  };
+  const request = line.leaveUnanswered();
   const asking = line.turn("[[sh touch never]]");
-  await until(() => request);
+  const signal = await request;
   line.connection.interrupt();
   expect(await asking).toMatchObject({ outcome: "cancelled" });
-  expect(request.aborted).toBe(true);
+  expect(signal.aborted).toBe(true);
 
   expect(await line.turn("Hello")).toMatchObject({ outcome: "completed" });
   expect(line.finals).toHaveLength(5);
@@ -229,6 +225,7 @@ test("inquiries spend nothing, load no SDK and run no hook; with no claude insta
     hooks: { SessionStart: [{ hooks: [{ type: "command", command: `touch ${world.root}/hooked` }] }] },
   });
   for (const folder of [world.home, bare.worktree]) world.write(join(folder, ".claude/settings.json"), hooks);
+  world.write(join(bare.worktree, ".claude/skills/tidy/SKILL.md"), "---\r\ndescription: Tidies up\r\n---\r\n");
   const script = `const adapter = await (await import("${PROJECT}/src/agents/claude/agent.ts")).claude.load({});
     const place = ${JSON.stringify(place)};
     const answers = await Promise.all([adapter.probe(place), adapter.catalogue(place), adapter.usage(place)]);
@@ -238,6 +235,7 @@ test("inquiries spend nothing, load no SDK and run no hook; with no claude insta
   expect(probe).toEqual({ state: "ready", version: expect.stringMatching(/^\d+\.\d+\.\d+$/), plan: null });
   expect(catalogue.models.map(({ id }) => id)).toContain("sonnet");
   expect(catalogue.commands.map(({ name }) => name)).toContain("compact");
+  expect(catalogue.commands).toContainEqual({ name: "tidy", description: "Tidies up" });
   expect(usage).toEqual({ windows: [], plan: null });
   expect(modules.join()).toContain("claude/inquiries.ts");
   expect(modules.join()).not.toContain("claude-agent-sdk");

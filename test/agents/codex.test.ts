@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { codex } from "../../src/agents/codex/agent.ts";
 import { descendants } from "../support/processes.ts";
 import { until } from "../support/until.ts";
+import { PROJECT } from "../support/world.ts";
 import { bareAdapter, PIXEL } from "./bare-adapter.ts";
 
 const runs = (words) => descendants(process.pid).some(({ command }) => command.startsWith(words));
@@ -119,16 +120,12 @@ test("a steer joins the turn, and an interrupt stops the command and takes back 
   await until(() => !runs("sleep 601"));
   expect(line.tools.at(-1).state).toBe("cancelled");
 
-  let request;
-  line.reply = (_ask, signal) => {
-    request = signal;
-    return new Promise((resolve) => signal.addEventListener("abort", () => resolve({ kind: "cancel" })));
-  };
+  const request = line.leaveUnanswered();
   const asking = line.turn("[[sh touch never]]");
-  await until(() => request);
+  const signal = await request;
   line.connection.interrupt();
   expect(await asking).toMatchObject({ outcome: "cancelled" });
-  expect(request.aborted).toBe(true);
+  expect(signal.aborted).toBe(true);
 
   const early = line.turn("[[hold for-ever]]");
   line.connection.interrupt();
@@ -184,4 +181,30 @@ test("probes spend nothing, and tell a missing program and a missing login", asy
 
   expect((await (await codex.load({ command: "no-such-codex" })).probe(place)).state).toBe("missing");
   expect(() => bare.start({ env: { PATH: "/nowhere" } })).toThrow("programMissing");
+});
+
+test("an MCP tool asks, and a sub-agent's tokens count while its text and its end do not", async () => {
+  await using bare = await bareAdapter(codex);
+  const { world } = bare;
+  world.write(
+    "../server.ts",
+    `import { McpServer } from "${PROJECT}/node_modules/@modelcontextprotocol/sdk/dist/esm/server/mcp.js";
+    import { StdioServerTransport } from "${PROJECT}/node_modules/@modelcontextprotocol/sdk/dist/esm/server/stdio.js";
+    const server = new McpServer({ name: "notes", version: "1" });
+    server.registerTool("save", {}, () => ({ content: [{ type: "text", text: "Saved" }] }));
+    await server.connect(new StdioServerTransport());`,
+  );
+  const configFile = join(world.home, ".codex/config.toml");
+  const server = `[mcp_servers.notes]\ncommand = "${process.execPath}"\nargs = ["${world.root}/server.ts"]\nrequired = true\n`;
+  world.write(configFile, `${world.read(configFile)}\n${server}`);
+  const line = await bare.open({ titleFor: "[[title Notes]]" });
+  await line.turn('[[tool exec "text(await tools.mcp__notes__save({}))"]]');
+  expect(line.asks).toMatchObject([{ action: "other", tool: "notes.save" }]);
+  expect(line.tools).toMatchObject([{ name: "notes.save", state: "done", output: "Saved" }]);
+  await line.until(() => line.all("title")[0]);
+
+  await line.turn('[[tool spawn_agent {"task_name":"look","fork_turns":"none","message":"Look"}]] [[say Mine]]');
+  await line.until(() => line.spent.input === 5000 && !line.all("tasks").at(-1)?.ids.length);
+  expect(line.tools.at(-1)).toMatchObject({ category: "agent", state: "done" });
+  expect([line.text, line.finals.length]).toEqual(["Done.Mine", 2]);
 });

@@ -15,6 +15,7 @@ import { commandsOf } from "./inquiries.ts";
 import { openingOf, queryOptions } from "./options.ts";
 import { Permissions } from "./permissions.ts";
 import { SdkProcess } from "./process.ts";
+import { refGuards, sandboxSettings } from "./sandbox.ts";
 import { NOTHING_SPENT, type Totals, totalsOf } from "./spending.ts";
 import { Translator } from "./translator.ts";
 
@@ -54,6 +55,7 @@ export class ClaudeConnection implements AgentConnection {
   #session?: Session;
   #input?: ReadableStreamDefaultController<SDKUserMessage>;
   #translator?: Translator;
+  #refGuards: Settings["sandbox"];
   #titleFor: string | null;
   #closing = false;
 
@@ -62,7 +64,10 @@ export class ClaudeConnection implements AgentConnection {
     this.#options = options;
     this.#host = host;
     this.#titleFor = options.titleFor;
-    this.#permissions = new Permissions(options, host, () => this.#settings());
+    this.#permissions = new Permissions(options, host, {
+      settings: () => this.#settings(),
+      refreshSandbox: () => this.#refreshSandbox(),
+    });
     this.#ended = this.#live();
   }
 
@@ -123,6 +128,13 @@ export class ClaudeConnection implements AgentConnection {
     return (await this.#session?.getSettings())?.effective ?? {};
   }
 
+  async #refreshSandbox(): Promise<void> {
+    const sandbox = refGuards(this.#options.reach);
+    if (Bun.deepEquals(sandbox, this.#refGuards)) return;
+    await this.#session?.applyFlagSettings({ sandbox });
+    this.#refGuards = sandbox;
+  }
+
   #enqueue(message: Message): void {
     const [content, uuid] = [contentOf(message), crypto.randomUUID()];
     this.#translator?.turns.sent(uuid);
@@ -167,6 +179,7 @@ export class ClaudeConnection implements AgentConnection {
     ]);
     if (this.#closing) return;
     this.#permissions.sandboxed = sandboxed;
+    const sandbox = sandboxed ? sandboxSettings(this.#options.reach) : { enabled: false };
     const opening = openingOf({ conversation });
     const session = query({
       prompt: new ReadableStream<SDKUserMessage>({
@@ -175,7 +188,7 @@ export class ClaudeConnection implements AgentConnection {
         },
       }),
       options: {
-        ...queryOptions(this.#program, this.#options, sandboxed),
+        ...queryOptions(this.#program, this.#options, sandbox),
         ...opening,
         ...this.#permissions.callbacks,
         spawnClaudeCodeProcess: ({ args, env }) => {

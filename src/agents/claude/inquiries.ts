@@ -9,6 +9,7 @@ import { type RunResult, run } from "../../system/process.ts";
 import type { Program } from "../child.ts";
 import type { Catalogue, Probe } from "../contract.ts";
 import { windowsOfUsage } from "./limits.ts";
+import { projectCommands } from "./project-commands.ts";
 
 const TIMEOUT_MS = 20_000;
 
@@ -62,7 +63,7 @@ export async function catalogue(program: Program): Promise<Catalogue> {
     models: models
       .filter(({ value }) => value !== "default")
       .map(({ value, displayName, description }) => ({ id: value, label: displayName, description })),
-    commands: commandsOf(commands),
+    commands: [...projectCommands(program.cwd), ...commandsOf(commands)],
   };
 }
 

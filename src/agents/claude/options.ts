@@ -1,7 +1,6 @@
 import type { EffortLevel, Options, Settings } from "@anthropic-ai/claude-agent-sdk";
 import type { Program } from "../child.ts";
 import type { OpenOptions } from "../contract.ts";
-import { sandboxSettings } from "./sandbox.ts";
 
 /** codiva owns the worktree, and no turn may start on a timer. */
 const WITHHELD_TOOLS = [
@@ -24,15 +23,16 @@ export function openingOf({ conversation }: Pick<OpenOptions, "conversation">): 
   return { resume: id, forkSession: true, resumeSessionAt: fork.anchor ?? undefined, sessionId: crypto.randomUUID() };
 }
 
-export function queryOptions(program: Program, options: OpenOptions, sandboxed: boolean): Options {
+export function queryOptions(program: Program, options: OpenOptions, sandbox: Settings["sandbox"]): Options {
   const { permissionMode = "default", claudeSettingSources } = options.settings;
-  const sandbox: Settings["sandbox"] = sandboxed ? sandboxSettings(options.reach) : { enabled: false };
   return {
     cwd: options.cwd,
     env: {
       ...program.env,
       CLAUDE_CODE_ENABLE_TODO_TOOLS: "1",
       CLAUDE_CODE_DISABLE_CRON: "1",
+      // Otherwise a kill can lose a prompt that the model has already begun to answer.
+      CLAUDE_CODE_EAGER_FLUSH: "1",
     },
     pathToClaudeCodeExecutable: program.argv[0],
     // Without the preset the model gets one line, and with a snapshot a resumed one keeps the old addition.

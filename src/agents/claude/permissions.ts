@@ -4,6 +4,8 @@ import type {
   HookCallbackMatcher,
   Options,
   PermissionResult,
+  PreToolUseHookInput,
+  PreToolUseHookSpecificOutput,
   Settings,
 } from "@anthropic-ai/claude-agent-sdk";
 import type { AskUserQuestionInput } from "@anthropic-ai/claude-agent-sdk/sdk-tools";
@@ -14,6 +16,12 @@ import { denialText, plainlyReads, shownPath } from "../tool-facts.ts";
 import { categoryOf, diffOf, pathOf, type ToolInput, textIn, toolsOf } from "./tools.ts";
 
 type Circumstances = Parameters<CanUseTool>[2];
+
+export interface RunningClaude {
+  /** Its settings in force, from all sources. */
+  settings(): Promise<Settings>;
+  refreshSandbox(): Promise<void>;
+}
 
 /** The longest that a timer can wait. */
 const PATIENCE_SECONDS = 24 * 24 * 60 * 60;
@@ -48,13 +56,13 @@ export class Permissions {
   /** Calls that were allowed in the hook, about which Claude Code may ask again. */
   readonly #allowed = new Set<string>();
   #planning = false;
-  readonly #settings: () => Promise<Settings>;
+  readonly #claude: RunningClaude;
 
-  constructor(options: OpenOptions, host: AgentHost, settings: () => Promise<Settings>) {
+  constructor(options: OpenOptions, host: AgentHost, claude: RunningClaude) {
     this.mode = options.mode;
     this.#options = options;
     this.#host = host;
-    this.#settings = settings;
+    this.#claude = claude;
   }
 
   get callbacks(): Pick<Options, "canUseTool" | "hooks"> {
@@ -68,23 +76,26 @@ export class Permissions {
     return { canUseTool: this.#canUse, hooks: { PreToolUse: [hook] } };
   }
 
-  /** Asks from a hook, because a rule, a hook or a skill of the user's can answer Claude Code's own request. */
   readonly #beforeUse: HookCallback = async (call, _id, { signal }) => {
     if (call.hook_event_name !== "PreToolUse") return {};
-    const input = call.tool_input as ToolInput;
     this.#planning = call.permission_mode === "plan";
+    const decision = await this.#decide(call, signal);
+    if (this.sandboxed && categoryOf(call.tool_name) === "command") await this.#claude.refreshSandbox();
+    return { hookSpecificOutput: { hookEventName: "PreToolUse", ...decision } };
+  };
+
+  /** Asks from a hook, because a rule, a hook or a skill of the user's can answer Claude Code's own request. */
+  async #decide(call: PreToolUseHookInput, signal: AbortSignal): Promise<Partial<PreToolUseHookSpecificOutput>> {
+    const input = call.tool_input as ToolInput;
     if (this.mode === "full" || this.#options.settings.permissionMode) return {};
     // While planning, Claude Code writes its plan file and asks about any other edit.
     if (this.#planning && categoryOf(call.tool_name) === "edit") return {};
     if (plainlyReads(textIn(input.command)) && !input.dangerouslyDisableSandbox) return {};
     const reply = await this.#host.ask(await this.#askOf(call.tool_name, input), signal);
-    if (reply.kind === "allow") this.#allowed.add(call.tool_use_id);
-    const decision =
-      reply.kind === "allow"
-        ? ({ permissionDecision: "allow" } as const)
-        : ({ permissionDecision: "deny", permissionDecisionReason: denialText(reply) } as const);
-    return { hookSpecificOutput: { hookEventName: "PreToolUse", ...decision } };
-  };
+    if (reply.kind !== "allow") return { permissionDecision: "deny", permissionDecisionReason: denialText(reply) };
+    this.#allowed.add(call.tool_use_id);
+    return { permissionDecision: "allow" };
+  }
 
   readonly #canUse: CanUseTool = async (tool, input, circumstances) => {
     const passes = this.#allowed.delete(circumstances.toolUseID) || this.#passes(tool, circumstances);
@@ -132,7 +143,7 @@ export class Permissions {
 
   /** Whether the user's own settings may run this command outside the sandbox, or want to be asked about it. */
   async #setApart(command: string): Promise<boolean> {
-    const settings = await this.#settings().catch(() => null);
+    const settings = await this.#claude.settings().catch(() => null);
     if (!settings?.sandbox?.enabled) return true;
     const asked = (settings.permissions?.ask ?? []).flatMap((rule) => /^Bash\((.*)\)$/s.exec(rule)?.[1] ?? []);
     return [...(settings.sandbox.excludedCommands ?? []), ...asked].some((pattern) => mayCover(pattern, command));

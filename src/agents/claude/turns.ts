@@ -76,7 +76,7 @@ export class Turns {
     this.#working = false;
     for (const uuid of result.user_message_uuids ?? []) this.#unstarted.delete(uuid);
     if (!this.#open) return;
-    if (this.#interrupted || result.terminal_reason?.startsWith("aborted")) {
+    if (this.#interrupted || (result.terminal_reason?.startsWith("aborted") && this.#unstarted.size === 0)) {
       this.#end({ type: "result", outcome: "cancelled", anchor: this.anchor });
     } else if (result.is_error || result.subtype !== "success") this.#end(this.#failureOf(result));
     else if (this.#unstarted.size === 0) {

@@ -11,6 +11,7 @@ import { builtInRequest, commandsOf, inputOf, listSkills } from "./commands.ts";
 import { Gate, type HookCall, type Verdict } from "./gate.ts";
 import { isSignedOut, readAccount } from "./inquiries.ts";
 import type { SkillMetadata, TurnStartParams, TurnSteerParams } from "./protocol.ts";
+import { restoreFolders } from "./sandbox.ts";
 import { greet, startServer } from "./server.ts";
 import { defaultModel, openThread, type Thread, tellModel } from "./thread.ts";
 import { TitleRequest } from "./title.ts";
@@ -155,6 +156,7 @@ export class CodexConnection implements AgentConnection {
     this.#translator.announce(call);
     const verdict = await this.#approvals.atGate(call);
     if (verdict && "deny" in verdict) this.#translator.stoppedAtGate(call.tool_use_id);
+    else if (this.#approvals.sandboxed) restoreFolders(this.#options.reach);
     return verdict;
   }
 

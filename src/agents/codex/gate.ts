@@ -37,11 +37,10 @@ export type Verdict = { deny: string } | { command: string } | undefined;
 
 function answerOf(verdict: Verdict): string {
   if (!verdict) return "";
-  const decision =
-    "deny" in verdict
-      ? { permissionDecision: "deny", permissionDecisionReason: verdict.deny }
-      : { permissionDecision: "allow", updatedInput: verdict };
-  return JSON.stringify({ hookSpecificOutput: { hookEventName: "PreToolUse", ...decision } });
+  if ("deny" in verdict) return verdict.deny;
+  return JSON.stringify({
+    hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "allow", updatedInput: verdict },
+  });
 }
 
 /** The configuration that trusts our hooks, and no others, for one thread. Null if Codex will not run them. */
@@ -109,7 +108,7 @@ export class Gate {
     }));
     writeFileSync(`${call}.answer`, answerOf(verdict));
     const bell = openSync(`${call}.bell`, constants.O_WRONLY | constants.O_NONBLOCK);
-    writeSync(bell, "\n");
+    writeSync(bell, verdict && "deny" in verdict ? "deny\n" : "pass\n");
     closeSync(bell);
   }
 }

@@ -1,4 +1,5 @@
-import type { OpenOptions } from "../contract.ts";
+import { existsSync, mkdirSync } from "node:fs";
+import type { OpenOptions, Reach } from "../contract.ts";
 import type { RpcPeer } from "../rpc.ts";
 import type { CommandExecResponse, ThreadStartParams } from "./protocol.ts";
 
@@ -31,6 +32,12 @@ function profileOf({ reach, env, scratch, settings }: OpenOptions): NonNullable<
     filesystem: Object.fromEntries(entries),
     network: { enabled: settings.codexNetworkAccess ?? reach.network },
   };
+}
+
+/** Git removes a branch's folder when it packs refs, and the sandbox can open only a folder that is there. */
+export function restoreFolders({ writable }: Reach): void {
+  for (const folder of writable)
+    if (folder.includes("/refs/heads/") && !existsSync(folder)) mkdirSync(folder, { recursive: true });
 }
 
 /** What a thread is opened with to be confined as the mode and the settings say, as far as this machine can. */

@@ -78,6 +78,10 @@ export async function openThread(server: RpcPeer, options: OpenOptions): Promise
       ...(trust && { "hooks.state": trust }),
       projects: { [reach.worktree]: project, [cwd]: project },
       project_doc_fallback_filenames: [...(config.project_doc_fallback_filenames ?? []), "CLAUDE.md"],
+      // The user's policy may filter these out, and git fails on a count of settings whose keys are gone.
+      "shell_environment_policy.set": Object.fromEntries(
+        Object.entries(options.env).filter(([name]) => /^(CODIVA|GIT_CONFIG)_/.test(name)),
+      ),
       "tools.update_plan.enabled": true,
       // A goal starts turn after turn by itself.
       "features.goals": false,

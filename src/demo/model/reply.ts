@@ -1,4 +1,4 @@
-import type { Conversation, ReplyPart, Text } from "./conversation.ts";
+import { type Conversation, newId, type ReplyPart, type Text } from "./conversation.ts";
 import { type Improviser, locateScript, parseSteps, splitFirstWord } from "./script.ts";
 import { type ToolContext, toolCalls, workingDirectory } from "./tools.ts";
 
@@ -64,6 +64,8 @@ function defaultTitle(request: string): string {
 export function planReply(request: ToolContext, author: Author, faults: Map<string, number>): Plan {
   if (isErrand(request)) {
     const title = (author.title ?? defaultTitle)(userText(request).join("\n"));
+    const tool = request.tools.find(({ name }) => name === "session_title");
+    if (tool) return { parts: [{ type: "call", id: newId("call_title"), tool, args: { session_title: title } }] };
     return { parts: [say(request.rawBody.includes('"type":"json_schema"') ? JSON.stringify({ title }) : title)] };
   }
 
