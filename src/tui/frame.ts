@@ -66,15 +66,15 @@ export class Frame implements Stage {
     const modal = modals.current;
     if (action === "suspend") suspend(app);
     else if (action === "redraw") app.display.requestRender(true);
-    else if (action === "interrupt" && screen !== app.list) {
-      modal?.cancel();
-      screen.handleKey(data) || runCommand(app, "stop");
+    else if (modal && action === "interrupt") {
+      modal.cancel();
+      screen.interrupt?.();
     } else if (modal) {
-      const closes = action === "interrupt" || (!modal.view.handleKey(data) && dialogKeys.actionOf(data) === "cancel");
-      if (closes) modal.cancel();
-    } else if (action === "focus" && modals.waiting) modals.turnToWaiting();
+      if (!modal.view.handleKey(data) && dialogKeys.actionOf(data) === "cancel") modal.cancel();
+    } else if (action === "interrupt" && screen.interrupt) screen.interrupt();
+    else if (action === "focus" && modals.waiting) modals.turnToWaiting();
     else if (screen.handleKey(data)) return;
-    else if (action === "back") screen === app.list ? app.flashes.clear() : app.leave(screen);
+    else if (action === "back" || action === "interrupt") app.leave(screen);
     else if (action === "help" || action === "resume") runCommand(app, action);
     else if (action === "nextWaiting") app.list.goToNextWaiting();
   }

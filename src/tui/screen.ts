@@ -11,6 +11,8 @@ export interface Screen extends View {
   readonly isTyping?: boolean;
   /** The input and the agent's request, under the body and the passing messages. */
   dock?(width: number, height: number): Band[];
+  /** Stops the turn that is shown, wherever the keys are. */
+  interrupt?(): void;
   /** The right end of the bottom line. */
   status?(): string;
 }

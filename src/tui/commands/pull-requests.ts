@@ -93,6 +93,6 @@ export async function askAutoPr(app: App, host: Host, repo: string, signal: Abor
   const choices = answers.map((value) => ({ value, label: words.autoPrAnswers[value] }));
   if (signal.aborted) return;
   const question = { title: words.autoPr(basename(repo)), body: words.autoPrWhy, choices, unasked: true, signal };
-  const answer = await pick(app, { ...question, current: "not_now" });
+  const answer = await pick<(typeof answers)[number]>(app, { ...question, current: "not_now" });
   if (!signal.aborted) await host.link.call("pr.answer", { repo, answer: answer ?? "not_now" });
 }

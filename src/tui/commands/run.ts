@@ -18,6 +18,7 @@ export function runCommand(app: App, name: CommandName, { args = "", entry, onEr
   const target = entry ?? app.screen.entry;
   const marked = isOpen || entry ? [] : app.list.rows.marked;
   const entries = marked.length > 0 ? marked : target ? [target] : [];
+  app.flashes.clear();
   const over = Promise.withResolvers<void>();
   app.load(command.load(), async (handler) => {
     try {

@@ -55,7 +55,7 @@ export class DetailScreen implements Screen {
     const logHasKeys = focused && this.#focus === "log";
     const heading = headingLines(this.entry, width, height, logHasKeys);
     const state = focused ? stateLines(this.entry, width, Math.min(4, Math.floor((height - heading.length) / 2))) : [];
-    const log = this.#log.layout(width, height - heading.length - state.length, logHasKeys);
+    const log = this.#log.layout(width, height - heading.length - state.length);
     return [{ lines: heading }, ...log, { lines: state }];
   }
 
@@ -105,7 +105,7 @@ export class DetailScreen implements Screen {
   handleKey(data: string): boolean {
     const log = this.#log;
     const action = appKeys.actionOf(data);
-    if (action === "interrupt") return false;
+
     if (log.capturing) return log.handleKey(data, "focused");
     if (this.#focus === "input" && this.#composer.handlePaletteKey(data)) return true;
     if (action === "focus") this.#focusOn(this.#nextFocus());
@@ -119,6 +119,12 @@ export class DetailScreen implements Screen {
       return taken || this.#turnToInput(data);
     }
     return true;
+  }
+
+  interrupt(): void {
+    const { status, pending } = this.entry.row;
+    if (STATUSES[status].busy || pending) runCommand(this.app, "stop");
+    else if (this.isTyping && !this.#log.capturing) this.#composer.discard();
   }
 
   dispose(): void {

@@ -146,6 +146,7 @@ export class Composer {
   #send(typed: string, text = typed): void {
     const message = { text: typed };
     this.#history.commit(typed);
+    this.app.flashes.clear();
     this.app.drafts.inFlight.add(message);
     this.options
       .send(text, this.#imagesIn(text))

@@ -11,7 +11,7 @@ import { Complaint } from "../complaint.ts";
 
 /** A path as a terminal drops it (quoted, or with escaped spaces), or as it is typed or completed. */
 const IMAGE_PATH =
-  /(?<=^|[\s(@])(?:(["'])([^"'\n]{1,1024}\.(?:png|jpe?g|gif|webp))\1|((?:\\ |[^\s"']){1,1024}\.(?:png|jpe?g|gif|webp))\b)/gi;
+  /(?<=^|[\s(@])(?:(["'])([^"'\n]{1,1024}\.(?:png|jpe?g|gif|webp))\1|(?!\()((?:\\ |[^\s"']){1,1024}\.(?:png|jpe?g|gif|webp))\b)/gi;
 
 function isFile(path: string): boolean {
   try {

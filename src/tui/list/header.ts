@@ -59,9 +59,9 @@ function agentParts(host: Host): (string | false)[] {
   ];
 }
 
-export function headerLines(app: App, width: number, entries: Entry[]): string[] {
-  const { rows } = app.display.terminal;
-  if (rows < 14) return [];
+/** `height` is what it shares with the rows, and it is the first to give way. */
+export function headerLines(app: App, width: number, height: number, entries: Entry[]): string[] {
+  if (height < 9) return [];
   const { home, showsAll } = app.fleet;
   const words = screenWords();
   const { repository } = home;
@@ -72,7 +72,7 @@ export function headerLines(app: App, width: number, entries: Entry[]): string[]
     showsAll ? words.allRepositories : repository && theme.dim(placeName(app, home, repository.checkout)),
   ];
   const first = spread(where.filter(Boolean).join(theme.dim(" · ")), theme.dim(total), width);
-  if (rows < 20) return [first];
+  if (height < 14) return [first];
   const agent = joinFitting(agentParts(home), width);
   const room = width - widthOf(agent) - 3;
   const gauges = (roomy: boolean): string[] => (home.agents?.usage ?? []).map((window) => gauge(window, roomy));

@@ -112,7 +112,7 @@ export class ListScreen implements Screen {
 
   layout(width: number, height: number, focused: boolean): Band[] {
     const { app, entry } = this;
-    const header = height >= 6 ? headerLines(app, width, this.rows.entries) : [];
+    const header = headerLines(app, width, height, this.rows.entries);
     const banners = bannerLines(app, width, Math.floor((height - header.length) / 2));
     const room = height - header.length - banners.length;
     const state =
@@ -164,8 +164,10 @@ export class ListScreen implements Screen {
     if (focus === "filter")
       return [...dialogKeys.hints("choose"), { key: appKeys.nameOf("back"), label: screenWords().clear }];
     if (focus === "dialog") return [...(requestOf(this.app, entry)?.hints() ?? []), next];
-    if (focus === "rows")
-      return [...listKeys.hints(...rowActions(entry)), next, ...listKeys.hints("help", "filter", "mark", "all")];
+    if (focus === "rows") {
+      const actions = listKeys.hints(...rowActions(entry), "filter", "mark", "all");
+      return [...actions.slice(0, 3), next, ...listKeys.hints("help"), ...actions.slice(3)];
+    }
     if (!this.#composer.field.isEmpty) return this.#composer.hints();
     const isStopped = entry && STATUSES[entry.row.status].resumable;
     const anyWaits = this.rows.entries.some(({ row }) => row.group === "needs_you");

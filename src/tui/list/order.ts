@@ -60,7 +60,9 @@ function groupedItems(entries: Entry[], places: Map<Entry, number>, spaced: bool
     for (const unit of members) {
       const inRace = unit.length > 1;
       if (inRace) items.push({ kind: "race", title: unit[0]?.row.title ?? "" });
-      for (const entry of unit) {
+      for (const entry of unit.sort(
+        (a, b) => a.row.createdAt - b.row.createdAt || a.row.agent.localeCompare(b.row.agent),
+      )) {
         items.push({ kind: "session", entry, place: places.get(entry), inRace });
         if (entry.row.conflicts.length > 0) items.push({ kind: "forecast", entry });
       }

@@ -13,14 +13,15 @@ export function rowActions(entry: Entry | undefined): (Action | false)[] {
   const hasChanges = Boolean(row.diff?.files);
   return [
     "open",
+    row.pending !== null && "peek",
     resumable && "resume",
     row.status === "conflict" && "sync",
-    row.verify === "failed" && "fixVerify",
+    row.verify === "failed" && !busy && "fixVerify",
     row.race !== null && "compare",
     row.status === "queued" && "front",
     hasChanges && !busy && !row.pending && "merge",
     hasChanges && "diff",
-    "peek",
+    row.pending === null && "peek",
     row.pr !== null && "pr",
     busy ? "stop" : "discard",
   ];
