@@ -35,7 +35,7 @@ enabled = false
         scripted: {
           npm: "@ai-sdk/openai-compatible",
           options: { baseURL: `${url}/v1`, apiKey: "dummy-key" },
-          models: { large: {}, small: {} },
+          models: { large: { modalities: { input: ["text", "image"], output: ["text"] } }, small: {} },
         },
       },
     }),

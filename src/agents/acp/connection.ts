@@ -13,12 +13,13 @@ import type { AgentConnection, AgentHost, Message, OpenOptions } from "../contra
 import { repositoryInstructions } from "../instruction-files.ts";
 import { RpcClosed, RpcError, RpcPeer } from "../rpc.ts";
 import { capabilitiesOf, openConversation } from "./conversation.ts";
-import { failureOf } from "./faults.ts";
+import { AUTH_REQUIRED, failureOf } from "./faults.ts";
 import { Memo } from "./memo.ts";
 import { Models } from "./models.ts";
 import { askOf, CANCELLED, leavesReach, responseTo } from "./permissions.ts";
+import { Preface } from "./preface.ts";
 import type { AcpAgent, Extension, Launch, Line } from "./profile.ts";
-import { isSlashCommand, promptOf } from "./prompt.ts";
+import { promptOf } from "./prompt.ts";
 import { ToolCalls } from "./tools.ts";
 import { type Turn, Turns } from "./turns.ts";
 import { Updates } from "./updates.ts";
@@ -40,7 +41,7 @@ export class AcpConnection implements AgentConnection, Line {
   readonly #memo: Memo;
   readonly #tools: ToolCalls;
   readonly #updates: Updates;
-  readonly #instructionsHash: string;
+  readonly #preface: Preface;
   readonly #finished: Promise<void>;
   #capabilities: Capabilities;
   #launch: Launch = {};
@@ -63,8 +64,8 @@ export class AcpConnection implements AgentConnection, Line {
     this.turns = new Turns(host, agent.label);
     this.#agent = agent;
     this.#capabilities = agent.capabilities;
-    this.#instructionsHash = Bun.hash(instructions).toString(36);
     this.#memo = new Memo(host);
+    this.#preface = new Preface(profile, this.options, this.#memo);
     this.#tools = new ToolCalls(options.cwd, profile.titleIsCommand ?? false);
     this.#updates = new Updates(this, this.#tools, this.#memo, profile.wakes ?? false);
     this.#extension = profile.extend?.(this) ?? {};
@@ -74,13 +75,12 @@ export class AcpConnection implements AgentConnection, Line {
   }
 
   send(message: Message): void {
-    const owed = this.#memo.values.told !== this.#instructionsHash && !isSlashCommand(message);
     this.#tools.clear();
     const turn = this.turns.begin(() => {
+      this.#preface.accepted(message);
       this.host.emit({ type: "accepted" });
-      if (owed) this.#memo.save({ told: this.#instructionsHash });
     });
-    void this.#prompt(turn, message, owed ? this.options.instructions : "");
+    void this.#prompt(turn, message, true);
   }
 
   async steer(message: Message): Promise<boolean> {
@@ -88,7 +88,7 @@ export class AcpConnection implements AgentConnection, Line {
     if (!turn || turn.interrupted || turn.ending) return false;
     if (!this.#agent.profile.promptJoinsTurn)
       return (await this.#extension.steer?.(message).catch(() => false)) ?? false;
-    void this.#prompt(turn, message, "");
+    void this.#prompt(turn, message, false);
     return true;
   }
 
@@ -179,7 +179,7 @@ export class AcpConnection implements AgentConnection, Line {
 
   async #handshake(): Promise<void> {
     const { conversation, model, effort } = this.options;
-    const { label, profile } = this.#agent;
+    const { label } = this.#agent;
     const advertised = (await this.#initialize())?.agentCapabilities ?? {};
     const opening = { line: this, agent: this.#agent, extension: this.#extension, advertised, meta: this.#launch.meta };
     const { id, resumed, state } = await openConversation(opening);
@@ -191,9 +191,7 @@ export class AcpConnection implements AgentConnection, Line {
     if (effort && !(await this.models.chooseEffort(this.peer, id, effort))) {
       this.#warn(notice("agentLacksEffort", { agent: label, effort }));
     }
-    if (profile.takesInstructions === "launch" || (profile.takesInstructions && !resumed)) {
-      this.#memo.values.told = this.#instructionsHash;
-    }
+    this.#preface.opened(resumed);
     this.#capabilities = capabilitiesOf(opening);
     const capabilities = this.#capabilities;
     this.host.emit({ type: "ready", conversationId: id, resumed, capabilities, sandboxed: this.#sandboxed });
@@ -224,13 +222,13 @@ export class AcpConnection implements AgentConnection, Line {
         throw refusal("agentLacksModel", { agent: label, model, known: list.slice(0, 20).map(({ id }) => id) });
     }
     if (current) this.#memo.values.ownModel ??= current;
-    if (profile.takesInstructions === "conversation") this.#memo.values.told = "";
+    this.#preface.modelChanged();
   }
 
-  async #prompt(turn: Turn, message: Message, preface: string): Promise<void> {
+  async #prompt(turn: Turn, message: Message, opensTurn: boolean): Promise<void> {
     turn.prompts++;
     try {
-      const prompt = promptOf(message, this.#capabilities.images, preface);
+      const prompt = promptOf(message, this.#capabilities.images, opensTurn ? this.#preface.before(message) : "");
       const answer = await call(this.peer, "session/prompt", { sessionId: this.sessionId, prompt });
       if (--turn.prompts > 0 || turn !== this.turns.current) return;
       turn.ending = true;
@@ -242,10 +240,13 @@ export class AcpConnection implements AgentConnection, Line {
         this.host.emit({ type: "usage", tokens: { input, output } });
       }
       const event = this.turns.outcome(turn, answer?.stopReason);
+      if (opensTurn && event.type === "result" && event.outcome !== "cancelled") this.#preface.finished(message);
       const anchor = await this.#anchor();
       this.turns.end(turn, event.type === "result" ? { ...event, anchor } : event);
     } catch (error) {
       if (error instanceof RpcClosed) return;
+      // Some agents check the login before they look at the prompt.
+      if (error instanceof RpcError && error.code !== AUTH_REQUIRED) this.turns.accept();
       if (turn.interrupted) return this.turns.end(turn, this.turns.outcome(turn, "cancelled"));
       const failure = failureOf(error, this.#agent.profile);
       if (failure.cause === "failed" && turn.fault) failure.cause = turn.fault.cause;
@@ -278,6 +279,8 @@ export class AcpConnection implements AgentConnection, Line {
     const call = this.#tools.preview(request.toolCall);
     const ask = askOf(call, this.options, this.#sandboxed);
     if (this.#agent.profile.sandboxedTools?.includes(call.name)) ask.sandboxed = this.#sandboxed;
+    // opencode shows an edit's diff nowhere else.
+    if (ask.diff && this.#tools.has(call.id)) this.host.emit({ type: "tool", id: call.id, diff: ask.diff });
     const reply = await this.turns.ask(ask);
     const response = responseTo(reply, request.options);
     if (reply.kind === "allow" && this.#sandboxed && leavesReach(ask, this.options)) {

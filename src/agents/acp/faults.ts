@@ -5,7 +5,7 @@ import { RpcError } from "../rpc.ts";
 import type { Profile } from "./profile.ts";
 import { fieldsOf, textOf } from "./wire.ts";
 
-const AUTH_REQUIRED = -32000;
+export const AUTH_REQUIRED = -32000;
 
 export type Failure = Extract<AgentEvent, { type: "failure" }>;
 

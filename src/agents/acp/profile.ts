@@ -25,6 +25,8 @@ export interface Profile {
   corrections?: Partial<Capabilities>;
   /** A shell call's title is its whole command, which it sends nowhere else. */
   titleIsCommand?: boolean;
+  /** It drops a turn that was interrupted or failed from its conversation, with the prompt. */
+  forgetsUnfinishedTurns?: boolean;
   /** A second prompt joins the running turn. */
   promptJoinsTurn?: boolean;
   /** It starts turns by itself, and its extension says when they end. */

@@ -108,6 +108,10 @@ export class ToolCalls {
     return { type: "tool", id, state: "denied" };
   }
 
+  has(id: string): boolean {
+    return this.#open.has(id);
+  }
+
   clear(): void {
     this.#open.clear();
   }

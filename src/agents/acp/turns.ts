@@ -47,8 +47,9 @@ export class Turns {
   accept(): void {
     const turn = this.current;
     if (!turn?.onAccepted) return;
-    turn.onAccepted();
+    const { onAccepted } = turn;
     turn.onAccepted = undefined;
+    onAccepted();
   }
 
   /** The model has said or begun something. */
@@ -61,6 +62,7 @@ export class Turns {
   retry(fault: Fault, attempt?: number): void {
     const turn = this.current;
     if (!turn) return;
+    this.accept();
     // An agent retries only what waiting may cure.
     const named = causeOf(fault);
     const cause = named === "failed" ? "connection" : named;

@@ -3,7 +3,7 @@ import { printable } from "../../session/text.ts";
 
 // Each needs the character after it, or half of one could be taken from output that is still arriving.
 const ADDRESS = /https?:\/\/[^\s"'<>]+(?=[\s"'<>])/g;
-const DEVICE_CODE = /(?<![\w-])[A-Z0-9]{4,5}-[A-Z0-9]{4,5}(?![\w-])(?=[\s\S])/;
+const DEVICE_CODE = /(?<![\w-])[A-Z0-9]{4,5}-[A-Z0-9]{4,5}(?=[\s.,)])/;
 const LABELLED_CODE = /[Cc]ode(?: is)?:\s+([A-Z0-9]{6,12})\s/;
 const PASTE_PROMPT = /(?:paste|enter)\b[^\n]*\b(?:code|token|key)\b[^\n]*[:>?]\s*$/i;
 
@@ -13,7 +13,7 @@ export function readLoginOutput(agent: string, raw: string): LoginProgress {
   const addresses = (output.match(ADDRESS) ?? []).map((address) => address.replace(/[.,;)]+$/, ""));
   // A login may first name the local server that waits for its answer.
   const url = addresses.find((address) => address.startsWith("https:")) ?? addresses.at(-1) ?? null;
-  const words = output.replace(ADDRESS, "");
+  const words = output.replace(/https?:\S*/g, "");
   const code = DEVICE_CODE.exec(words)?.[0] ?? LABELLED_CODE.exec(words)?.[1] ?? null;
   return { agent, url, code, wantsInput: code === null && PASTE_PROMPT.test(output.slice(-200)), output };
 }

@@ -109,7 +109,8 @@ export class ScriptedModel {
     const { api, format } = endpoint;
     const body: Record<string, unknown> = JSON.parse(rawBody);
     const conversation = format.read(body as never);
-    const recorded = record(api, body, conversation);
+    // Gemini names its model in the path.
+    const recorded = record(api, { model: /\/models\/([^:]+):/.exec(path)?.[1], ...body }, conversation);
     this.requests.push(recorded);
     const plan = planReply({ ...conversation, rawBody }, this.#author, this.#faults);
     if ("status" in plan) return sendError(response, plan.status, `Scripted failure ${plan.status}`);

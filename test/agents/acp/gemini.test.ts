@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { gemini } from "../../../src/agents/acp/agents.ts";
 import { bareAdapter } from "../bare-adapter.ts";
 
-test("it gets every instruction file once, asks despite the user's policy, and takes a cancel while it asks", async () => {
+test("it gets its instructions and an interrupted prompt once each, asks despite the user's policy, and takes a cancel while it asks", async () => {
   const files = { "GEMINI.md": "FROM-GEMINI", "AGENTS.md": "FROM-AGENTS", "CLAUDE.md": "FROM-AGENTS" };
   await using bare = await bareAdapter(gemini, { files });
   const { world, model } = bare;
@@ -17,6 +17,10 @@ test("it gets every instruction file once, asks despite the user's policy, and t
 
   await line.turn("/about");
   expect(model.turns()).toEqual([]);
+  const stopped = line.turn("FORGOTTEN [[sh ls]] [[hold first]]");
+  await model.holding("first");
+  line.connection.interrupt();
+  await stopped;
   await line.turn("[[todo 2]] [[write a.txt one]] [[sh cat a.txt]] [[sh node -e 1]]");
   expect(line.asks).toMatchObject([
     { action: "edit", paths: [join(bare.worktree, "a.txt")] },
@@ -33,6 +37,6 @@ test("it gets every instruction file once, asks despite the user's policy, and t
   const marks = model
     .turns()
     .at(-1)
-    .text.match(/FROM-\w+|OUR-INSTRUCTIONS/g);
-  expect(marks.sort()).toEqual(["FROM-AGENTS", "FROM-GEMINI", "OUR-INSTRUCTIONS"]);
+    .text.match(/FORGOTTEN|FROM-\w+|OUR-INSTRUCTIONS/g);
+  expect(marks.sort()).toEqual(["FORGOTTEN", "FROM-AGENTS", "FROM-GEMINI", "OUR-INSTRUCTIONS"]);
 });

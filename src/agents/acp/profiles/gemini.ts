@@ -36,6 +36,7 @@ export const profile: Profile = {
   args: ["--acp"],
   instructionFiles: { names: ["GEMINI.md"] },
   titleIsCommand: true,
+  forgetsUnfinishedTurns: true,
 
   probe: async (program, place) => ({
     state: (await isSignedIn(place)) ? "ready" : "signed_out",

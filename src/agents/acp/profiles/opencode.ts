@@ -19,19 +19,44 @@ const RETRY_CERTAIN_MS = 1000;
 const statusIn = (message: string): number | undefined =>
   Number(/(?:^|\s)(401|429|50[0234]|529)(?:\s|$)/.exec(message)?.[1]) || undefined;
 
+/**
+ * It retries in silence, apart from its log. That has one `process` line for each step of a turn, one `stream` line for
+ * each attempt at it, and a `stream error` for a refusal, though none for a reply that was cut off.
+ */
+function retryReader(line: Line): (text: string) => void {
+  const { turns } = line;
+  let attempts = 0;
+  let reportFault: (() => void) | undefined;
+  let timer: Timer | undefined;
+  return (text) => {
+    const turn = turns.current;
+    if (!turn || !text.includes(` session.id=${line.sessionId} `) || text.includes(" small=true ")) return;
+    const expectRetry = (message: string): void => {
+      reportFault = () => {
+        reportFault = undefined;
+        if (turn === turns.current) turns.retry({ status: statusIn(message), message }, attempts);
+      };
+    };
+    const kind = / message=("stream error"|\w+) /.exec(text)?.[1];
+    if (kind !== "process" && kind !== "stream" && kind !== '"stream error"') return;
+    clearTimeout(timer);
+    if (kind === "process") {
+      attempts = 0;
+      reportFault = undefined;
+    } else if (kind === "stream") {
+      reportFault?.();
+      attempts++;
+      expectRetry("stream ended early");
+    } else {
+      expectRetry(/\berror(?:\.error)?="(?:\w+Error: )?((?:[^"\\]|\\.)*)"/.exec(text)?.[1] ?? "stream error");
+      timer = setTimeout(() => reportFault?.(), RETRY_CERTAIN_MS).unref();
+    }
+  };
+}
+
 function extend(line: Line): Extension {
   const { host, turns, options } = line;
-  // It retries in silence, apart from its log.
-  const onLogLine = (text: string): void => {
-    const turn = turns.current;
-    if (!text.includes('message="stream error"') || !text.includes(`session.id=${line.sessionId} small=false`)) return;
-    const message = /\berror(?:\.error)?="(?:\w+Error: )?((?:[^"\\]|\\.)*)"/.exec(text)?.[1] ?? "";
-    const report = (): void => {
-      if (turn === turns.current) turns.retry({ status: statusIn(message), message });
-    };
-    setTimeout(report, RETRY_CERTAIN_MS).unref();
-  };
-  const readLog = lineReader(onLogLine);
+  const readLog = lineReader(retryReader(line));
   return {
     onStderr: (text) => readLog(Buffer.from(text)),
 
@@ -89,7 +114,7 @@ export const profile: Profile = {
     };
     return {
       ownRules,
-      args: ["--print-logs", "--log-level", "ERROR"],
+      args: ["--print-logs", "--log-level", "INFO"],
       env: {
         OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
         // It also serves HTTP on loopback, where any process could answer its requests.
