@@ -253,3 +253,20 @@ test("with its hooks switched off, Codex still asks in confirm, and changes mode
   await end;
   expect(line.asks).toMatchObject([{ command: "touch a" }, { paths: [join(bare.worktree, "b")] }]);
 });
+
+requires("bwrap", "curl")(
+  "codexNetworkAccess overrides networkAccess, and our variables pass the user's filter",
+  async () => {
+    await using bare = await bareAdapter(codex);
+    const configFile = join(bare.world.home, ".codex/config.toml");
+    const policy = '[shell_environment_policy]\ninherit = "core"\nset = { THEIRS = "kept" }\n';
+    bare.world.write(configFile, `${bare.world.read(configFile)}\n${policy}`);
+    const line = await bare.open({
+      network: false,
+      settings: { codexNetworkAccess: true },
+      env: { CODIVA_PORT: "4000" },
+    });
+    await line.turn(`[[sh echo $THEIRS $CODIVA_PORT; curl -sS --noproxy '*' ${bare.model.url}/v1/models]]`);
+    expect(line.tools[0].output).toMatch(/^kept 4000\n.*scripted/);
+  },
+);

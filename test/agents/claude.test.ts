@@ -188,8 +188,8 @@ test("a background task is listed until the turn that its end starts, and an int
 test("a sub-agent's calls show, and its text, its retries and its failure do not reach the session", async () => {
   await using bare = await bareAdapter(claude, { env: { CLAUDE_CODE_MAX_RETRIES: "1" } });
   const line = await bare.open();
-  const delegate = (prompt) => {
-    const input = JSON.stringify({ description: "Look", prompt, run_in_background: false });
+  const delegate = (prompt, isolation = undefined) => {
+    const input = JSON.stringify({ description: "Look", prompt, isolation, run_in_background: false });
     return line.turn(`[[tool Agent ${input.replaceAll("[", "\\u005b").replaceAll("]", "\\u005d")}]] [[say Mine]]`);
   };
   expect(await delegate("[[sh ls]] [[say Theirs]]")).toMatchObject({ outcome: "completed" });
@@ -201,6 +201,10 @@ test("a sub-agent's calls show, and its text, its retries and its failure do not
   expect(line.tools.at(-1).output).toContain("401");
   expect(line.text).toBe("MineMine");
   expect(line.all("retry")).toEqual([]);
+
+  await delegate("[[write a.txt x]]", "worktree");
+  expect(line.tools.at(-1)).toMatchObject({ category: "agent", state: "denied" });
+  expect(bare.world.git("worktree", "list").split("\n")).toHaveLength(2);
 });
 
 test("a success that is an error is a failure with its cause, and its text is not a reply", async () => {

@@ -61,6 +61,7 @@ test("a turn gives text, diffs, a plan, tokens, a question and a title, and edit
   expect(model.requests.at(-1).text).toContain("SKILL-BODY");
   expect(JSON.stringify(model.requests.at(-1).body)).toContain("data:image/png;base64");
   expect(await line.turn("/review the names")).toMatchObject({ outcome: "completed" });
+  expect(line.text.match(/Hello from/g)).toHaveLength(2);
   expect(await line.turn("/compact")).toMatchObject({ outcome: "completed" });
   expect(line.all("notice").map(({ notice }) => notice.code)).toContain("conversationCompacted");
   expect(world.read(configFile)).toBe(config);

@@ -6,6 +6,7 @@ import type { OpenOptions } from "../contract.ts";
 const WITHHELD_TOOLS = [
   "EnterWorktree",
   "ExitWorktree",
+  "Agent(isolation:worktree)",
   "CronCreate",
   "CronDelete",
   "CronList",
