@@ -8,7 +8,7 @@ const MOST_EDITS = 60;
 const LEAST_SHARED = 0.3;
 
 /** Japanese and Chinese have no spaces, so each of their characters counts as a word. */
-const wordsOf = (line: string): string[] => line.match(/[\w\u00c0-\u1fff]+|\s+|[^]/gu) ?? [];
+const wordsOf = (line: string): string[] => line.match(/[\w\u00c0-\u1fff]+|\s+|./gsu) ?? [];
 
 /** Marks the words of a removed or added line that its counterpart lacks. */
 export function changedWords(before: string, after: string, side: "removed" | "added"): Mark[] {

@@ -1,6 +1,6 @@
 import type { LogEntry } from "../../session/log.ts";
 import { clip } from "../../session/text.ts";
-import { Recent } from "../scroll/recent.ts";
+import { Lru } from "../scroll/lru.ts";
 import type { ViewContext } from "../view.ts";
 
 export type BodyEntry = Extract<LogEntry, { body: string }>;
@@ -17,19 +17,15 @@ export function sliceText(text: string): string[] {
   return slices;
 }
 
-/** How much of a part's start is the end of a line that began in the part before. */
-const overhang = (text: string): number => text.slice(0, SLICE_LENGTH).indexOf("\n") + 1;
-
 interface Part {
   /** The size that the body had, as a running tool's output grows. */
   size: number;
-  text: string;
-  sliced?: { overhang: string; slices: string[] };
+  slices: string[];
 }
 
 /** The long parts of entries. Only the few parts around the reader are held, however long a body is. */
 export class Bodies {
-  readonly #parts = new Recent<string, Part>(24);
+  readonly #parts = new Lru<string, Part>(24);
   readonly #counts = new Map<number, number>();
   readonly #reading = new Map<string, Promise<void>>();
 
@@ -42,20 +38,11 @@ export class Bodies {
   /** Undefined until it has been read, which this sets off. */
   slices(entry: BodyEntry, index: number): string[] | undefined {
     if (entry.size <= entry.body.length) return index === 0 ? [entry.body] : [];
-    const part = this.#part(entry, index);
-    const isLast = index + 1 >= this.partsOf(entry.seq);
-    const next = isLast ? "" : this.#part(entry, index + 1)?.text;
-    if (!part || next === undefined) return undefined;
-    const rest = next.slice(0, overhang(next));
-    if (part.sliced?.overhang !== rest) {
-      part.sliced = { overhang: rest, slices: sliceText(part.text.slice(index ? overhang(part.text) : 0) + rest) };
-    }
-    return part.sliced.slices;
+    return this.#part(entry, index)?.slices;
   }
 
   async fetch(entry: BodyEntry, index: number): Promise<string[]> {
-    // The first answer tells whether another part follows.
-    for (let round = 0; round < 2 && !this.slices(entry, index); round++) await Promise.all(this.#reading.values());
+    if (!this.slices(entry, index)) await this.#reading.get(`${entry.seq} ${index}`);
     return this.slices(entry, index) ?? [];
   }
 
@@ -72,7 +59,7 @@ export class Bodies {
       ({ text, parts }) => {
         this.#reading.delete(key);
         this.#counts.set(seq, Math.max(1, parts));
-        this.#parts.set(key, { size, text });
+        this.#parts.set(key, { size, slices: sliceText(text) });
         this.context.render();
       },
       (error) => this.context.fail(error),

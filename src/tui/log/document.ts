@@ -1,7 +1,7 @@
 import { logWords } from "../../i18n/tui/log.ts";
 import type { LogEntry, TextEntry } from "../../session/log.ts";
 import { codeAppearance } from "../code/highlight.ts";
-import { Recent } from "../scroll/recent.ts";
+import { Lru } from "../scroll/lru.ts";
 import type { Blocks } from "../scroll/viewport.ts";
 import { theme } from "../theme.ts";
 import type { Bodies, BodyEntry } from "./bodies.ts";
@@ -29,8 +29,8 @@ interface Drawn extends Head {
 /** A log as blocks of lines. */
 export class LogDocument implements Blocks {
   readonly #open = new Set<number>();
-  readonly #drawn = new Recent<number, Drawn>(600);
-  readonly #texts = new Recent<number, MarkdownText>(4);
+  readonly #drawn = new Lru<number, Drawn>(600);
+  readonly #texts = new Lru<number, MarkdownText>(4);
 
   constructor(
     readonly entries: LogEntries,
@@ -123,7 +123,13 @@ export class LogDocument implements Blocks {
     const isThought = entry.kind === "thinking";
     const markdown = this.#texts.get(entry.seq) ?? this.#texts.set(entry.seq, new MarkdownText(isThought));
     const lines = markdown.lines(entry.fence ? `${entry.fence}\n${entry.text}` : entry.text, width);
-    if (entry.continued || lines.length === 0) return lines;
+    while (lines.length > 0 && !Bun.stripANSI(lines.at(-1) ?? "").trim()) lines.pop();
+    if (lines.length === 0 || entry.fence) return lines;
+    if (entry.continued) {
+      const before = this.entries.get(entry.seq - 1);
+      const isMidParagraph = before && "text" in before && !/\n\s*\n$/.test(before.text.slice(-20));
+      return isMidParagraph ? lines : ["", ...lines];
+    }
     return ["", ...(isThought ? [theme.dim(`∴ ${logWords().thinking}`)] : []), ...lines];
   }
 }

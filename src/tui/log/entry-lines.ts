@@ -87,7 +87,8 @@ export interface Head {
 function toolHead(entry: ToolEntry, isOpen: boolean, width: number): Head {
   const [sign, style] = TOOL_SIGNS[entry.state];
   const facts = [style(logWords().tool[entry.state]), theme.dim(extent(entry))].filter(Boolean).join(" ");
-  const name = `${style(sign)} ${theme.bold(cut(printableLine(entry.name), Math.floor(width / 2)))} `;
+  const label = entry.title.startsWith(entry.name) ? "" : cut(printableLine(entry.name), Math.floor(width / 3));
+  const name = `${style(sign)} ${label && `${theme.bold(label)} `}`;
   const room = width - INDENT.length - widthOf(name) - (facts ? widthOf(facts) + 2 : 0);
   const title = printable(entry.title).trim();
   const short = cut(printableLine(firstLine(title, 1000)) + (title.includes("\n") ? " …" : ""), room);
@@ -96,7 +97,7 @@ function toolHead(entry: ToolEntry, isOpen: boolean, width: number): Head {
   const folds = hasMore || isCut;
   const line = `${folds ? theme.dim(foldSign(isOpen)) : " "} ${name}${isCut ? short : withLinks(short)}  ${facts}`;
   const whole = isOpen && isCut ? outputRows(title, width - 4).map((row) => `    ${row}`) : [];
-  return { lines: [line.trimEnd(), ...(isOpen ? whole : lines)], folds };
+  return { lines: [cut(line.trimEnd(), width), ...(isOpen ? whole : lines)], folds };
 }
 
 function userHead(entry: UserEntry, isOpen: boolean, width: number): Head {

@@ -58,13 +58,13 @@ async function findInEntry(document: LogDocument, seq: number, search: LogSearch
 export async function findInLog(context: ViewContext, document: LogDocument, search: LogSearch): Promise<Spot | null> {
   const start = seqOf(search.from.key);
   const direction = search.direction > 0 ? "newer" : "older";
-  for (let from = start; from >= 1; from += search.direction) {
+  for (let from = start; from >= 1; ) {
     const { seq } = await context.link.call("log.search", { id: context.id, text: search.query, from, direction });
     if (seq === null) break;
     const spot = await findInEntry(document, seq, search);
     // The text may be part of the Markdown, and not show as it was typed.
     if (spot || seq !== start) return spot ?? { key: headKey(seq), line: 0 };
-    from = seq;
+    from = seq + search.direction;
   }
   return null;
 }

@@ -14,7 +14,7 @@ export const logKeys = new KeyTable(
     down: ["down", "j"],
     oldest: ["home", "ctrl+home", "g"],
     latest: ["end", "ctrl+end", "G"],
-    search: ["ctrl+f", "/"],
+    search: ["ctrl+f"],
   },
   logKeyWords,
 );

@@ -61,7 +61,7 @@ export class LogView implements View {
     this.#viewport.toEnd();
   }
 
-  layout(width: number, height: number): Band[] {
+  layout(width: number, height: number, _focused: boolean): Band[] {
     const rows = height > 1 || this.capturing ? Math.max(0, height - 1) : height;
     const viewport = this.#viewport;
     viewport.sticky = !(this.capturing && this.#match);
@@ -170,7 +170,7 @@ export class LogView implements View {
     const edge = shown.at(direction > 0 ? 0 : -1);
     if (!edge) return;
     const start = chosen === undefined ? seqOf(edge.key) : chosen + direction;
-    for (let seq = start; await entries.fetch(seq); seq += direction) {
+    for (let seq = start; entries.get(seq) ?? (await entries.fetch(seq)); seq += direction) {
       if (!this.#document.folds(seq, width)) continue;
       this.#chosen = seq;
       this.#viewport.reveal(headKey(seq));

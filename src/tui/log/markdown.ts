@@ -3,13 +3,13 @@ import { printable } from "../../session/text.ts";
 import { codeAppearance, syntaxMarks } from "../code/highlight.ts";
 import { linkMarks, type Mark, paintLine } from "../code/paint.ts";
 import { withLinks } from "../lines.ts";
-import { Recent } from "../scroll/recent.ts";
+import { Lru } from "../scroll/lru.ts";
 import { plain, theme } from "../theme.ts";
 
 /** Stands for a code fence. Its line is dropped, so that a block that spans two entries shows as one. */
 const FENCE = "\0";
 
-const settled = new Recent<string, Mark[][]>(8);
+const settled = new Lru<string, Mark[][]>(8);
 
 /** While code streams, only its last line is new: those before are highlighted again only when one is added. */
 function highlightCode(code: string, label = ""): string[] {

@@ -1,7 +1,7 @@
 import { noticeOf } from "../../i18n/errors.ts";
 import type { ChangedFile, Changes } from "../../protocol/review.ts";
 import type { Notice } from "../../session/notice.ts";
-import { Recent } from "../scroll/recent.ts";
+import { Lru } from "../scroll/lru.ts";
 import type { ViewContext } from "../view.ts";
 import { Patch } from "./patch.ts";
 
@@ -12,7 +12,7 @@ export class ChangedFiles {
   /** Why the last read failed. */
   problem: Notice | null = null;
   totals = { added: 0, removed: 0, seen: 0 };
-  readonly #patches = new Recent<string, Patch>(20);
+  readonly #patches = new Lru<string, Patch>(20);
   #reads = 0;
 
   constructor(private readonly context: ViewContext) {}

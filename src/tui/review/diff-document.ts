@@ -4,7 +4,7 @@ import { changeRows } from "../code/change-rows.ts";
 import { changedWords } from "../code/changed-words.ts";
 import { codeAppearance } from "../code/highlight.ts";
 import { cut, fit, wrap } from "../lines.ts";
-import { Recent } from "../scroll/recent.ts";
+import { Lru } from "../scroll/lru.ts";
 import type { Blocks } from "../scroll/viewport.ts";
 import { theme } from "../theme.ts";
 import { type Comments, commentLines } from "./comments.ts";
@@ -34,7 +34,7 @@ export class DiffDocument implements Blocks {
   isFolded = false;
   /** For line numbers. It only grows within a file, so that the code keeps still. */
   #digits = 3;
-  readonly #drawn = new Recent<string, string[]>(600);
+  readonly #drawn = new Lru<string, string[]>(600);
 
   constructor(private readonly comments: Comments) {}
 

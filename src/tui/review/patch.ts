@@ -3,7 +3,7 @@ import { clip } from "../../session/text.ts";
 import { type Change, shownCode, sideMarks } from "../code/change-rows.ts";
 import { codeAppearance, languageOfPath, syntaxMarks } from "../code/highlight.ts";
 import type { Mark } from "../code/paint.ts";
-import { Recent } from "../scroll/recent.ts";
+import { Lru } from "../scroll/lru.ts";
 import type { ViewContext } from "../view.ts";
 
 const PAGE = 100;
@@ -28,7 +28,7 @@ export class Patch {
   hunks: number[] = [];
   /** Names this patch in a call. */
   readonly address: { id: string; from: string; to: string; path: string; oldPath: string | null };
-  readonly #pages = new Recent<number, Page>(200);
+  readonly #pages = new Lru<number, Page>(200);
   readonly #reading = new Map<number, Promise<void>>();
 
   constructor(

@@ -37,6 +37,8 @@ export class Viewport {
   #top: Spot | null = null;
   /** Lines still to scroll, once the blocks on the way have been read. */
   #owed = 0;
+  /** Lines to scroll up, once the end that is being followed has been read. */
+  #fromEnd = 0;
   #target: (Spot & { how: "reveal" | number }) | null = null;
 
   constructor(
@@ -55,10 +57,10 @@ export class Viewport {
   /** Returns the part of the distance that lay beyond an end. */
   scrollBy(lines: number): number {
     const before = this.travelled;
-    if (lines < 0) this.following = false;
-    this.#owed += lines;
+    if (this.following) this.#fromEnd = Math.max(0, this.#fromEnd - lines);
+    else this.#owed += lines;
     this.layOut(this.width, this.height);
-    return this.#owed ? 0 : lines - (this.travelled - before);
+    return this.#owed || this.#fromEnd ? 0 : lines - (this.travelled - before);
   }
 
   /** Puts a line on the given row of the window. */
@@ -87,7 +89,7 @@ export class Viewport {
   /** The number of lines under the window, or null if there are more than `limit` or some are unread. */
   linesBelow(limit: number): number | null {
     const bottom = this.shown.at(-1);
-    const walk = bottom && this.#forward(bottom, limit);
+    const walk = bottom && this.#forward({ key: bottom.key, line: bottom.line + 1 }, limit);
     return !walk || walk.waiting || walk.passed === limit ? null : walk.passed;
   }
 
@@ -103,7 +105,7 @@ export class Viewport {
     if (this.following) this.#followEnd();
     else this.#reachTarget();
     this.#scrollOwed();
-    if (this.#fill()) {
+    if (this.#fill() && this.#owed >= 0) {
       this.#owed = this.shown.length - height;
       if (this.#owed) {
         this.#scrollOwed();
@@ -117,6 +119,7 @@ export class Viewport {
   #aim(target: (Spot & { how: "reveal" | number }) | null): void {
     this.#target = target;
     this.#owed = 0;
+    this.#fromEnd = 0;
     this.following = false;
   }
 
@@ -136,10 +139,16 @@ export class Viewport {
       if (this.shown.length === 0) this.#top = { key, line: 0 };
       return;
     }
-    const { spot } = this.#backward({ key, line: lines.length }, this.height);
-    const shift = this.shown.findIndex(({ key, line }) => key === spot.key && line === spot.line);
-    this.travelled += shift < 0 ? this.height : shift;
-    this.#top = spot;
+    const before = this.shown;
+    const walk = this.#backward({ key, line: lines.length }, this.height);
+    this.#top = walk.spot;
+    this.#fill();
+    const shift = before.findIndex(({ key, line }) => key === this.shown[0]?.key && line === this.shown[0].line);
+    this.travelled += shift < 0 ? before.length : shift;
+    if (!this.#fromEnd || walk.waiting) return;
+    this.#owed = -this.#fromEnd;
+    this.#fromEnd = 0;
+    this.following = false;
   }
 
   #reachTarget(): void {
@@ -201,10 +210,8 @@ export class Viewport {
         return { spot: { key, line: line + distance - passed }, passed: distance, waiting: false };
       }
       const next = this.blocks.next(key);
-      if (next === null) {
-        return { spot: { key, line: Math.max(0, size - 1) }, passed: Math.max(0, passed + rest - 1), waiting: false };
-      }
       passed += rest;
+      if (next === null) return { spot: { key, line: size }, passed, waiting: false };
       key = next;
     }
   }

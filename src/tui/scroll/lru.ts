@@ -1,5 +1,5 @@
 /** A map that keeps only its most recently used items. */
-export class Recent<Key, Value> {
+export class Lru<Key, Value> {
   readonly #items = new Map<Key, Value>();
 
   constructor(private readonly capacity: number) {}

@@ -1,0 +1,35 @@
+// An ACP agent that plays a recorded turn: its prompt names a JSON file of steps. Any other prompt gets "Noted".
+import { existsSync, readFileSync } from "node:fs";
+import { createInterface } from "node:readline";
+import type { Step } from "./player.ts";
+
+const send = (message: object) => process.stdout.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
+let isCancelled = false;
+
+async function play(id: number, { sessionId, prompt }: { sessionId: string; prompt: { text?: string }[] }) {
+  const file = /\S+\.steps\b/.exec(prompt.at(-1)?.text ?? "")?.[0];
+  const noted = { update: { sessionUpdate: "agent_message_chunk", content: { type: "text", text: "Noted" } } };
+  const steps: Step[] = file ? JSON.parse(readFileSync(file, "utf8")) : [noted];
+  isCancelled = false;
+  for (const { update, gate, pauseMs } of steps) {
+    while (gate && !existsSync(gate) && !isCancelled) await Bun.sleep(10);
+    if (isCancelled) break;
+    if (pauseMs) await Bun.sleep(pauseMs);
+    if (update) send({ method: "session/update", params: { sessionId, update } });
+  }
+  send({ id, result: { stopReason: isCancelled ? "cancelled" : "end_turn" } });
+}
+
+if (process.argv.includes("stdio")) {
+  createInterface({ input: process.stdin })
+    .on("close", () => process.exit(0))
+    .on("line", (line) => {
+      const { id, method, params } = JSON.parse(line);
+      const agentCapabilities = { loadSession: true };
+      if (method === "initialize") send({ id, result: { protocolVersion: 1, agentCapabilities, authMethods: [] } });
+      else if (method === "session/new") send({ id, result: { sessionId: crypto.randomUUID() } });
+      else if (method === "session/prompt") void play(id, params);
+      else if (method === "session/cancel") isCancelled = true;
+      else if (method && id !== undefined) send({ id, result: {} });
+    });
+} else console.log("player 1.0.0");
