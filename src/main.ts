@@ -1,11 +1,16 @@
 const args = process.argv.slice(2);
+/** `daemon run`, `backup` and `ready` are the daemon's own, and no part of the command line. */
+const errand = args[0] === "daemon" ? args[1] : undefined;
 
 if (args.length === 0) {
   const { runApp } = await import("./tui/app.ts");
   process.exitCode = await runApp({});
-} else if (args[0] === "daemon" && args[1] === "run") {
-  const { runDaemon } = await import("./daemon/main.ts");
-  await runDaemon();
+} else if (errand === "run") {
+  await (await import("./daemon/main.ts")).runDaemon(args[2] === "--successor");
+} else if (errand === "backup") {
+  process.exitCode = (await import("./daemon/upkeep/backups.ts")).runBackup();
+} else if (errand === "ready") {
+  await import("./daemon/start.ts");
 } else {
   const { runCli } = await import("./cli/cli.ts");
   process.exitCode = await runCli(args, {

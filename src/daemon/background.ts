@@ -1,14 +1,19 @@
+import { EventEmitter } from "node:events";
 import { appendFileSync, mkdirSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { CodedError } from "../i18n/errors.ts";
+import { isDamage } from "../store/backup.ts";
+import { traceOf } from "../system/crash.ts";
 import { pathsOf } from "../system/paths.ts";
 
 const MAX_LOG_BYTES = 1024 * 1024;
 
+/** Any query may be the one that finds the database damaged. */
+export const faults = new EventEmitter<{ damage: [] }>();
+
 /** Writes a fault that no client is waiting to hear of to `logs/daemon.log`. */
 export function logFault(error: unknown): void {
-  // A notice's parameters may quote a prompt or code.
-  const text = error instanceof CodedError ? error.notice.code : error instanceof Error ? error.stack : String(error);
+  if (isDamage(error)) faults.emit("damage");
+  const text = traceOf(error).join("\n  ");
   const { logs } = pathsOf(process.env);
   const path = join(logs, "daemon.log");
   try {

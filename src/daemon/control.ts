@@ -26,5 +26,6 @@ export const handlers = serve(daemonMethods, {
     return statusOf(daemon);
   },
   "daemon.status": (_, { daemon }) => statusOf(daemon),
+  "daemon.health": async (_, call) => (await import("./upkeep/health.ts")).healthOf(call),
   "daemon.stop": (_, { daemon }) => daemon.lifetime.stopOnRequest(),
 });

@@ -6,6 +6,9 @@ import type { Signals } from "./daemon.ts";
 
 type Owner = Pick<Session, "id" | "repo">;
 
+/** Goes from one daemon to its successor through a pipe. */
+export type Lent = Record<"sessions" | "repositories", [string, Env][]>;
+
 /** Clients' environments, which live in memory only. After a restart there are none until a client comes. */
 export class Environments {
   readonly #ofSession = new Map<string, Env>();
@@ -27,6 +30,15 @@ export class Environments {
 
   ofRepository(repo: string): Env | undefined {
     return this.#ofRepository.get(repo);
+  }
+
+  lent(): Lent {
+    return { sessions: [...this.#ofSession], repositories: [...this.#ofRepository] };
+  }
+
+  inherit({ sessions, repositories }: Lent): void {
+    for (const [id, env] of sessions) this.#ofSession.set(id, env);
+    for (const [repo, env] of repositories) this.lend(repo, env);
   }
 
   adopt(session: Owner, env: Env): void {

@@ -17,6 +17,7 @@ const needsDaemon = (session: Session): boolean =>
 export class Lifetime {
   readonly #holds = new Set<{ kind: Hold }>();
   readonly #onStop: (() => unknown)[] = [];
+  readonly #onStopped: (() => void)[] = [];
   readonly #stopped = Promise.withResolvers<void>();
   #idle: Timer | undefined;
   #stopping: Promise<void> | undefined;
@@ -61,6 +62,11 @@ export class Lifetime {
     this.#onStop.push(job);
   }
 
+  /** Runs once the agents are gone and all is stored. */
+  onStopped(job: () => void): void {
+    this.#onStopped.push(job);
+  }
+
   /** As `stop`, at the user's wish. */
   stopOnRequest(): Promise<void> {
     for (const caller of this.daemon.callers) caller.notify("stopping", {});
@@ -73,6 +79,7 @@ export class Lifetime {
       this.daemon.service(Scheduler).pause();
       await Promise.allSettled([this.daemon.runners.stopAll(), ...this.#onStop.map(async (job) => job())]);
       this.daemon.sessions.flush();
+      await Promise.allSettled(this.#onStopped.map(async (job) => job()));
       // Later than the answer to whoever asked for the stop.
       setTimeout(this.#stopped.resolve);
     })();

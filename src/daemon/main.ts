@@ -2,7 +2,7 @@ import { writeSync } from "node:fs";
 import { noticeOf } from "../i18n/errors.ts";
 import type { Notice } from "../session/notice.ts";
 import { pathsOf } from "../system/paths.ts";
-import { background, logFault } from "./background.ts";
+import { logFault } from "./background.ts";
 import { lockHome, prepareHome } from "./server/home.ts";
 
 /** The one line that the starting client waits for. */
@@ -14,9 +14,10 @@ function report(outcome: { ready: boolean } | { error: Notice }): void {
   }
 }
 
-export async function runDaemon(): Promise<never> {
+export async function runDaemon(isSuccessor: boolean): Promise<never> {
   const paths = pathsOf(process.env);
   try {
+    const inherited = isSuccessor ? await Bun.stdin.json() : null;
     prepareHome(paths);
     const lock = lockHome(paths);
     if (!lock) {
@@ -25,11 +26,7 @@ export async function runDaemon(): Promise<never> {
     }
     // Loaded only by the one that won the lock.
     const { startDaemon } = await import("./start.ts");
-    const { daemon, close } = startDaemon(paths);
-    // A stray rejection in one agent's library must not end the other sessions.
-    process.on("unhandledRejection", logFault);
-    for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"])
-      process.on(signal, () => background(daemon.lifetime.stopOnRequest()));
+    const { daemon, close } = await startDaemon(paths, inherited);
     report({ ready: true });
     await daemon.lifetime.stopped;
     close();

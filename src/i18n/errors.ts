@@ -30,5 +30,6 @@ export function noticeOf(error: unknown): Notice {
   const code = String((error as { code?: unknown } | null)?.code);
   if (/^(ENOSPC|EDQUOT|SQLITE_FULL)$/.test(code)) return notice("diskFull", { message });
   if (/^(EROFS|EACCES|SQLITE_READONLY.*|SQLITE_CANTOPEN)$/.test(code)) return notice("notWritable", { message });
+  if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) return notice("databaseDamaged");
   return notice("unexpected", { message });
 }

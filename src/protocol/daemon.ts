@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import type { Notice } from "../session/notice.ts";
 import { flag, method } from "./method.ts";
 
 export interface DaemonStatus {
@@ -12,6 +13,16 @@ export interface DaemonStatus {
   agents: number;
 }
 
+/** What `codiva doctor` reports on. A version is null where the program is missing. */
+export interface Health {
+  git: string | null;
+  gh: { version: string | null; signedIn: boolean };
+  sandbox: boolean;
+  configuration: { problem: Notice | null; warnings: Notice[] };
+  database: { sound: boolean; schema: number; bytes: number; backupAt: number | null; replaced: Notice | null };
+  worktrees: { root: string; freeBytes: number; stray: string[] };
+}
+
 export const daemonMethods = {
   /**
    * Comes first, from the process that opened the socket: the client itself, or `daemon connect` on behalf of a
@@ -21,6 +32,7 @@ export const daemonMethods = {
   /** Refuses another protocol, and all later calls with it. `app` marks a terminal app. Also takes effect at once. */
   "daemon.hello": method("read", { protocol: z.int(), version: z.string(), app: flag }).returns<DaemonStatus>(),
   "daemon.status": method("read", {}).returns<DaemonStatus>(),
+  "daemon.health": method("user", {}).returns<Health>(),
   /** Interrupts running turns. The daemon exits after it has answered. */
   "daemon.stop": method("user", {}).returns(),
 };

@@ -32,7 +32,9 @@ export function saveEntry(database: Database, session: string, entry: LogEntry):
 export function saveBody(database: Database, session: string, seq: number, body: string): void {
   database.query("DELETE FROM bodies WHERE session = ? AND seq = ?").run(session, seq);
   for (let part = 0, rest = body; rest; part++) {
-    const text = clip(rest, PART_LENGTH);
+    const head = clip(rest, PART_LENGTH);
+    // Whole lines, so that a search finds a line and a view shows it, with no look at the next part.
+    const text = head.length < rest.length ? head.slice(0, head.lastIndexOf("\n") + 1) || head : head;
     database.query("INSERT INTO bodies VALUES (?, ?, ?, ?)").run(session, seq, part, text);
     rest = rest.slice(text.length);
   }

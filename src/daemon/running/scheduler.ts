@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { notice } from "../../i18n/errors.ts";
+import type { Notice } from "../../session/notice.ts";
 import { canBeginTurn } from "../../session/reducer.ts";
 import type { Session } from "../../session/session.ts";
 import { STATUSES } from "../../session/status.ts";
@@ -17,7 +18,7 @@ export class Scheduler {
   readonly #active = new Set<string>();
   #starts = 0;
   #planned = false;
-  #paused = false;
+  #paused: { note: Notice | null } | undefined;
 
   constructor(private readonly daemon: Daemon) {
     for (const session of daemon.sessions.all()) this.#track(session);
@@ -27,8 +28,9 @@ export class Scheduler {
   }
 
   /** No further turn begins. What waits stays stored, for the next daemon. */
-  pause(): void {
-    this.#paused = true;
+  pause(note: Notice | null = null): void {
+    this.#paused = { note };
+    this.#plan();
   }
 
   promote(id: string): void {
@@ -50,11 +52,17 @@ export class Scheduler {
     this.#planned = true;
     queueMicrotask(() => {
       try {
-        if (!this.#paused) this.#beginTurns();
+        if (this.#paused) this.#explain(this.#paused.note);
+        else this.#beginTurns();
       } finally {
         this.#planned = false;
       }
     });
+  }
+
+  #explain(note: Notice | null): void {
+    const { sessions } = this.daemon;
+    for (const id of this.#waiting) if (note && sessions.get(id).note !== note) sessions.set(id, { note });
   }
 
   #beginTurns(): void {
@@ -62,11 +70,11 @@ export class Scheduler {
     const { maxRunning } = this.daemon.settings.current();
     const queue = [...this.#waiting].map((id) => sessions.get(id)).sort((a, b) => a.queuedAt - b.queuedAt);
     for (const session of queue) {
+      const note = environments.find(session) ? null : notice("waitingForClient");
+      if (note?.code !== session.note?.code && session.status === "queued") sessions.set(session.id, { note });
       // A session whose background tasks run holds its slot already.
-      if (!this.#active.has(session.id) && this.#active.size >= maxRunning) continue;
-      if (!environments.find(session)) {
-        if (!session.note) sessions.set(session.id, { note: notice("waitingForClient") });
-      } else if (runners.of(session.id).hasProcess || this.#starts < PARALLEL_STARTS) this.#begin(session.id);
+      if (note || (!this.#active.has(session.id) && this.#active.size >= maxRunning)) continue;
+      if (runners.of(session.id).hasProcess || this.#starts < PARALLEL_STARTS) this.#begin(session.id);
     }
   }
 

@@ -2,6 +2,7 @@ import { readRepositoryPrompt, writeRepositoryPrompt } from "../../config/prompt
 import { type SettingsView, settingsMethods } from "../../protocol/settings.ts";
 import type { Caller } from "../caller.ts";
 import { type Call, serve } from "../handlers.ts";
+import { recoveryWarning } from "../upkeep/recovery.ts";
 
 const listeners = new WeakSet<Caller>();
 
@@ -29,7 +30,7 @@ async function view(cwd: string | undefined, { daemon, caller }: Call): Promise<
     settings: checkout ? settings.forRepository(checkout) : settings.current(),
     path: paths.config,
     problem: settings.problem(checkout),
-    warnings: settings.warnings(checkout),
+    warnings: [...settings.warnings(checkout), recoveryWarning(daemon) ?? []].flat(),
   };
 }
 

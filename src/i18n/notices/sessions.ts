@@ -68,6 +68,7 @@ export const sessionsNotices = catalogue(
     switchTargetMissing: (p: { agent: string; install: string }) =>
       `${p.agent} is not installed.${p.install && ` Install it with: ${p.install}`}`,
     waitingForClient: () => "Waiting for codiva to be run in this repository, to take its environment.",
+    waitingForUpgrade: () => "codiva was upgraded. This starts on the new version, once the running turns have ended.",
     waitingForSession: (p: { after: string }) => `Waiting for ${p.after} to be merged.`,
     dependencyLost: (p: { id: string; after: string }) =>
       `${p.after}, which this task waited for, was discarded. Start it anyway with: codiva resume ${p.id}`,
@@ -156,6 +157,7 @@ export const sessionsNotices = catalogue(
       `${p.agent} にはサンドボックスがないため、コマンドは実行前に確認します。サンドボックスは claude、codex、grok で使えます。`,
     switchTargetMissing: (p) => `${p.agent} はインストールされていません。${p.install && `インストール: ${p.install}`}`,
     waitingForClient: () => "このリポジトリで codiva が実行され、その環境を受け取るのを待っています。",
+    waitingForUpgrade: () => "codiva が更新されました。実行中のターンが終わり次第、新しい版で開始します。",
     waitingForSession: (p) => `${p.after} のマージを待っています。`,
     dependencyLost: (p) =>
       `待っていた ${p.after} は破棄されました。それでも始めるには codiva resume ${p.id} を実行してください。`,
