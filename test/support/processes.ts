@@ -9,7 +9,8 @@ export function isAlive(pid: number): boolean {
   const state = Bun.spawnSync(["ps", "-o", "stat=", "-p", String(pid)])
     .stdout.toString()
     .trim();
-  return state !== "" && !state.startsWith("Z");
+  // While other threads are still ending ("l"), its sockets and locks are open.
+  return state !== "" && (!state.startsWith("Z") || state.includes("l"));
 }
 
 /** Every live process below `pid`, with its command line. */

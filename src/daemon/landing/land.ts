@@ -1,13 +1,15 @@
 import { hasCommitHooks } from "../../git/merging.ts";
 import { treeOf } from "../../git/objects.ts";
 import { originRef, resolveCommit } from "../../git/refs.ts";
+import { treeChanges } from "../../git/tree-changes.ts";
 import { refusal } from "../../i18n/errors.ts";
 import { buildLanding, type Plan } from "../../landing/build.ts";
+import { handOverSubmoduleCommits } from "../../landing/submodule-commits.ts";
 import type { Notice } from "../../session/notice.ts";
 import type { MergeStrategy } from "../../session/settings.ts";
 import type { Daemon } from "../daemon.ts";
 import { commitLeftovers } from "../workspaces/commit.ts";
-import { repositoryPlace } from "../workspaces/place.ts";
+import { checkoutOf, repositoryPlace, worktreePlace } from "../workspaces/place.ts";
 import { commandOf } from "../workspaces/scripts.ts";
 import { baseBranchOf } from "./base.ts";
 import { finishLanding, settleJournal } from "./finish.ts";
@@ -66,6 +68,8 @@ async function moveBase(daemon: Daemon, id: string, strategy: MergeStrategy, sig
   const place = repositoryPlace(daemon, id);
   // A hook may have changed the files that were committed.
   work.to = await treeOf(place, head);
+  const checkout = { ...place, cwd: checkoutOf(daemon.sessions.get(id)) };
+  await handOverSubmoduleCommits(checkout, worktreePlace(daemon, id).cwd, await treeChanges(place, work.from, head));
   for (let tries = 0; tries < TRIES; tries++) {
     const [tip, origin] = await Promise.all([base.tip(), resolveCommit(place, originRef(base.name))]);
     const plan = { strategy, base: base.name, branch, title, tip, origin, head };

@@ -80,7 +80,7 @@ export class LandingQueue {
         if (wasLanding) this.#showFailure(id, error);
         return null;
       } finally {
-        if (wasLanding) this.daemon.sessions.set(id, { landing: null });
+        if (wasLanding) this.daemon.sessions.set(id, { landing: null, note: null });
       }
     };
     return this.#recoveries.getOrInsertComputed(id, () => this.withBase(id, recovery));

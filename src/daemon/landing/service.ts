@@ -39,6 +39,7 @@ function followVerify(daemon: Daemon): void {
   });
   daemon.signals.on("checkpointed", ({ id, verify }) => {
     if (!verify) return;
+    if (verify === "running") return withVerifier(daemon, (verifier) => verifier.cancel(id));
     background(
       import("../workspaces/checkpoints.ts").then(({ latestCheckpoint }) =>
         noteFiles(daemon, id, latestCheckpoint(daemon, id)?.tree ?? ""),
@@ -54,29 +55,34 @@ function followVerify(daemon: Daemon): void {
   });
 }
 
-/** Picks up what the last daemon left, once a client has lent the environment that git and scripts need. */
+/** Picks up what the last daemon left. What needs git or a script waits until a client lends its environment. */
 function resumeCutShort(daemon: Daemon): void {
-  const journalled = new Set(
-    journals(daemon)
-      .all()
-      .map(({ owner }) => owner),
-  );
-  const cutShort = daemon.sessions
-    .everything()
-    .filter(({ id, landing, verify }) => landing || verify === "running" || journalled.has(id));
+  const { sessions, signals } = daemon;
   const waiting = notice("waitingForClient");
-  for (const { id, landing, verify } of cutShort) {
-    if (landing || verify === "running") daemon.sessions.set(id, { note: waiting });
+  const defer = ({ id, repo }: Session, job: () => void): void => {
+    signals.on("environment", (lent) => {
+      if (lent !== repo || !sessions.find(id)) return;
+      if (sessions.get(id).note?.code === waiting.code) sessions.set(id, { note: null });
+      job();
+    });
+  };
+  for (const session of sessions.everything()) {
+    const { id, landing, verify } = session;
+    if (landing && landing !== "moving") sessions.set(id, { landing: null, error: notice("landingInterrupted") });
+    if (landing === "moving" || verify === "running") sessions.set(id, { note: waiting });
+    if (verify !== "running") continue;
+    defer(session, () =>
+      withVerifier(daemon, (verifier) => {
+        if (sessions.get(id).landing) sessions.set(id, { verify: "stale" });
+        else verifier.inWorktree(id).catch(() => {});
+      }),
+    );
   }
-  daemon.signals.on("environment", (repo) => {
-    for (const { id, landing, verify } of cutShort.filter((session) => session.repo === repo)) {
-      if (daemon.sessions.find(id)?.note?.code === waiting.code) daemon.sessions.set(id, { note: null });
-      if (verify === "running" && landing) daemon.sessions.set(id, { verify: "stale" });
-      else if (verify === "running") withVerifier(daemon, (verifier) => verifier.inWorktree(id).catch(() => {}));
-      if (landing || journalled.has(id))
-        background(import("./queue.ts").then(({ LandingQueue }) => daemon.service(LandingQueue).recover(id)));
-    }
-  });
+  for (const { owner: id } of journals(daemon).all()) {
+    defer(sessions.get(id), () =>
+      background(import("./queue.ts").then(({ LandingQueue }) => daemon.service(LandingQueue).recover(id))),
+    );
+  }
 }
 
 export function start(daemon: Daemon): void {

@@ -87,9 +87,10 @@ export class Verifier {
       if (setup && setup.code !== 0) throw new Stop(notice("landingSetupFailed"), setup.output);
       return this.#check(id, run);
     });
-    if (check.passed) return this.#notePass(id, about.command, tree);
-    verdicts(this.daemon).put(id, "", { ...about, passed: false, output: check.output });
-    this.daemon.sessions.set(id, { verify: "failed" });
+    const { passed, output } = check;
+    verdicts(this.daemon).put(id, "", { ...about, passed, output });
+    this.daemon.sessions.set(id, { verify: passed ? "passed" : "failed" });
+    if (passed) return this.#notePass(id, about.command, tree);
     const timedOut = check.notice.code === "verifyTimedOut";
     throw new Stop(
       timedOut ? check.notice : notice("landingVerifyFailed", { base: about.mergedInto ?? "" }),

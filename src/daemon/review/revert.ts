@@ -1,6 +1,8 @@
+import { join } from "node:path";
 import { patchBetween, treeChanges } from "../../git/tree-changes.ts";
 import { notice, refusal } from "../../i18n/errors.ts";
 import { applyInReverse } from "../../landing/revert.ts";
+import { statOf } from "../../workspace/files.ts";
 import type { Daemon } from "../daemon.ts";
 import { assertNotLanding } from "../landing/readiness.ts";
 import { snapshotSession } from "../workspaces/checkpoints.ts";
@@ -28,6 +30,8 @@ export async function revert(daemon: Daemon, span: FileSpan, hunk?: number): Pro
     const since = await treeChanges(place, to, (await snapshotSession(daemon, id)).tree);
     if (since.some((change) => change.path === path || change.path === file.oldPath))
       throw refusal("reviewFileMovedOn", { path });
+    const returning = file.change === "deleted" ? path : hunk === undefined && file.oldPath;
+    if (returning && statOf(join(place.cwd, returning))) throw refusal("reviewRevertBlocked", { path: returning });
     const patch = await patchToUndo(daemon, span, file, hunk);
     await revertUndoably(daemon, id, () => applyInReverse(place, patch));
     daemon.logs.notice(id, notice(hunk === undefined ? "reviewRevertedFile" : "reviewRevertedHunk", { path }));

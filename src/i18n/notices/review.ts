@@ -12,6 +12,8 @@ export const reviewNotices = catalogue(
       `${p.path} has changed since this diff was shown, so nothing was reverted. Look at it again.`,
     reviewRevertSubmodule: (p: { path: string }) =>
       `${p.path} is a submodule, which review cannot revert. Ask the agent to.`,
+    reviewRevertBlocked: (p: { path: string }) =>
+      `${p.path} cannot come back, because something else is there now. Revert or move that first.`,
     reviewRevertedFile: (p: { path: string }) => `Reverted ${p.path}.`,
     reviewRevertedHunk: (p: { path: string }) => `Reverted one hunk of ${p.path}.`,
   },
@@ -25,6 +27,7 @@ export const reviewNotices = catalogue(
     reviewFileMovedOn: (p) => `${p.path} は表示した後に変更されたため、元に戻していません。もう一度確認してください。`,
     reviewRevertSubmodule: (p) =>
       `${p.path} はサブモジュールのため、レビューでは戻せません。エージェントに依頼してください。`,
+    reviewRevertBlocked: (p) => `${p.path} には別のものがあるため戻せません。先にそれを戻すか移動してください。`,
     reviewRevertedFile: (p) => `${p.path} を元に戻しました。`,
     reviewRevertedHunk: (p) => `${p.path} のハンクを 1 つ元に戻しました。`,
   },

@@ -1,0 +1,78 @@
+import { expect, test } from "bun:test";
+import { join } from "node:path";
+import { MERGE_STRATEGIES } from "../../src/session/settings.ts";
+import { isAlive } from "../support/processes.ts";
+import { until } from "../support/until.ts";
+import { openDesk } from "./desk.ts";
+
+/** Kills the daemon at the git call that $ROOT/trap names: in its place, as it starts, or once it is done. */
+const KILL_AT_TRAP = `
+if [ -f "$ROOT/trap" ]; then
+  read -r when words < "$ROOT/trap"
+  case "$PWD $*" in $words)
+    rm "$ROOT/trap"
+    [ "$when" = after ] && "$GIT" "$@"
+    # As if git had written the files and the index, and died with the machine before it moved the ref.
+    [ "$when" = midway ] && for word; do case $word in *[!0-9a-f]*) ;; *) "$GIT" read-tree -m -u HEAD "$word" ;; esac; done
+    kill -s KILL $PPID
+    [ "$when" = during ] || exit 1
+  esac
+fi`;
+
+const BEFORE_THE_MOVE = [
+  "after * commit *",
+  "after * worktree add *",
+  // Any command that merges or commits in the scratch worktree.
+  "after */landing-* merge.autoStash=false *",
+  "verify",
+  "before * --ff-only *",
+  "midway * --ff-only *",
+];
+const AFTER_THE_MOVE = ["during * --ff-only *", "after * --ff-only *", "after * worktree remove */worktrees/*"];
+
+test.each(MERGE_STRATEGIES)(
+  "%s leaves the base wholly before or after, wherever the daemon is killed",
+  async (strategy) => {
+    await using desk = await openDesk({
+      files: { "a.txt": "a\n", "gone.txt": "g\n", "mine.txt": "m\n" },
+      beforeGit: KILL_AT_TRAP,
+    });
+    const { world } = desk;
+    const session = await desk.session("Crash", {}, { mode: "full" });
+    desk.write(session, { "a.txt": "A\n", "new.txt": "N\n" });
+    desk.remove(session.worktree, "gone.txt");
+    const before = world.commit({ "later.txt": "later\n" });
+    world.write("mine.txt", "edited\n");
+    const config = JSON.parse(world.read(world.codivaHome, "config.json"));
+
+    const crashAt = async (step: string) => {
+      const { pid } = await desk.client.call("daemon.status", {});
+      const verify = step === "verify" ? `kill -s KILL ${pid}; sleep 60` : undefined;
+      world.configure({ ...config, verify });
+      if (!verify) world.write(join(world.root, "trap"), `${step}\n`);
+      await expect(desk.merge(session, strategy)).rejects.toThrow();
+      await until(() => !isAlive(pid));
+      await desk.reconnect();
+      const row = await desk.sees(session, ({ landing }) => landing === null);
+      await until(() => !world.git("worktree", "list").includes("landing-"));
+      expect([step, world.git("status", "--short")]).toEqual([step, " M mine.txt"]);
+      return row;
+    };
+
+    for (const step of BEFORE_THE_MOVE) {
+      expect(await crashAt(step)).toMatchObject({
+        status: "completed",
+        error: { code: "landingInterrupted" },
+        note: null,
+      });
+      expect([step, world.git("rev-parse", "main")]).toEqual([step, before]);
+      expect(world.read(session.worktree, "new.txt")).toBe("N\n");
+    }
+    for (const step of AFTER_THE_MOVE) {
+      expect([step, await crashAt(step)]).toMatchObject([step, { status: "merged", worktree: null }]);
+      expect(world.git("diff", "--name-status", before, "main")).toBe("M\ta.txt\nD\tgone.txt\nA\tnew.txt");
+      await desk.client.call("workspace.undo", {});
+      expect(world.git("rev-parse", "main")).toBe(before);
+    }
+  },
+);
