@@ -45,6 +45,7 @@ export const reviewWords = catalogue(
     reverted: (key: string) => `Reverted. ${key} takes it back.`,
     lastChange: "No more changes that way.",
     noMatch: "No match.",
+    tooManyToCopy: (most: number) => `Up to ${most} lines can be copied. For more, use codiva diff.`,
     tooNarrow: "The terminal is too narrow for side by side.",
   },
   {
@@ -91,6 +92,7 @@ export const reviewWords = catalogue(
     reverted: (key) => `元に戻しました。${key} で取り消せます。`,
     lastChange: "この先に変更はありません。",
     noMatch: "一致しません。",
+    tooManyToCopy: (most) => `コピーできるのは ${most} 行までです。それ以上は codiva diff を使ってください。`,
     tooNarrow: "左右に並べるには端末の幅が足りません。",
   },
 );

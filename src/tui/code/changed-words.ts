@@ -1,5 +1,5 @@
 import { diffArrays } from "diff/lib/diff/array.js";
-import { theme } from "../theme.ts";
+import { type Style, theme } from "../theme.ts";
 import type { Mark } from "./paint.ts";
 
 const LONGEST_LINE = 2000;
@@ -13,7 +13,8 @@ const wordsOf = (line: string): string[] => line.match(/[\w\u00c0-\u1fff]+|\s+|.
 /** Marks the words of a removed or added line that its counterpart lacks. */
 export function changedWords(before: string, after: string, side: "removed" | "added"): Mark[] {
   if (Math.max(before.length, after.length) > LONGEST_LINE) return [];
-  const style = side === "added" ? theme.addedWord : theme.removedWord;
+  // Syntax colours are hard to read on the stronger background.
+  const style: Style = (text) => (side === "added" ? theme.addedWord : theme.removedWord)(Bun.stripANSI(text));
   const line = side === "added" ? after : before;
   const marks: Mark[] = [];
   let at = 0;

@@ -17,7 +17,7 @@ import type { Band, View, ViewContext } from "../view.ts";
 import { compareKeys } from "./keys.ts";
 import { type Fact, factsOf, fileLines, messageLines } from "./racer-lines.ts";
 
-const NARROWEST_COLUMN = 22;
+const NARROWEST_COLUMN = 20;
 const BORDER = " │ ";
 
 /** The sessions of a race in columns. Where not all fit, those around the chosen one show. */

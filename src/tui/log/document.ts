@@ -115,7 +115,8 @@ export class LogDocument implements Blocks {
     return this.#cached(headKey(entry.seq), entry, `${width} ${isOpen}`, () => {
       if ("text" in entry) return { lines: this.#textLines(entry, width), folds: false };
       const { lines, folds } = headOf(entry, isOpen, width);
-      return { lines: entry.kind === "tool" || entry.seq === 1 ? lines : ["", ...lines], folds };
+      const isInRun = entry.kind === "tool" && this.entries.get(entry.seq - 1)?.kind === "tool";
+      return { lines: isInRun || entry.seq === 1 ? lines : ["", ...lines], folds };
     });
   }
 

@@ -29,44 +29,48 @@ export class Comments {
   all: ReviewComment[] = [];
   /** What was typed for a comment that the daemon refused, for the next try. */
   #unsaved = "";
+  #calls: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly context: ViewContext) {}
 
   async load(): Promise<void> {
-    this.all = await this.context.link.call("review.comments", { id: this.context.id });
+    await this.#inTurn(() => this.context.link.call("review.comments", { id: this.context.id }));
   }
 
   in(path: string): ReviewComment[] {
     return this.all.filter((comment) => comment.path === path);
   }
 
-  /** With `existing`, rewrites it; emptied, it is deleted after a question. */
-  async write(address: Patch["address"], range: LineRange, existing?: ReviewComment): Promise<void> {
+  /** Null if the reader thought better of it. */
+  ask(path: string, range: LineRange, existing?: ReviewComment): Promise<string | null> {
     const words = reviewWords();
-    const text = await this.context.askText({
-      title: words.commentOn(placeOf(address.path, range)),
+    return this.context.askText({
+      title: words.commentOn(placeOf(path, range)),
       initial: existing?.text ?? this.#unsaved,
       placeholder: words.commentPlaceholder,
     });
-    if (text === null) return;
+  }
+
+  /** With `existing`, rewrites it; emptied, it is deleted after a question. */
+  async save(address: Patch["address"], range: LineRange, text: string, existing?: ReviewComment): Promise<void> {
     if (!text.trim()) return existing && this.delete(existing);
     const { side, startLine, endLine } = range;
-    this.#unsaved = text;
-    this.all = await this.context.link.call("review.comment", {
-      ...address,
-      side,
-      startLine,
-      endLine,
-      text,
-      comment: existing?.id,
-    });
+    const draft = { ...address, side, startLine, endLine, text, comment: existing?.id };
     this.#unsaved = "";
+    try {
+      await this.#inTurn(() => this.context.link.call("review.comment", draft));
+    } catch (error) {
+      this.#unsaved = text;
+      throw error;
+    }
   }
 
   async delete(comment: ReviewComment): Promise<void> {
     const words = reviewWords();
     if (!(await this.context.confirm({ title: words.deleteComment, body: comment.text, yes: words.delete }))) return;
-    this.all = await this.context.link.call("review.deleteComment", { id: this.context.id, comment: comment.id });
+    await this.#inTurn(() =>
+      this.context.link.call("review.deleteComment", { id: this.context.id, comment: comment.id }),
+    );
   }
 
   async send(): Promise<void> {
@@ -76,5 +80,12 @@ export class Comments {
     const { sent } = await this.context.link.call("review.send", { id: this.context.id });
     await this.load();
     this.context.flash(words.sent(sent));
+  }
+
+  /** One call at a time, so that a send typed straight after a comment takes that comment too. */
+  async #inTurn(call: () => Promise<ReviewComment[]>): Promise<void> {
+    const answer = this.#calls.then(call, call);
+    this.#calls = answer;
+    this.all = await answer;
   }
 }

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { reviewWords } from "../../i18n/tui/review.ts";
 import type { DiffLine, ReviewComment } from "../../protocol/review.ts";
 import { changeRows } from "../code/change-rows.ts";
@@ -117,7 +118,9 @@ export class DiffDocument implements Blocks {
   #comment(comment: ReviewComment, row: number, width: number): string[] {
     const code = this.linesIn(row).find((line) => numberOn(line, comment.side) === comment.endLine)?.text ?? "";
     const note = comment.code.trimEnd().endsWith(code.trimEnd()) ? "" : reviewWords().outdated;
-    return commentLines(comment, width - 2, note).map((line) => `  ${line}`);
+    const indent = 2 + (this.isSplit && comment.side === "new" ? Math.floor(width / 2) : 0);
+    const named = { ...comment, path: basename(comment.path) };
+    return commentLines(named, width - indent, note).map((line) => " ".repeat(indent) + line);
   }
 
   #draw(patch: Patch, key: number, line: DiffLine, width: number): string[] {

@@ -112,7 +112,7 @@ export class DiffPane {
   /** The lines under the cursor or in the range, on one side: the new one, unless only removals were chosen. */
   selection(): (LineRange & { lines: DiffLine[] }) | null {
     if (this.document.isFolded) return null;
-    const [first, last] = this.#ends();
+    const [first, last] = this.ends();
     const all = Array.from({ length: last - first + 1 }, (_, at) => this.document.linesIn(first + at)).flat();
     const has = (kind: DiffLine["kind"]): boolean => all.some((line) => line.kind === kind);
     const wanted = this.document.isSplit ? this.side : has("removed") && !has("added") ? "old" : "new";
@@ -140,7 +140,8 @@ export class DiffPane {
     if (this.#successor && this.anchor === null && !this.#isMovingOver) void this.#moveOver(this.#successor);
   }
 
-  #ends(): [number, number] {
+  /** The first and the last row of the range, or the cursor's twice. */
+  ends(): [number, number] {
     const other = this.anchor ?? this.cursor;
     return [Math.min(other, this.cursor), Math.max(other, this.cursor)];
   }
@@ -181,7 +182,7 @@ export class DiffPane {
   }
 
   #decorate({ key, line, text }: ShownLine): string {
-    const [first, last] = this.#ends();
+    const [first, last] = this.ends();
     const pieces = text.split(GUTTER);
     const cursorPiece = pieces.length > 3 && this.side === "new" ? 3 : 1;
     const styled = pieces.map((piece, at) => {

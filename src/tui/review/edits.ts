@@ -4,6 +4,8 @@ import { shownPath } from "./file-lines.ts";
 import { reviewKeys } from "./keys.ts";
 import type { Review } from "./review.ts";
 
+const MOST_COPIED = 5000;
+
 function chosenComment({ focus, comments, commentList, diff }: Review): ReviewComment | undefined {
   if (focus === "comments") return comments.all[commentList.index];
   return diff.document.commentsAt(diff.cursor)[0] ?? diff.document.commentsAt(diff.cursor, true)[0];
@@ -16,14 +18,19 @@ export async function writeComment(review: Review): Promise<void> {
     const comment = chosenComment(review);
     if (!comment || !changed.changes) return;
     const { from, to } = changed.changes;
-    return comments.write({ id: context.id, from, to, path: comment.path, oldPath: null }, comment, comment);
+    const address = { id: context.id, from, to, path: comment.path, oldPath: null };
+    const text = await comments.ask(comment.path, comment, comment);
+    return text === null ? undefined : comments.save(address, comment, text, comment);
   }
   const range = diff.selection();
   if (!range || !diff.patch) return context.flash(reviewWords().notALine);
   const here = diff.anchor === null ? diff.document.commentsAt(diff.cursor) : [];
   const existing = here.find(({ side }) => side === range.side || !diff.document.isSplit);
-  await comments.write(diff.patch.address, existing ?? range, existing);
+  const { address } = diff.patch;
+  const text = await comments.ask(address.path, existing ?? range, existing);
+  if (text === null) return;
   diff.anchor = null;
+  await comments.save(address, existing ?? range, text, existing);
   diff.goTo(diff.cursor);
 }
 
@@ -33,7 +40,16 @@ export async function deleteComment(review: Review): Promise<void> {
   else review.context.flash(reviewWords().noCommentHere);
 }
 
-export function copyLines({ context, diff }: Review): void {
+export async function copyLines({ context, diff }: Review): Promise<void> {
+  const [first, last] = diff.ends();
+  if (last - first >= MOST_COPIED) return context.flash(reviewWords().tooManyToCopy(MOST_COPIED), "warning");
+  // A jump may have skipped lines of the range, and side by side its added lines lie further on in the patch.
+  const { patch } = diff;
+  for (let row = first; patch && row <= last; row++) {
+    if (!patch.peek(row)) await patch.fetch(row);
+    const partner = patch.partnerOf(row) ?? row;
+    if (!patch.peek(partner)) await patch.fetch(partner);
+  }
   const range = diff.selection();
   if (range) context.copy(range.lines.map(({ text }) => text).join("\n"));
   else context.flash(reviewWords().notALine);
