@@ -8,6 +8,13 @@ import { guardTerminal } from "./terminal/signals.ts";
 
 /** How long leaving waits for a daemon to take the last tasks and drafts. */
 const PARTING_MS = 3000;
+/** Late enough not to compete with the start of the daemon. */
+const UPDATE_CHECK_AFTER_MS = 1000;
+
+async function lookForUpdate(app: App): Promise<void> {
+  const check = await (await import("../maintenance/update.ts")).checkForUpdate(app.env);
+  if (check.state === "newer") app.update = check.latest;
+}
 
 async function part(app: App): Promise<void> {
   const starting = app.fleet.entries.map((entry) => entry.starting);
@@ -33,6 +40,8 @@ export async function runApp({ host }: { host?: string }): Promise<number> {
   guardTerminal(app);
   app.display.open();
   app.attempt(app.display.learnScheme());
+
+  if (app.settings.updateCheck) setTimeout(() => app.attempt(lookForUpdate(app)), UPDATE_CHECK_AFTER_MS);
 
   const code = await left.promise;
   // Key releases that are still on their way would land in the shell.

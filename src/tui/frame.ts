@@ -28,10 +28,7 @@ export class Frame implements Stage {
     const { screen, modals } = this.app;
     const modal = modals.current?.view;
     const notices = this.#notices(width, height >= 16 ? 5 : 2);
-    const room = Math.max(
-      1,
-      height - 1 - Math.max(leastBody(height) + (height >= 16 ? notices.length : 0), notices.length),
-    );
+    const room = Math.max(1, height - 1 - leastBody(height) - notices.length);
     const dock = modal?.layout(width, room, true) ?? screen.dock?.(width, room) ?? [];
     const bodyHeight = Math.max(0, height - 1 - notices.length - heightOf(dock));
     const body = bodyHeight > 0 ? screen.layout(width, bodyHeight, !modal) : [];
@@ -66,6 +63,7 @@ export class Frame implements Stage {
     const modal = modals.current;
     if (action === "suspend") suspend(app);
     else if (action === "redraw") app.display.requestRender(true);
+    else if (action === "resume") runCommand(app, action);
     else if (modal && action === "interrupt") {
       modal.cancel();
       screen.interrupt?.();
@@ -75,7 +73,7 @@ export class Frame implements Stage {
     else if (action === "focus" && modals.waiting) modals.turnToWaiting();
     else if (screen.handleKey(data)) return;
     else if (action === "back" || action === "interrupt") app.leave(screen);
-    else if (action === "help" || action === "resume") runCommand(app, action);
+    else if (action === "help") runCommand(app, action);
     else if (action === "nextWaiting") app.list.goToNextWaiting();
   }
 

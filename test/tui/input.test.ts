@@ -114,7 +114,7 @@ test("typing: lines, the cursor, history, completion, the editor, commands and d
   await openSelected(app);
   app.type("for the session");
   app.press("escape");
-  await app.sees("❯ for the list");
+  await app.sees("› for the list");
   app.press("enter");
   await app.sees("❯ for the session");
   app.press("escape", "q");

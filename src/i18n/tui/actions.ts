@@ -20,10 +20,8 @@ export const actionWords = catalogue(
     worktreeElsewhere: (host: string, path: string) => `This worktree is on ${host}, at ${path}. Open it there.`,
     copiedPath: (path: string) => `Copied ${path}`,
     noBrowser: (url: string) => `No browser was found, so the address was copied: ${url}`,
-    upToDate: (version: string) => `codiva ${version} is the latest version.`,
     installUpdate: (version: string) => `Install codiva ${version}?`,
-    installing: "Installing",
-    updated: (version: string) => `Installed codiva ${version}. Leave and start it again to use it.`,
+    updating: "Looking for a newer version, and installing it if you agree",
 
     noneStopped: "No session is stopped.",
     resumeAll: (n: number) => `Resume ${count(n, "stopped session")}?`,
@@ -182,10 +180,8 @@ export const actionWords = catalogue(
     worktreeElsewhere: (host, path) => `このワークツリーは ${host} の ${path} にあります。そちらで開いてください。`,
     copiedPath: (path) => `${path} をコピーしました`,
     noBrowser: (url) => `ブラウザが見つからないため、アドレスをコピーしました: ${url}`,
-    upToDate: (version) => `codiva ${version} が最新です。`,
     installUpdate: (version) => `codiva ${version} をインストールしますか？`,
-    installing: "インストールしています",
-    updated: (version) => `codiva ${version} をインストールしました。起動し直すと有効になります。`,
+    updating: "新しいバージョンを確認し、同意があればインストールします",
 
     noneStopped: "停止中のセッションはありません。",
     resumeAll: (n) => `停止中の ${n} 件を再開しますか？`,

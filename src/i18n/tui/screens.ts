@@ -6,7 +6,6 @@ export const screenWords = catalogue(
     windowTitle: (waiting: number): string => (waiting > 0 ? `(${waiting}) codiva` : "codiva"),
     stillWorking: (n: number) => `${count(n, "agent is", "agents are")} still working. Run codiva to come back.`,
     unsent: "This text was not sent or saved:",
-    crashed: (path: string) => `codiva crashed. Your sessions go on. A report is in ${path}`,
     reconnecting: (cause: string) => `Not connected; reconnecting. ${cause}`,
     copied: "Copied",
     pressAgain: (key: string) => `Press ${key} again to leave. The agents go on.`,
@@ -41,7 +40,8 @@ export const screenWords = catalogue(
 
     demo: "Demo: the model is scripted, the repository is a scratch one, and nothing costs money.",
     noAgent: "No agent is ready. /agent says how to install one, and /login signs in.",
-    training: (url: string) => `Your Claude account allows training on conversations: ${url} (/privacy hides this)`,
+    training: (time: string, url: string) =>
+      `As of ${time}, your Claude account allows training on conversations. Change that at ${url}, or hide this with /privacy.`,
     update: (version: string) => `codiva ${version} is out. /update installs it.`,
 
     empty: "No sessions yet.",
@@ -57,7 +57,7 @@ export const screenWords = catalogue(
     noneWaiting: "No session needs you.",
     conflictsWith: (other: string, files: string) => `would conflict with ${other}: ${files}`,
     after: (title: string) => `Starts when ${title} is merged`,
-    to: { input: "input", dialog: "answer", list: "list", log: "log" },
+    to: { input: "input", dialog: "answer", rows: "list", log: "log" },
 
     fullMode: "FULL: no sandbox, nothing asks",
     noSandbox: "auto (no sandbox: commands ask)",
@@ -78,7 +78,6 @@ export const screenWords = catalogue(
     windowTitle: (waiting) => (waiting > 0 ? `(${waiting}) codiva` : "codiva"),
     stillWorking: (n) => `${n} 件のエージェントが作業を続けています。codiva で戻れます。`,
     unsent: "次のテキストは送信も保存もされていません:",
-    crashed: (path) => `codiva が異常終了しました。セッションは続いています。レポート: ${path}`,
     reconnecting: (cause) => `未接続です。再接続しています。${cause}`,
     copied: "コピーしました",
     pressAgain: (key) => `もう一度 ${key} で終了します。エージェントは動き続けます。`,
@@ -113,7 +112,8 @@ export const screenWords = catalogue(
 
     demo: "デモ: モデルは台本 (scripted) どおりに動き、リポジトリは使い捨てで、費用はかかりません。",
     noAgent: "使えるエージェントがありません。導入方法は /agent、ログインは /login です。",
-    training: (url) => `Claude のアカウントで会話の学習利用が有効です: ${url} (/privacy で非表示)`,
+    training: (time, url) =>
+      `${time} 時点で、Claude のアカウントは会話の学習利用が有効です。変更は ${url} から、非表示は /privacy です。`,
     update: (version) => `codiva ${version} が公開されています。/update で更新できます。`,
 
     empty: "セッションはまだありません。",
@@ -129,7 +129,7 @@ export const screenWords = catalogue(
     noneWaiting: "対応が必要なセッションはありません。",
     conflictsWith: (other, files) => `${other} と競合する見込み: ${files}`,
     after: (title) => `${title} のマージ後に開始します`,
-    to: { input: "入力欄", dialog: "回答", list: "一覧", log: "ログ" },
+    to: { input: "入力欄", dialog: "回答", rows: "一覧", log: "ログ" },
 
     fullMode: "FULL: サンドボックスも確認もなし",
     noSandbox: "auto (サンドボックスなし: コマンドは確認)",

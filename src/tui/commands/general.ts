@@ -1,5 +1,8 @@
+import { describe } from "../../i18n/describe.ts";
 import { actionWords } from "../../i18n/tui/actions.ts";
+import { update as runUpdate } from "../../maintenance/update.ts";
 import { Complaint } from "../complaint.ts";
+import { confirm } from "../dialogs/ask.ts";
 import { handOver, openEditor } from "../terminal/programs.ts";
 import { sessionOf } from "./run.ts";
 import type { Call, Handler } from "./table.ts";
@@ -31,4 +34,10 @@ export const path: Handler = (call) => {
   return actionWords().copiedPath(worktree);
 };
 
-export const update: Handler = async () => {};
+export const update: Handler = async ({ app }) => {
+  const words = actionWords();
+  const asks = (version: string): Promise<boolean> => confirm(app, { title: words.installUpdate(version) });
+  const { state, notice } = await app.flashes.during(words.updating, runUpdate(app.env, asks));
+  if (state === "installed") app.update = undefined;
+  app.flash(describe(notice), state === "installed" || state === "current" ? "info" : "warning");
+};

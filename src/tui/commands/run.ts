@@ -23,8 +23,7 @@ export function runCommand(app: App, name: CommandName, { args = "", entry, onEr
   app.load(command.load(), async (handler) => {
     try {
       if (command.only && isOpen) throw new Complaint(screenWords().onlyInList(name));
-      // Leaving and looking must not wait for a task that is still being accepted.
-      if (target?.starting && name !== "exit" && name !== "help") await target.starting;
+      if (target?.starting && !command.immediate) await target.starting;
       const outcome = await handler({ app, entry: target, entries, isOpen, args });
       if (typeof outcome === "string") app.flash(outcome);
     } catch (error) {

@@ -20,6 +20,8 @@ export interface Command {
   /** In brackets if it may be left out. */
   argument?: string;
   only?: "list";
+  /** It does not wait for a selected task that is still being accepted. */
+  immediate?: true;
 }
 
 const from =
@@ -41,7 +43,7 @@ const workspace = from(() => import("./workspace.ts"));
 
 /** Every command, in the palette's order. Their help lines are in i18n/tui/commands.ts. */
 export const COMMANDS = {
-  help: general((m) => m.help),
+  help: general((m) => m.help, { immediate: true }),
   diff: landing((m) => m.diff),
   merge: landing((m) => m.merge, { argument: "[strategy]" }),
   verify: landing((m) => m.verify),
@@ -50,7 +52,7 @@ export const COMMANDS = {
   agent: agents((m) => m.agent, { argument: "[agent]" }),
   model: agents((m) => m.model, { argument: "[model]" }),
   login: agents((m) => m.login, { argument: "[agent]" }),
-  mode: permissions((m) => m.mode, { argument: "[mode]" }),
+  mode: permissions((m) => m.mode, { argument: "[mode]", immediate: true }),
   resume: sessions((m) => m.resume, { argument: "[all]" }),
   stop: sessions((m) => m.stop),
   steer: sessions((m) => m.steer, { argument: "text" }),
@@ -74,7 +76,7 @@ export const COMMANDS = {
   fork: fleet((m) => m.fork, { argument: "[turn]" }),
   after: fleet((m) => m.after, { argument: "task" }),
   front: sessions((m) => m.front),
-  filter: fleet((m) => m.filter, { argument: "[words]", only: "list" }),
+  filter: fleet((m) => m.filter, { argument: "[words]", immediate: true, only: "list" }),
   all: fleet((m) => m.all, { only: "list" }),
   repo: fleet((m) => m.repo, { argument: "[path]", only: "list" }),
   shell: general((m) => m.shell),
@@ -86,7 +88,7 @@ export const COMMANDS = {
   trust: permissions((m) => m.trust),
   privacy: agents((m) => m.privacy),
   update: general((m) => m.update),
-  exit: general((m) => m.exit),
+  exit: general((m) => m.exit, { immediate: true }),
 } satisfies Record<string, Command>;
 
 export type CommandName = keyof typeof COMMANDS;

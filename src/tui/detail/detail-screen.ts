@@ -55,7 +55,7 @@ export class DetailScreen implements Screen {
     const logHasKeys = focused && this.#focus === "log";
     const heading = headingLines(this.entry, width, height, logHasKeys);
     const state = focused ? stateLines(this.entry, width, Math.min(4, Math.floor((height - heading.length) / 2))) : [];
-    const log = this.#log.layout(width, height - heading.length - state.length);
+    const log = this.#log.layout(width, height - heading.length - state.length, logHasKeys);
     return [{ lines: heading }, ...log, { lines: state }];
   }
 
@@ -111,7 +111,7 @@ export class DetailScreen implements Screen {
     if (action === "focus") this.#focusOn(this.#nextFocus());
     else if (action === "mode") this.#switchMode();
     else if (action === "next" || action === "previous") this.#openNeighbour(action === "next" ? 1 : -1);
-    else if (action === "resume" || action === "help" || action === "nextWaiting") return false;
+    else if (action === "help" || action === "nextWaiting") return false;
     else if (this.#focus === "input") return this.#inputKey(data);
     else {
       const taken =

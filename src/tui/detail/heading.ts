@@ -54,8 +54,10 @@ function figures({ row }: Entry, width: number): string {
 /** `height` is the whole body's, of which the log keeps most. */
 export function headingLines(entry: Entry, width: number, height: number, logHasKeys: boolean): string[] {
   const { row } = entry;
-  const title = titleLine(entry, width);
-  if (height < 8) return height > 1 ? [title] : [];
+  if (height < 8) {
+    const sign = logHasKeys ? `${theme.accent("❯")} ` : "";
+    return height > 1 ? [sign + titleLine(entry, width - widthOf(sign))] : [];
+  }
   const share = Math.floor(height / 4);
   const facts = [
     ...row.prs.map((pr) => `  ${prText(pr)}  ${theme.dim(printableLine(pr.title ?? pr.url))}`),
@@ -69,5 +71,5 @@ export function headingLines(entry: Entry, width: number, height: number, logHas
     figures(entry, width - 16),
     logHasKeys ? theme.accent : theme.dim,
   );
-  return [title, ...facts.map((fact) => cut(fact, width)), ...plan, line];
+  return [titleLine(entry, width), ...facts.map((fact) => cut(fact, width)), ...plan, line];
 }

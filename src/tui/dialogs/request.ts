@@ -1,8 +1,10 @@
 import { dialogWords } from "../../i18n/tui/dialogs.ts";
 import type { Link } from "../../protocol/contract.ts";
 import type { Pending, Row } from "../../session/row.ts";
+import { printableLine } from "../../session/text.ts";
 import type { App } from "../context.ts";
 import type { Entry } from "../fleet/host.ts";
+import { cut } from "../lines.ts";
 import type { View } from "../view.ts";
 import { PermissionDialog } from "./permission.ts";
 import { QuestionDialog } from "./question.ts";
@@ -29,7 +31,13 @@ function askerOf(app: App, entry: Entry): Asker {
   return {
     id: entry.row.id,
     link: entry.host.link,
-    aside: () => (entry.row.pending?.behind ? dialogWords().behind(entry.row.pending.behind) : ""),
+    aside() {
+      const { title, pending } = entry.row;
+      const namesIt = app.screen === app.list && app.display.terminal.columns >= 80;
+      return [pending?.behind && dialogWords().behind(pending.behind), namesIt && cut(printableLine(title), 28)]
+        .filter(Boolean)
+        .join(" · ");
+    },
     render: () => app.render(),
     reply(send) {
       if (replied) return;

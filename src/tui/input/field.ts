@@ -123,7 +123,7 @@ export class Field {
 
   /** From one to `maxLines` lines. */
   render(width: number, maxLines: number, focused: boolean): string[] {
-    const prompt = `${(focused ? theme.accent : theme.dim)(this.#options.prompt ?? "❯")} `;
+    const prompt = `${(focused ? theme.accent : theme.dim)(this.#options.prompt ?? (focused ? "❯" : "›"))} `;
     const room = Math.max(2, width - PROMPT_WIDTH);
     if (this.isEmpty) {
       return [prompt + (focused ? CURSOR_MARKER : "") + theme.dim(cut(this.#options.placeholder?.() ?? "", room))];

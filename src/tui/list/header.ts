@@ -100,8 +100,8 @@ export function bannerLines(app: App, width: number, height: number): string[] {
     ...hosts.slice(1).map(({ link: { state } }) => state.kind === "down" && warn(describe(state.cause))),
     ...(home.settings?.warnings ?? []).map((warning) => warn(describe(warning))),
     ...app.keyProblems.map(warn),
-    training && warn(words.training(training.url)),
+    training && warn(words.training(formatTime(training.recordedAt), training.url)),
     app.update && inform(words.update(app.update)),
   ].flatMap((banner) => banner || []);
-  return (lines.length > 0 && height >= 8 ? [...lines, ""] : lines).slice(0, height);
+  return (lines.length > 0 && height >= 5 ? [...lines, ""] : lines).slice(0, height);
 }

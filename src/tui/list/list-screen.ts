@@ -157,10 +157,7 @@ export class ListScreen implements Screen {
     if (this.#peek) return this.#peek.hints();
     const { entry } = this;
     const focus = this.#focus;
-    const next = {
-      key: appKeys.nameOf("focus"),
-      label: screenWords().to[this.#nextFocus() === "rows" ? "list" : (this.#nextFocus() as "input" | "dialog")],
-    };
+    const next = { key: appKeys.nameOf("focus"), label: screenWords().to[this.#nextFocus()] };
     if (focus === "filter")
       return [...dialogKeys.hints("choose"), { key: appKeys.nameOf("back"), label: screenWords().clear }];
     if (focus === "dialog") return [...(requestOf(this.app, entry)?.hints() ?? []), next];
@@ -196,9 +193,11 @@ export class ListScreen implements Screen {
     this.#dialogOwner = this.entry;
     this.#wanted = focus;
     this.#closePeek();
+    // A session is likely to be opened next, and its screen can load while the user chooses.
+    if (focus === "rows") setTimeout(() => import("../detail/detail-screen.ts"));
   }
 
-  #nextFocus(): Focus {
+  #nextFocus(): Exclude<Focus, "filter"> {
     if (this.#focus === "rows") return "input";
     return this.#focus === "input" && this.entry?.row.pending ? "dialog" : "rows";
   }
@@ -222,7 +221,7 @@ export class ListScreen implements Screen {
     else if (action === "nextWaiting") this.goToNextWaiting();
     else if (action === "mode")
       runCommand(app, "mode", { args: app.fleet.mode === "confirm" || app.fleet.mode === "full" ? "auto" : "confirm" });
-    else if (action === "resume" || action === "help") runCommand(app, action);
+    else if (action === "help") runCommand(app, action);
     else if (action === "resumeAll" && !isEditing) runCommand(app, "resume", { args: "all" });
     else if (action === "recover" && !isEditing) runCommand(app, "recover");
     else if (action === "interrupt") this.#interrupt(focus);

@@ -53,7 +53,7 @@ export class Peek {
     const room = Math.min(16, height - heightOf(reply) - 1);
     if (room < 1) return reply;
     const title = rule(width, theme.bold(printableLine(this.entry.row.title)), statusText(this.entry));
-    return [{ lines: [title] }, ...this.#log.layout(width, room), ...reply];
+    return [{ lines: [title] }, ...this.#log.layout(width, room, false), ...reply];
   }
 
   hints(): Hint[] {
