@@ -6,6 +6,7 @@ import { start as startAlerts } from "./alerts.ts";
 import { Daemon } from "./daemon.ts";
 import type { Lent } from "./environments.ts";
 import { start as startLanding } from "./landing/service.ts";
+import { start as startPullRequests } from "./pull-requests/service.ts";
 import { start as startRaces } from "./races/service.ts";
 import { start as startRunning } from "./running/service.ts";
 import { listen } from "./server/listen.ts";
@@ -18,6 +19,7 @@ const SERVICES = [
   startWorkspaces,
   startRunning,
   startLanding,
+  startPullRequests,
   startRaces,
   startAgents,
   startAlerts,

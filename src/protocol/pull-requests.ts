@@ -9,6 +9,8 @@ import { taskOptions } from "./sessions.ts";
 export interface AutoPrQuestion {
   repo: string;
   sessionId: string;
+  /** Where the pull requests would be opened, such as `owner/name`. */
+  project: string;
 }
 
 export interface Recovery {
@@ -19,7 +21,12 @@ export interface Recovery {
 
 export const pullRequestMethods = {
   /** `unpublished` counts the commits of the local base that a push would publish. */
-  "pr.preview": method("read", { id }).returns<{ branch: string; base: string; unpublished: number }>(),
+  "pr.preview": method("read", { id }).returns<{
+    branch: string;
+    base: string;
+    project: string;
+    unpublished: number;
+  }>(),
   /** Commits what is left, pushes, and opens a draft unless the branch has a pull request. */
   "pr.open": method("user", { id }).returns<Row>(),
   /** Starts a session from an issue, or on a pull request's branch. `reference` is a number or a URL. */
@@ -29,6 +36,8 @@ export const pullRequestMethods = {
     prompt: optionalText,
     ...taskOptions,
   }).returns<Row>(),
+  /** Asks the forge now, and does whatever the answer calls for. */
+  "pr.refresh": method("user", { id }).returns<Row>(),
   "pr.fixCi": method("user", { id }).returns<Row>(),
   "pr.fixReview": method("user", { id }).returns<Row>(),
   "pr.stuck": method("read", { cwd }).returns<Row[]>(),

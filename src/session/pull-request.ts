@@ -1,3 +1,5 @@
+import type { Notice } from "./notice.ts";
+
 export type PullRequestState =
   | "checking"
   | "unavailable"
@@ -17,4 +19,8 @@ export interface PullRequest {
   title: string | null;
   /** The commit that `state` describes. */
   headCommit: string | null;
+  /** Why the latest check failed. The rest is then what was known before. */
+  problem?: Notice;
 }
+
+export const hasEnded = ({ state }: PullRequest): boolean => state === "merged" || state === "closed";

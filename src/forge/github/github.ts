@@ -1,0 +1,110 @@
+import type { MergeStrategy } from "../../session/settings.ts";
+import { findProgram, type Place } from "../../system/process.ts";
+import type {
+  Address,
+  Check,
+  Comment,
+  Forge,
+  Head,
+  Lookup,
+  Project,
+  Pull,
+  Quota,
+  Search,
+  Thread,
+  Topic,
+} from "../contract.ts";
+import { readChecks, readLog } from "./checks.ts";
+import { readChangeRequests, readTopic, readUnresolvedThreads } from "./discussion.ts";
+import { Gh } from "./gh.ts";
+import { lookUp, PULL_FIELDS, type PullNode, pullOf } from "./pulls.ts";
+
+/** What decides which login gh uses. */
+const LOGIN_VARIABLES = [
+  "HOME",
+  "XDG_CONFIG_HOME",
+  "GH_CONFIG_DIR",
+  "GH_TOKEN",
+  "GITHUB_TOKEN",
+  "GH_ENTERPRISE_TOKEN",
+  "GITHUB_ENTERPRISE_TOKEN",
+];
+
+export class GitHub implements Forge {
+  readonly account: string;
+  readonly #gh: Gh;
+
+  constructor(
+    host: string,
+    private readonly place: Place,
+  ) {
+    this.#gh = new Gh(host, place);
+    this.account = `${host} ${Bun.hash(JSON.stringify(LOGIN_VARIABLES.map((name) => place.env[name])))}`;
+  }
+
+  get quota(): Quota | null {
+    return this.#gh.quota;
+  }
+
+  isInstalled(): boolean {
+    return findProgram("gh", this.place) !== null;
+  }
+
+  look(subjects: (Address | Search)[]): Promise<Lookup[]> {
+    return lookUp(this.#gh, subjects);
+  }
+
+  checks(pulls: Pull[]): Promise<Check[][]> {
+    return readChecks(this.#gh, pulls);
+  }
+
+  log(project: Project, job: string): Promise<string> {
+    return readLog(this.#gh, project, job);
+  }
+
+  unresolvedThreads(pull: Address): Promise<Thread[]> {
+    return readUnresolvedThreads(this.#gh, pull);
+  }
+
+  changeRequests(pull: Address): Promise<Comment[]> {
+    return readChangeRequests(this.#gh, pull);
+  }
+
+  topic(address: Address): Promise<Topic> {
+    return readTopic(this.#gh, address);
+  }
+
+  async defaultBranch(project: Project): Promise<string | null> {
+    return (await this.#repository(project)).defaultBranchRef?.name ?? null;
+  }
+
+  async openDraft(head: Head, { base, title, body }: { base: string; title: string; body: string }): Promise<Pull> {
+    const { id: repositoryId } = await this.#repository(head.project);
+    const headRefName = head.forkOwner ? `${head.forkOwner}:${head.branch}` : head.branch;
+    const input = { repositoryId, baseRefName: base, headRefName, title, body, draft: true };
+    const selection = `pullRequest { ${PULL_FIELDS} }`;
+    const { pullRequest } = await this.#gh.mutate<{ pullRequest: PullNode }>("createPullRequest", input, selection);
+    return pullOf(head.project, pullRequest);
+  }
+
+  async markReady(pull: Pull): Promise<void> {
+    await this.#gh.mutate("markPullRequestReadyForReview", { pullRequestId: pull.id }, "clientMutationId");
+  }
+
+  async merge(pull: Pull, strategy: MergeStrategy): Promise<void> {
+    const input = { pullRequestId: pull.id, expectedHeadOid: pull.headCommit, mergeMethod: strategy.toUpperCase() };
+    await this.#gh.mutate("mergePullRequest", input, "clientMutationId");
+  }
+
+  headRef({ number }: Address): string {
+    return `refs/pull/${number}/head`;
+  }
+
+  async #repository(project: Project): Promise<{ id: string; defaultBranchRef: { name: string } | null }> {
+    type Data = { repository: { id: string; defaultBranchRef: { name: string } | null } };
+    const data = await this.#gh.query<Data>(
+      (variables) => `${variables.repository(project)} { id defaultBranchRef { name } }`,
+    );
+    return data.repository;
+  }
+}
