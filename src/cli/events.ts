@@ -5,6 +5,7 @@ import { STATUSES } from "../session/status.ts";
 import { whileMendable } from "./follow.ts";
 import type { Invocation } from "./invocation.ts";
 import { jsonLine, stream } from "./output.ts";
+import { whileRead } from "./reader.ts";
 import { summaryOf } from "./views.ts";
 import { inWords } from "./words.ts";
 
@@ -47,5 +48,5 @@ export async function streamEvents(invocation: Invocation): Promise<void> {
       failure.reject(error);
     }
   });
-  await Promise.race([failure.promise, whileMendable(link)]);
+  await Promise.race([failure.promise, whileMendable(link), whileRead()]);
 }

@@ -7,6 +7,7 @@ import type { Row } from "../session/row.ts";
 import { STATUSES } from "../session/status.ts";
 import type { LogPrinter } from "./log-printer.ts";
 import { stream, warn } from "./output.ts";
+import { whileRead } from "./reader.ts";
 import { inWords } from "./words.ts";
 
 /** Says on stderr when the link goes down. Rejects if it never came up, or is down for a cause that will not pass. */
@@ -89,5 +90,5 @@ export async function followLog(link: ReconnectingLink, reference: string, print
     if (isGone || hasCode(error, "daemonStopped")) return "wait";
     throw error;
   };
-  await Promise.race([follow(), failure]);
+  await Promise.race([follow(), failure, whileRead()]);
 }

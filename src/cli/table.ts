@@ -65,6 +65,7 @@ export const GROUPS = {
   tidy: () => import("./commands/tidy.ts"),
   setup: () => import("./commands/setup.ts"),
   daemon: () => import("./commands/daemon.ts"),
+  upkeep: () => import("./commands/upkeep.ts"),
   other: () => import("./commands/other.ts"),
 };
 
@@ -151,6 +152,9 @@ const TABLE = {
   "daemon status": { group: "daemon" },
   "daemon stop": { group: "daemon" },
   "daemon connect": { group: "daemon" },
+
+  doctor: { group: "upkeep" },
+  update: { group: "upkeep", options: ["yes"] },
 
   demo: { group: "other" },
   mcp: { group: "other" },

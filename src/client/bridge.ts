@@ -15,6 +15,8 @@ export interface Opening {
 }
 
 const NEWLINE = 10;
+/** After stdin has ended, for the answers to its last lines. */
+const LAST_ANSWERS_MS = 500;
 
 const line = (message: object): string => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`;
 
@@ -58,6 +60,7 @@ async function pipe(env: Env): Promise<void> {
   wire.write(rest);
   const forward = async (): Promise<void> => {
     for await (const chunk of input) wire.write(chunk);
+    await Bun.sleep(LAST_ANSWERS_MS);
   };
   await Promise.race([forward(), over.promise]);
   wire.close();

@@ -12,7 +12,7 @@ const MISSED_BEATS = 4;
 const MISSED_BEATS_AT_START = 20;
 const COMMAND_NOT_FOUND = 127;
 
-export function splitHost(host: string): { name: string; folder: string | undefined } {
+function splitHost(host: string): { name: string; folder: string | undefined } {
   const colon = host.indexOf(":");
   return colon < 0
     ? { name: host, folder: undefined }

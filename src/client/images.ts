@@ -10,7 +10,7 @@ const SIGNATURES: [RegExp, Image["mediaType"]][] = [
   [/^RIFF.{4}WEBP/s, "image/webp"],
 ];
 
-export async function readImage(path: string): Promise<Image> {
+async function readImage(path: string): Promise<Image> {
   const content = await Bun.file(path)
     .slice(0, LIMITS.imageBytes + 1)
     .arrayBuffer()

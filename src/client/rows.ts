@@ -22,7 +22,6 @@ export class LiveRows extends Listeners<RowEvents> {
   /** Null while the list covers every repository. */
   repo: string | null = null;
   loaded = false;
-  readonly #stops: (() => void)[];
   #watches = 0;
 
   constructor(
@@ -30,11 +29,9 @@ export class LiveRows extends Listeners<RowEvents> {
     private scope: ParamsOf<"session.watch"> = {},
   ) {
     super();
-    this.#stops = [
-      link.on("rows", (update) => this.#apply(update)),
-      link.onState(() => this.emit("change", { changes: [], isFirstLoad: false })),
-      link.keepWatching(() => this.#load()),
-    ];
+    link.on("rows", (update) => this.#apply(update));
+    link.onState(() => this.emit("change", { changes: [], isFirstLoad: false }));
+    link.keepWatching(() => this.#load());
   }
 
   get reachable(): boolean {
@@ -45,10 +42,6 @@ export class LiveRows extends Listeners<RowEvents> {
   async watch(scope: ParamsOf<"session.watch">): Promise<void> {
     this.scope = scope;
     if (this.reachable) await this.#load(true);
-  }
-
-  close(): void {
-    for (const stop of this.#stops) stop();
   }
 
   async #load(isFirstLoad = !this.loaded): Promise<void> {

@@ -119,11 +119,12 @@ test("following and waiting survive a crash of the daemon, with no gap or repeat
   expect(stateless(json.lines())).toEqual(stateless(whole));
   const plain = (await world.codiva("log", id)).stdout.trimEnd();
   await until(() => text.printed.stdout.length >= plain.length);
-  expect(text.printed.stdout.replace("> [queued]\n", "").trimEnd()).toBe(plain);
+  expect(text.printed.stdout.replaceAll("> [queued]\n", "").trimEnd()).toBe(plain);
 
   const shell = (script: string) => world.run(["bash", "-o", "pipefail", "-c", script, world.bin, id]);
   expect(await shell('"$0" log "$1" --json | head -c 1')).toEqual({ code: 0, stdout: "{", stderr: "" });
   expect(await shell('"$0" log "$1" -f | head -c 1')).toEqual({ code: 0, stdout: ">", stderr: "" });
+  expect(await shell('"$0" events --json | head -c 1')).toEqual({ code: 0, stdout: "{", stderr: "" });
   expect(Number((await shell('"$0" log "$1" --json | (sleep 0.3; wc -l)')).stdout)).toBe(whole.length);
 });
 

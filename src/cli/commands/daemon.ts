@@ -24,11 +24,13 @@ async function findDaemon(run: Invocation): Promise<{ connection: Connection; st
   }
 }
 
-/** In a container with no init, a process that has ended stays a zombie. */
+/** A zombie whose other threads have ended too. In a container with no init it stays one. */
+const ENDED = /^State:\s*Z.*^Threads:\s*1$/ms;
+
 function isAlive(pid: number): boolean {
   try {
     process.kill(pid, 0);
-    return process.platform !== "linux" || !/^State:\s*Z/m.test(readFileSync(`/proc/${pid}/status`, "utf8"));
+    return process.platform !== "linux" || !ENDED.test(readFileSync(`/proc/${pid}/status`, "utf8"));
   } catch {
     return false;
   }

@@ -18,6 +18,7 @@ export const helpWords = catalogue(
       tidy: "Put away and bring back",
       setup: "Set up",
       daemon: "The daemon",
+      upkeep: "Other",
       other: "Other",
     },
     commands: {
@@ -69,6 +70,8 @@ export const helpWords = catalogue(
       "daemon status": "Show the daemon, without starting one",
       "daemon stop": "Interrupt running turns, and end the daemon",
       "daemon connect": "Join stdio to the daemon; --host runs this on the host",
+      doctor: "Check git, gh, the agents, the sandbox and the stored data",
+      update: "Install a newer version, if there is one",
       demo: "Try codiva on a scripted model, with no account",
       mcp: "Serve MCP on stdio, for other agents",
       completion: "Print the completion script for bash, zsh or fish",
@@ -123,6 +126,7 @@ export const helpWords = catalogue(
       tidy: "片付けと復元",
       setup: "設定",
       daemon: "デーモン",
+      upkeep: "その他",
       other: "その他",
     },
     commands: {
@@ -174,6 +178,8 @@ export const helpWords = catalogue(
       "daemon status": "デーモンの状態を表示する (起動はしない)",
       "daemon stop": "実行中のターンを中断してデーモンを終了する",
       "daemon connect": "標準入出力をデーモンにつなぐ。--host が接続先で実行する",
+      doctor: "git、gh、エージェント、サンドボックス、保存データを点検する",
+      update: "新しいバージョンがあればインストールする",
       demo: "台本どおりに動くモデルで試す (アカウント不要)",
       mcp: "ほかのエージェント向けに標準入出力で MCP を提供する",
       completion: "bash、zsh、fish の補完スクリプトを出力する",
