@@ -104,7 +104,11 @@ export class AcpConnection implements AgentConnection, Line {
   async setMode(mode: Mode): Promise<boolean> {
     if (this.#launch.ownRules) return mode === "full";
     const { sandboxIn = [] } = this.#agent.profile;
-    return mode === "confirm" || sandboxIn.includes(mode) === sandboxIn.includes(this.options.mode);
+    // A stricter mode holds at once. Between turns a new process costs nothing, and what is allowed then works.
+    return (
+      (mode === "confirm" && this.turns.current !== null) ||
+      sandboxIn.includes(mode) === sandboxIn.includes(this.options.mode)
+    );
   }
 
   async setModel(model: string | null): Promise<boolean> {

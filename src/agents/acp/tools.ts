@@ -2,6 +2,7 @@ import type { ToolCallContent, ToolCallUpdate, ToolKind } from "@agentclientprot
 import type { ToolEvent } from "../../session/events.ts";
 import type { ToolCategory } from "../../session/log.ts";
 import { unifiedDiff } from "../diffs.ts";
+import { shownPath } from "../tool-facts.ts";
 import { fieldsOf, itemsOf, textOf } from "./wire.ts";
 
 const CATEGORIES = new Map<ToolKind | null | undefined, ToolCategory>([
@@ -119,9 +120,7 @@ export class ToolCalls {
   #titleOf({ command, category, locations, title }: ToolCall): string {
     if (command) return command;
     if ((category !== "edit" && category !== "read") || locations.length === 0) return title;
-    return locations
-      .map((path) => (path.startsWith(`${this.cwd}/`) ? path.slice(this.cwd.length + 1) : path))
-      .join(", ");
+    return locations.map((path) => shownPath(path, this.cwd)).join(", ");
   }
 }
 

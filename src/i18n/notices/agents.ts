@@ -21,7 +21,7 @@ export const agentsNotices = catalogue(
       `${p.agent} offers no effort "${p.effort}" with this model, and uses its own.`,
     agentRequestUnreadable: (p: Named) => `${p.agent} sent a request that could not be read, so it was not allowed.`,
     agentSandboxStays: (p: Named) =>
-      `${p.agent}'s sandbox may still refuse this edit, since nothing can leave it. To allow it, set the mode to confirm and ask again.`,
+      `${p.agent}'s sandbox may still refuse this edit, since nothing can leave it. To allow it, set the mode to confirm after this turn, and ask again.`,
     agentKeepsOwnRules: (p: Named) =>
       `This version of ${p.agent} does not ask about what its own settings allow. Update it to be asked.`,
     loginNeedsTerminal: (p: Named & { command: string | null }) =>
@@ -52,7 +52,7 @@ export const agentsNotices = catalogue(
     agentLacksEffort: (p) => `${p.agent} のこのモデルには effort「${p.effort}」がないため、既定値を使います。`,
     agentRequestUnreadable: (p) => `${p.agent} の要求を読み取れなかったため、許可しませんでした。`,
     agentSandboxStays: (p) =>
-      `${p.agent} はサンドボックスの外に出られないため、この編集は失敗することがあります。許可するには、モードを confirm にしてもう一度依頼してください。`,
+      `${p.agent} はサンドボックスの外に出られないため、この編集は失敗することがあります。許可するには、このターンの後でモードを confirm にしてもう一度依頼してください。`,
     agentKeepsOwnRules: (p) =>
       `このバージョンの ${p.agent} は、自身の設定で許可された操作を確認しません。確認させるには更新してください。`,
     loginNeedsTerminal: (p) =>

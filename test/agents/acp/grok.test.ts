@@ -129,7 +129,11 @@ requires("linux", "bwrap")("its sandbox lets it commit, and nothing else outside
   expect(line.tools.slice(2).map(({ state }) => state)).toEqual(Array(refused.length + 1).fill("failed"));
   expect(line.all("notice").map(({ notice }) => notice.code)).toEqual(["agentSandboxStays"]);
   expect([world.git("status", "--porcelain"), world.git("rev-parse", "main")]).toEqual(["", base]);
+  const held = line.turn("[[hold mode]]");
   expect([await line.connection.setMode("confirm"), await line.connection.setMode("full")]).toEqual([true, false]);
+  model.release("mode");
+  await held;
+  expect(await line.connection.setMode("confirm")).toBe(false);
   await line.connection.close();
 
   const online = await bare.open({ conversation: line.conversation });

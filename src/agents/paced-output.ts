@@ -1,0 +1,78 @@
+import { dlopen } from "bun:ffi";
+import { closeSync } from "node:fs";
+import type { Socket } from "bun";
+
+// Waking for each streamed word is most of what the daemon costs under load. A pipe of Bun's cannot be left unread,
+// so agents write to a socket, which can.
+
+const IS_MAC = process.platform === "darwin";
+const AF_UNIX = 1;
+/** With close-on-exec on Linux. On macOS, Bun passes a child only the descriptors that it is given. */
+const SOCK_STREAM = IS_MAC ? 1 : 1 | 0o2000000;
+
+const { socketpair } = dlopen(IS_MAC ? "libSystem.B.dylib" : "libc.so.6", {
+  socketpair: { args: ["i32", "i32", "i32", "ptr"], returns: "i32" },
+}).symbols;
+
+const ROUND_MS = 120;
+/** With fewer agents than this speaking in one round, each is heard at once. */
+const CROWD = 12;
+/** An agent that sends this much at a time is held up by waiting, and gains nothing from it. */
+const BULK_BYTES = 16 * 1024;
+/** A handshake is a chain of short answers, each of which would wait for a round. */
+const OPENING_READS = 30;
+
+const heard = new Set<Socket>();
+let crowded = false;
+let round: Timer | undefined;
+
+function endRound(): void {
+  if (crowded) for (const socket of heard) socket.resume();
+  crowded = heard.size >= CROWD;
+  heard.clear();
+  round = undefined;
+}
+
+/** In a crowd, each agent is read once a round. */
+function pace(socket: Socket): void {
+  heard.add(socket);
+  round ??= setTimeout(endRound, ROUND_MS);
+  if (crowded) socket.pause();
+}
+
+/**
+ * Calls `start` with a descriptor for a child's standard output, and `onData` with what the child writes there.
+ * `ended` resolves when the output ends, and rejects if `onData` throws.
+ */
+export function pacedOutput<Started>(
+  start: (descriptor: number) => Started,
+  onData: (chunk: Uint8Array) => void,
+): { started: Started; ended: Promise<void> } {
+  const pair = new Int32Array(2);
+  if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) !== 0) throw new Error("socketpair failed: too many open files?");
+  const [ours = 0, theirs = 0] = pair;
+  try {
+    return { started: start(theirs), ended: read(ours, onData) };
+  } catch (error) {
+    closeSync(ours);
+    throw error;
+  } finally {
+    closeSync(theirs);
+  }
+}
+
+function read(fd: number, onData: (chunk: Uint8Array) => void): Promise<void> {
+  return new Promise((resolve, reject) => {
+    let reads = 0;
+    const data = (socket: Socket, chunk: Uint8Array): void => {
+      try {
+        onData(chunk);
+        if (++reads > OPENING_READS && chunk.length < BULK_BYTES) pace(socket);
+      } catch (error) {
+        reject(error);
+        socket.terminate();
+      }
+    };
+    Bun.connect({ fd, socket: { data, close: () => resolve() } } as never).catch(reject);
+  });
+}
