@@ -1,5 +1,6 @@
 import { outputWords } from "../i18n/cli/output.ts";
 import { formatCost, formatCount, formatDuration, formatTime, labels, statusLabel } from "../i18n/labels.ts";
+import type { PullRequest } from "../session/pull-request.ts";
 import { activeMsAt, type Pending, type Row } from "../session/row.ts";
 import type { DiffSize } from "../session/session.ts";
 import { type Group, STATUSES } from "../session/status.ts";
@@ -29,6 +30,14 @@ export const statusCell = (row: Row): Cell => ({ text: statusLabel(row), colour:
 
 const conflictTexts = ({ conflicts, base }: Row): string[] =>
   conflicts.map(({ sessionId, files }) => outputWords().conflictsWith(sessionId ?? base ?? "", files));
+
+function prStateText({ state, problem }: PullRequest): string {
+  const { pr } = labels();
+  return problem && state !== "unavailable" ? `${pr[state]} (${pr.unavailable})` : pr[state];
+}
+
+const prDetails = (pr: PullRequest): string =>
+  `#${pr.number} ${prStateText(pr)} ${pr.url}${pr.problem ? `\n${inWords(pr.problem)}` : ""}`;
 
 /** The one thing most worth knowing about a row. */
 function remark(row: Row): string {
@@ -87,7 +96,7 @@ export function printSession(row: Row, invocation: Invocation): void {
     [field.changes, sizeText(row.diff)],
     [field.conflicts, conflictTexts(row).join("\n")],
     [field.verify, verifyText(row)],
-    [field.pr, row.prs.map(({ number, state, url }) => `#${number} ${labels().pr[state]} ${url}`).join("\n")],
+    [field.pr, row.prs.map(prDetails).join("\n")],
     [field.active, activeText(row)],
     [field.tokens, tokensText(row)],
     [field.context, context?.size ? `${Math.round((100 * context.used) / context.size)}%` : null],
@@ -118,9 +127,7 @@ export function printSessions(rows: Row[], invocation: Invocation): void {
     row.title,
     row.diff?.files ? `+${row.diff.added} -${row.diff.removed}` : "",
     verifyText(row),
-    row.pr
-      ? `#${row.pr.number}${row.prs.length > 1 ? ` +${row.prs.length - 1}` : ""} ${labels().pr[row.pr.state]}`
-      : "",
+    row.pr ? `#${row.pr.number}${row.prs.length > 1 ? ` +${row.prs.length - 1}` : ""} ${prStateText(row.pr)}` : "",
     activeText(row),
     {
       text: STATUSES[row.status].resumable ? nextSteps(row, invocation).join(" && ") : firstLine(remark(row), 80),

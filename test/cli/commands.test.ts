@@ -4,7 +4,7 @@ import { createLoadWorld } from "../support/load-agent.ts";
 import { descendants, isAlive } from "../support/processes.ts";
 import { until } from "../support/until.ts";
 import { createWorld } from "../support/world.ts";
-import { program } from "../tui/screen.ts";
+import { program, seed } from "../tui/screen.ts";
 import { keepRunning } from "./running.ts";
 
 const holding = (text: string) => expect.stringContaining(text);
@@ -180,8 +180,17 @@ test("a race is compared and picked, and the winner forked", async () => {
   expect((await world.codiva("compare", winner)).stdout).toContain(`${loser} load\n## Step 0`);
   expect(await world.json("pick", winner)).toMatchObject({ id: winner, discarded: [loser] });
   expect((await world.json("fork", winner, "0")).id).not.toBe(winner);
-  expect(await world.codiva("pr", winner)).toMatchObject({ code: 1, stdout: "" });
-  expect(await world.json("recover", "--yes")).toEqual([]);
+  for (const args of [
+    ["pr", winner],
+    ["recover", "--yes"],
+    ["new", "--issue", "3"],
+  ]) {
+    expect(await world.codiva(...args)).toMatchObject({
+      code: 1,
+      stdout: "",
+      stderr: holding("no remote named origin"),
+    });
+  }
 });
 
 test("settings are read, changed and mended", async () => {
@@ -268,4 +277,12 @@ test("login shows and opens the vendor's page, passes a pasted code on, and can 
   const terminal = world.terminal([world.bin, "login", "claude"]);
   await terminal.sees("paste it here");
   expect(await terminal.kill("SIGINT")).toBe(1);
+});
+
+test("a stopped session shows when its limit resets", async () => {
+  await using world = await createWorld({ env: { TZ: "UTC" } });
+  seed(world, [{ status: "rate_limited", resetAt: Date.UTC(2100, 0, 2, 3, 4) }]);
+  for (const args of [["ls"], ["show", "s0000"]]) {
+    expect((await world.codiva(...args)).stdout).toMatch(/codiva resume s0000 .*2100-01-02 03:04/);
+  }
 });

@@ -5,8 +5,12 @@ import { textLog } from "../../src/cli/log-printer.ts";
 import { jsonLine } from "../../src/cli/output.ts";
 import { check, parse, UsageError } from "../../src/cli/parse.ts";
 import { COMMAND_NAMES, COMMANDS, OPTIONS, type OptionName } from "../../src/cli/table.ts";
+import { sessionJson } from "../../src/client/session-json.ts";
 import { helpWords } from "../../src/i18n/cli/help.ts";
 import { usageWords } from "../../src/i18n/cli/usage.ts";
+import { describe } from "../../src/i18n/describe.ts";
+import { rowOf } from "../../src/session/row.ts";
+import { createSession } from "../../src/session/session.ts";
 import { expectGenerated } from "../support/generated.ts";
 import { createRepository } from "../support/repository.ts";
 import { CODIVA } from "../support/world.ts";
@@ -116,6 +120,19 @@ test("a streamed message prints once, also where its end moves to the next entry
     print(entry(2, "two three"), true),
   ];
   expect(parts.join("")).toBe("one\ntwo three");
+});
+
+test("a session's JSON has words where the daemon has codes", () => {
+  const missing = { code: "programMissing", params: { program: "gh" } };
+  const session = createSession(
+    { id: "k3f9", error: missing, prs: [{ number: 12, problem: missing }, { number: 13 }] },
+    0,
+  );
+  const words = expect.stringContaining("gh was not found");
+  expect(sessionJson(rowOf(session), describe)).toMatchObject({
+    ...{ error: words, errorCode: "programMissing", note: null, noteCode: null },
+    ...{ pr: { number: 12, problem: words }, prs: [{ problem: words }, { problem: null }] },
+  });
 });
 
 test("docs/cli.md lists every command and option", () => {
