@@ -17,7 +17,8 @@ function colourOf(index: number): string {
 
 function styleOf(cell: IBufferCell): { text: string; fill: string | null } {
   const ink = cell.isFgPalette() ? colourOf(cell.getFgColor()) : FOREGROUND;
-  const paper = cell.isBgPalette() ? colourOf(cell.getBgColor()) : null;
+  const exact = cell.isBgRGB() ? `#${cell.getBgColor().toString(16).padStart(6, "0")}` : null;
+  const paper = cell.isBgPalette() ? colourOf(cell.getBgColor()) : exact;
   const weight = (cell.isBold() ? ' font-weight="bold"' : "") + (cell.isDim() ? ' opacity=".58"' : "");
   return {
     text: `fill="${cell.isInverse() ? (paper ?? BACKGROUND) : ink}"${weight}`,

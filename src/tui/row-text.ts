@@ -68,7 +68,10 @@ export const diffText = (diff: DiffSize | null): string =>
 
 export function prText(pr: PullRequest, more = 0, compact = false): string {
   const [sign, style] = PR_LOOKS[pr.state];
-  const text = `#${pr.number}${more > 0 ? ` +${more}` : ""} ${style(compact ? sign : labels().pr[pr.state])}`;
+  // The state is then what was known before the latest check failed.
+  const doubt =
+    pr.problem && pr.state !== "unavailable" ? theme.warning(compact ? "?" : ` (${labels().pr.unavailable})`) : "";
+  const text = `#${pr.number}${more > 0 ? ` +${more}` : ""} ${style(compact ? sign : labels().pr[pr.state])}${doubt}`;
   return link(pr.url, pr.draft ? theme.dim(text) : text);
 }
 

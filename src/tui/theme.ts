@@ -35,8 +35,13 @@ function colour(basic: number, onLight?: number): Style {
   return (text) => (scheme === "light" ? darker : usual)(text);
 }
 
-function tint(dark: number, light: number, otherwise: Style): Style {
-  const tints = { dark: attribute(`48;5;${dark}`, 49), light: attribute(`48;5;${light}`, 49) };
+/** A colour of the 256, and a softer one as `r;g;b` for a terminal that has those. */
+type Shade = [indexed: number, exact: string];
+
+function tint(dark: Shade, light: Shade, otherwise: Style): Style {
+  const isExact = /^(truecolor|24bit)$/.test(process.env.COLORTERM ?? "");
+  const background = ([indexed, exact]: Shade): Style => attribute(isExact ? `48;2;${exact}` : `48;5;${indexed}`, 49);
+  const tints = { dark: background(dark), light: background(light) };
   return (text) => (hasColour && scheme ? tints[scheme] : otherwise)(text);
 }
 
@@ -59,11 +64,11 @@ export const theme = {
   info: colour(34),
   special: colour(35),
   /** The background of the line under the cursor. Draw a pointer too. */
-  selected: tint(236, 254, plain),
-  addedLine: tint(22, 194, green),
-  removedLine: tint(52, 224, red),
-  addedWord: tint(28, 157, inverse),
-  removedWord: tint(88, 217, inverse),
+  selected: tint([236, "48;52;60"], [254, "226;230;236"], plain),
+  addedLine: tint([22, "18;46;28"], [194, "230;255;236"], green),
+  removedLine: tint([52, "58;24;28"], [224, "255;235;233"], red),
+  addedWord: tint([28, "30;92;50"], [157, "172;242;189"], inverse),
+  removedWord: tint([88, "116;40;46"], [217, "255;193;192"], inverse),
 } satisfies Record<string, Style>;
 
 /** Makes `label` open `url` on a click, if that is a plain http or https address. */

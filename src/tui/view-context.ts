@@ -18,7 +18,7 @@ export function contextOf(app: App, entry: Entry, close: () => void): ViewContex
     row: (id = entry.row.id) => host.find(id)?.row,
     onRows: (listener) => host.on("rows", listener),
     onReconnect: (listener) => host.link.onState(({ kind }) => kind === "up" && listener()),
-    render: () => app.render(),
+    render: (withinMs) => (withinMs === undefined ? app.render() : app.display.renderWithin(withinMs)),
     flash: (text, level) => app.flash(text, level),
     fail: (error) => app.fail(error),
     confirm: (question) => confirm(app, question),

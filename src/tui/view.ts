@@ -47,8 +47,8 @@ export interface ViewContext {
   onRows(listener: () => void): () => void;
   /** Called when a lost connection is back, after which a watch must be asked for again. */
   onReconnect(listener: () => void): () => void;
-  /** Asks for a frame. Many calls make one. */
-  render(): void;
+  /** Asks for a frame, soon or else within that time. Many calls make one. */
+  render(withinMs?: number): void;
   /** Shows a passing message above the hints. */
   flash(text: string, level?: Level): void;
   /** Shows why a call was refused. */

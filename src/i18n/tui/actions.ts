@@ -104,7 +104,8 @@ export const actionWords = catalogue(
     trusted: "This repository is trusted as it is now.",
 
     noPr: "This session has no pull request. /pr opens one.",
-    openPr: (branch: string, base: string) => `Push ${branch} and open a draft against ${base}?`,
+    openPr: (branch: string, base: string, project: string) =>
+      `Push ${branch} and open a draft against ${base} of ${project}?`,
     pushAgain: (branch: string, number: number) => `Push ${branch} to #${number}?`,
     alsoPublishes: (n: number, base: string) =>
       `This also publishes ${count(n, "commit")} of your local ${base} that origin lacks.`,
@@ -262,7 +263,7 @@ export const actionWords = catalogue(
     trusted: "このリポジトリは現在の内容で信頼されています。",
 
     noPr: "このセッションに PR はありません。/pr で作成できます。",
-    openPr: (branch, base) => `${branch} をプッシュして ${base} へのドラフトを作成しますか？`,
+    openPr: (branch, base, project) => `${branch} をプッシュして ${project} の ${base} へのドラフトを作成しますか？`,
     pushAgain: (branch, number) => `${branch} を #${number} にプッシュしますか？`,
     alsoPublishes: (n, base) => `origin にないローカルの ${base} のコミット ${n} 件も公開されます。`,
     push: "プッシュ",

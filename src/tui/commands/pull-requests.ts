@@ -1,7 +1,7 @@
-import { basename } from "node:path";
 import { describe } from "../../i18n/describe.ts";
 import { labels } from "../../i18n/labels.ts";
 import { actionWords } from "../../i18n/tui/actions.ts";
+import type { AutoPrQuestion } from "../../protocol/pull-requests.ts";
 import type { PullRequest } from "../../session/pull-request.ts";
 import { openInBrowser } from "../../system/browser.ts";
 import { Complaint } from "../complaint.ts";
@@ -30,11 +30,11 @@ export const open: Handler = async (call) => {
   const { app } = call;
   const { host, row } = sessionOf(call);
   const words = actionWords();
-  const { branch, base, unpublished } = await app.flashes.during(
+  const { branch, base, project, unpublished } = await app.flashes.during(
     words.checking,
     host.link.call("pr.preview", { id: row.id }),
   );
-  const title = row.pr ? words.pushAgain(branch, row.pr.number) : words.openPr(branch, base);
+  const title = row.pr ? words.pushAgain(branch, row.pr.number) : words.openPr(branch, base, project);
   const body = unpublished > 0 ? words.alsoPublishes(unpublished, base) : undefined;
   if (!(await confirm(app, { title, body, yes: words.push, cautious: unpublished > 0 }))) return;
   const { pr } = await app.flashes.during(words.pushing, host.link.call("pr.open", { id: row.id }));
@@ -87,12 +87,17 @@ export const recover: Handler = async (call) => {
   return summary;
 };
 
-export async function askAutoPr(app: App, host: Host, repo: string, signal: AbortSignal): Promise<void> {
+export async function askAutoPr(
+  app: App,
+  host: Host,
+  { repo, project }: AutoPrQuestion,
+  signal: AbortSignal,
+): Promise<void> {
   const words = actionWords();
   const answers = ["always", "never", "not_now"] as const;
   const choices = answers.map((value) => ({ value, label: words.autoPrAnswers[value] }));
   if (signal.aborted) return;
-  const question = { title: words.autoPr(basename(repo)), body: words.autoPrWhy, choices, unasked: true, signal };
+  const question = { title: words.autoPr(project), body: words.autoPrWhy, choices, unasked: true, signal };
   const answer = await pick<(typeof answers)[number]>(app, { ...question, current: "not_now" });
   if (!signal.aborted) await host.link.call("pr.answer", { repo, answer: answer ?? "not_now" });
 }

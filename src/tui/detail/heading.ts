@@ -1,3 +1,4 @@
+import { describe } from "../../i18n/describe.ts";
 import { formatCost, formatCount } from "../../i18n/labels.ts";
 import { screenWords } from "../../i18n/tui/screens.ts";
 import type { PlanItem } from "../../session/session.ts";
@@ -60,7 +61,9 @@ export function headingLines(entry: Entry, width: number, height: number, logHas
   }
   const share = Math.floor(height / 4);
   const facts = [
-    ...row.prs.map((pr) => `  ${prText(pr)}  ${theme.dim(printableLine(pr.title ?? pr.url))}`),
+    ...row.prs.map(
+      (pr) => `  ${prText(pr)}  ${theme.dim(printableLine(pr.problem ? describe(pr.problem) : (pr.title ?? pr.url)))}`,
+    ),
     ...(row.conflicts.length > 0 ? [theme.warning(`  ↳ ${forecastText(entry)}`)] : []),
   ].slice(0, share);
   const isPlanDone = row.plan.every((item) => item.state === "done");

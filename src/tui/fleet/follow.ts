@@ -47,11 +47,11 @@ function autoPrAsker(app: App, host: Host): (questions: AutoPrQuestion[]) => voi
       open.abort();
       asked.delete(repo);
     }
-    for (const { repo } of questions.filter((question) => !asked.has(question.repo))) {
+    for (const question of questions.filter(({ repo }) => !asked.has(repo))) {
       const open = new AbortController();
-      asked.set(repo, open);
+      asked.set(question.repo, open);
       app.attempt(
-        import("../commands/pull-requests.ts").then(({ askAutoPr }) => askAutoPr(app, host, repo, open.signal)),
+        import("../commands/pull-requests.ts").then(({ askAutoPr }) => askAutoPr(app, host, question, open.signal)),
       );
     }
   };
