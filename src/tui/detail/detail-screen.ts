@@ -19,8 +19,6 @@ import { type Band, heightOf, onClickOf } from "../view.ts";
 import { contextOf } from "../view-context.ts";
 import { headingLines } from "./heading.ts";
 
-export { warmUp } from "../log/markdown.ts";
-
 type Focus = "input" | "dialog" | "log";
 
 /** Someone who has just deleted their text is still typing. */

@@ -194,7 +194,7 @@ export class ListScreen implements Screen {
     this.#wanted = focus;
     this.#closePeek();
     // A session is likely to be opened next, and its screen can load while the user chooses.
-    if (focus === "rows") setTimeout(async () => (await import("../detail/detail-screen.ts")).warmUp());
+    if (focus === "rows") setTimeout(() => import("../detail/detail-screen.ts"));
   }
 
   #nextFocus(): Exclude<Focus, "filter"> {
