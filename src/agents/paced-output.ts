@@ -24,19 +24,17 @@ const OPENING_READS = 30;
 
 const heard = new Set<Socket>();
 let crowded = false;
-let round: Timer | undefined;
 
 function endRound(): void {
   if (crowded) for (const socket of heard) socket.resume();
   crowded = heard.size >= CROWD;
   heard.clear();
-  round = undefined;
 }
 
 /** In a crowd, each agent is read once a round. */
 function pace(socket: Socket): void {
+  if (heard.size === 0) setTimeout(endRound, ROUND_MS);
   heard.add(socket);
-  round ??= setTimeout(endRound, ROUND_MS);
   if (crowded) socket.pause();
 }
 

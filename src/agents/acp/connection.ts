@@ -67,7 +67,7 @@ export class AcpConnection implements AgentConnection, Line {
     this.#memo = new Memo(host);
     this.#preface = new Preface(profile, this.options, this.#memo);
     this.#tools = new ToolCalls(options.cwd, profile.titleIsCommand ?? false);
-    this.#updates = new Updates(this, this.#tools, this.#memo, profile.wakes ?? false);
+    this.#updates = new Updates(this, this.#tools, this.#memo);
     this.#extension = profile.extend?.(this) ?? {};
     this.#sandboxed = profile.sandboxIn?.includes(options.mode) ?? false;
     this.peer = this.#spawn();
@@ -94,10 +94,9 @@ export class AcpConnection implements AgentConnection, Line {
 
   interrupt(): void {
     const turn = this.turns.current;
-    if (!turn) return;
-    turn.interrupted = true;
     this.peer.notify("session/cancel", { sessionId: this.sessionId });
-    turn.requests.abort();
+    if (turn) turn.interrupted = true;
+    turn?.requests.abort();
   }
 
   /** The agent asks and the daemon answers by the mode, so most changes need nothing of the process. */
@@ -192,7 +191,7 @@ export class AcpConnection implements AgentConnection, Line {
     if (resumed) this.#memo.restore(conversation?.memo);
     await this.#extension.prepare?.();
     await this.#chooseModel(model);
-    if (effort && !(await this.models.chooseEffort(this.peer, id, effort))) {
+    if (effort && this.models.hasEffort && !(await this.models.chooseEffort(this.peer, id, effort))) {
       this.#warn(notice("agentLacksEffort", { agent: label, effort }));
     }
     this.#preface.opened(resumed);
@@ -232,7 +231,7 @@ export class AcpConnection implements AgentConnection, Line {
   async #prompt(turn: Turn, message: Message, opensTurn: boolean): Promise<void> {
     turn.prompts++;
     try {
-      const prompt = promptOf(message, this.#capabilities.images, opensTurn ? this.#preface.before(message) : "");
+      const prompt = promptOf(message, opensTurn ? this.#preface.before(message) : "");
       const answer = await call(this.peer, "session/prompt", { sessionId: this.sessionId, prompt });
       if (--turn.prompts > 0 || turn !== this.turns.current) return;
       turn.ending = true;
@@ -279,7 +278,6 @@ export class AcpConnection implements AgentConnection, Line {
       this.#warn(notice("agentRequestUnreadable", { agent: this.#agent.label }));
       return CANCELLED;
     }
-    if (this.#agent.profile.wakes && this.sessionId) this.turns.wake();
     const call = this.#tools.preview(request.toolCall);
     const ask = askOf(call, this.options, this.#sandboxed);
     if (this.#agent.profile.sandboxedTools?.includes(call.name)) ask.sandboxed = this.#sandboxed;

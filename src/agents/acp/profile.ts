@@ -29,8 +29,6 @@ export interface Profile {
   forgetsUnfinishedTurns?: boolean;
   /** A second prompt joins the running turn. */
   promptJoinsTurn?: boolean;
-  /** It starts turns by itself, and its extension says when they end. */
-  wakes?: boolean;
   /** The modes in which it runs inside its own sandbox. */
   sandboxIn?: Mode[];
   /** Tools of no standard kind that act only inside that sandbox. */

@@ -70,13 +70,13 @@ export class Turns {
     this.host.emit({ type: "retry", ...turn.fault, message: fault.message });
   }
 
-  /** Always resolves: with `cancel` if the turn is over or being stopped, since an agent may wait for that answer. */
+  /** Always resolves, since an agent may wait for the answer before it stops. A background task asks outside a turn. */
   async ask(ask: Ask): Promise<Reply> {
     const turn = this.current;
-    if (!turn || turn.interrupted) return { kind: "cancel" };
+    if (turn?.interrupted) return { kind: "cancel" };
     this.accept();
-    const reply = await this.host.ask(ask, turn.requests.signal);
-    if (reply.kind === "deny") turn.denied = true;
+    const reply = await this.host.ask(ask, turn?.requests.signal);
+    if (turn && reply.kind === "deny") turn.denied = true;
     return reply;
   }
 
@@ -88,8 +88,9 @@ export class Turns {
       return { type: "result", outcome: stopReason === "end_turn" ? "completed" : "cancelled" };
     }
     const reason = String(stopReason);
+    const cause = (stopReason === "error" && turn.fault?.cause) || "failed";
     const words = notice("agentStoppedEarly", { agent: this.label, reason });
-    return { type: "failure", cause: turn.fault?.cause ?? "failed", message: reason, notice: words };
+    return { type: "failure", cause, message: reason, notice: words };
   }
 
   /** With no event, the turn ends in the `closed` that follows. */

@@ -28,7 +28,6 @@ export class Updates {
     private readonly line: Line,
     private readonly tools: ToolCalls,
     private readonly memo: Memo,
-    private readonly wakes: boolean,
   ) {}
 
   apply(update: SessionUpdate): void {
@@ -46,6 +45,8 @@ export class Updates {
       case "tool_call":
       case "tool_call_update": {
         const isNew = update.sessionUpdate === "tool_call";
+        // A call shows that a whole reply got through.
+        if (isNew && turns.current) turns.current.fault = undefined;
         const event = (isNew ? this.#working() : turns.current) && this.tools.apply(update, isNew);
         if (event) host.emit(event);
         return;
@@ -77,8 +78,7 @@ export class Updates {
 
   /** Outside a turn, what an agent says is a replay of what the log already has. */
   #working(): boolean {
-    const { turns, sessionId } = this.line;
-    if (this.wakes && sessionId) turns.wake();
+    const { turns } = this.line;
     turns.progress();
     return turns.current !== null;
   }

@@ -192,6 +192,14 @@ test("a background task outlives its turn and wakes another, and closing ends a 
   const order = line.events.slice(seen).filter(({ type }) => ["turn_started", "tasks", "result"].includes(type));
   expect(order).toMatchObject([{ type: "turn_started" }, { type: "tasks", ids: [] }, { outcome: "completed" }]);
 
+  const helper =
+    '{"description":"d","background":true,"prompt":"\\u005b[hold sub]\\u005d \\u005b[sh node -e 2]\\u005d"}';
+  await line.turn(`[[tool spawn_subagent ${helper}]]`);
+  await line.until(() => line.all("tasks").at(-1).ids.length === 1);
+  bare.model.release("sub");
+  await line.until(() => line.finals[3]);
+  expect([line.asks.at(-1).command, line.all("tasks").at(-1).ids]).toEqual(["node -e 2", []]);
+
   const sleepers = () => descendants(1).filter(({ command }) => command === "sleep 86401");
   void line.turn("[[sh sleep 86401]]");
   await line.until(() => sleepers().length > 0);

@@ -2,16 +2,26 @@ import type { SessionNotification } from "@agentclientprotocol/sdk";
 import { notice } from "../../../i18n/errors.ts";
 import type { Question } from "../../../session/request.ts";
 import type { Message } from "../../contract.ts";
+import { causeOf } from "../../failure.ts";
 import { RpcError } from "../../rpc.ts";
 import type { Extension, Line } from "../profile.ts";
 import { amountOf, fieldsOf, itemsOf, textOf } from "../wire.ts";
+import { GrokTasks, type TaskUpdate } from "./grok-tasks.ts";
+
+interface RetryState {
+  sessionUpdate: "retry_state";
+  type: string;
+  attempt?: number;
+  reason?: string;
+  message?: string;
+  error_type?: string;
+}
 
 type GrokUpdate =
-  | { sessionUpdate: "retry_state"; type: string; attempt?: number; reason?: string; error_type?: string }
+  | RetryState
+  | TaskUpdate
   | { sessionUpdate: "response_completed"; usage?: Record<string, number> }
-  | { sessionUpdate: "background_tasks"; tasks: { task_id: string; status: string }[] }
-  | { sessionUpdate: "task_completed"; will_wake?: boolean }
-  | { sessionUpdate: "turn_completed"; prompt_id?: string; stop_reason?: string };
+  | { sessionUpdate: "turn_completed"; stop_reason?: string };
 
 interface GrokQuestion {
   question: string;
@@ -28,15 +38,14 @@ const questionOf = ({ question, options, multiSelect }: GrokQuestion): Question 
   multiSelect: multiSelect === true,
 });
 
-/** How long a finished task may take to start the turn that it promised. */
-const WAKE_MS = 5000;
-
 /** Grok's `_x.ai/` methods, none of which it advertises. */
 export class GrokExtension implements Extension {
-  #tasks: string[] = [];
-  #waking: Timer | undefined;
+  readonly #tasks: GrokTasks;
+  readonly #prompts = new Set<unknown>();
 
-  constructor(private readonly line: Line) {}
+  constructor(private readonly line: Line) {
+    this.#tasks = new GrokTasks(line.host);
+  }
 
   /** A plugin's hooks apply only after a reload. */
   async prepare(): Promise<void> {
@@ -47,50 +56,25 @@ export class GrokExtension implements Extension {
     });
   }
 
-  /** As a turn ends, Grok shows the active step as done, in an update with no `_meta`. Its own list keeps the truth. */
   onUpdate({ update, _meta }: SessionNotification): boolean {
+    if (update.sessionUpdate !== "available_commands_update") this.#sawPrompt(_meta?.promptId);
+    // As a turn ends, Grok shows the active step as done, in an update with no `_meta`. Its own list keeps the truth.
     return update.sessionUpdate === "plan" && !_meta;
   }
 
-  onNotification(_method: string, params: unknown): void {
-    const { host, turns, models, sessionId } = this.line;
+  onNotification(method: string, params: unknown): void {
+    if (!this.line.sessionId) return;
+    if (method === "_x.ai/queue/changed") this.#sawPrompt(fieldsOf(params).runningPromptId);
     const update = fieldsOf(params).update as GrokUpdate | undefined;
-    if (!sessionId) return;
     switch (update?.sessionUpdate) {
-      case "retry_state": {
-        if (update.type !== "retrying") return;
-        if (this.#waking) turns.wake();
-        const fault = { kinds: [textOf(update.error_type)], message: textOf(update.reason) };
-        turns.retry(fault, amountOf(update.attempt) || undefined);
-        return;
-      }
-      case "response_completed": {
-        const count = (name: string): number => amountOf(update.usage?.[`${name}_tokens`]);
-        const input = count("input") + count("cache_read_input") + count("cache_creation_input");
-        const tokens = { input, output: count("output") };
-        const size = amountOf(models.details?.totalContextTokens);
-        if (turns.current) turns.current.fault = undefined;
-        host.emit({ type: "usage", tokens, context: size ? { used: input + tokens.output, size } : undefined });
-        return;
-      }
-      case "task_completed":
-        if (!update.will_wake) return;
-        // The task counts as alive until the turn that it wakes has begun, or the session would seem complete.
-        clearTimeout(this.#waking);
-        this.#waking = setTimeout(() => this.#reportTasks(), WAKE_MS).unref();
-        return;
-      case "background_tasks":
-        this.#tasks = itemsOf(update.tasks).flatMap((task) =>
-          task.status === "running" ? [textOf(task.task_id)] : [],
-        );
-        if (!this.#waking) this.#reportTasks();
-        return;
-      case "turn_completed": {
-        const turn = turns.current;
-        if (turn?.prompts !== 0 || turn.ending) return;
-        this.#reportTasks();
-        turns.end(turn, turns.outcome(turn, update.stop_reason));
-      }
+      case "retry_state":
+        return this.#retried(update);
+      case "response_completed":
+        return this.#spent(update.usage ?? {});
+      case "turn_completed":
+        return this.#turnCompleted(update.stop_reason);
+      default:
+        if (update) this.#tasks.apply(update);
     }
   }
 
@@ -127,10 +111,34 @@ export class GrokExtension implements Extension {
     return textOf(newSessionId);
   }
 
-  #reportTasks(): void {
-    clearTimeout(this.#waking);
-    this.#waking = undefined;
-    this.line.host.emit({ type: "tasks", ids: this.#tasks });
+  /** Grok gives itself a prompt when a background task ends. */
+  #sawPrompt(id: unknown): void {
+    if (!textOf(id) || !this.line.sessionId || this.#prompts.has(id)) return;
+    this.#prompts.add(id);
+    this.line.turns.wake();
+    this.#tasks.woke();
+  }
+
+  #turnCompleted(stopReason: string | undefined): void {
+    const { turns } = this.line;
+    const turn = turns.current;
+    if (turn?.prompts === 0 && !turn.ending) turns.end(turn, turns.outcome(turn, stopReason));
+  }
+
+  #retried({ type, attempt, reason, message, error_type }: RetryState): void {
+    const { turns } = this.line;
+    const fault = { kinds: [textOf(error_type)], message: textOf(reason ?? message) };
+    if (type === "retrying") turns.retry(fault, amountOf(attempt) || undefined);
+    else if (turns.current) turns.current.fault = { attempt: 0, cause: causeOf(fault) };
+  }
+
+  #spent(usage: Record<string, number>): void {
+    const count = (name: string): number => amountOf(usage[`${name}_tokens`]);
+    const input = count("input") + count("cache_read_input") + count("cache_creation_input");
+    const output = count("output");
+    const size = amountOf(this.line.models.details?.totalContextTokens);
+    const context = size ? { used: input + output, size } : undefined;
+    this.line.host.emit({ type: "usage", tokens: { input, output }, context });
   }
 
   async #askQuestions(asked: GrokQuestion[]): Promise<object> {

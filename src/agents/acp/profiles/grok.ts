@@ -30,7 +30,6 @@ export const profile: Profile = {
   instructionFiles: { names: ["AGENTS.md", "CLAUDE.md"] },
   takesInstructions: "conversation",
   corrections: { images: true, fork: true },
-  wakes: true,
   // Nothing can leave its sandbox, even if allowed, so a session that asks about everything runs without it.
   sandboxIn: ["auto"],
   sandboxedTools: ["spawn_subagent"],
