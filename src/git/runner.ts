@@ -55,6 +55,8 @@ export function tryGit(place: GitPlace, args: readonly string[], options: GitOpt
       GIT_OPTIONAL_LOCKS: "0",
       GIT_TERMINAL_PROMPT: "0",
       GIT_EDITOR: "true",
+      // With it, gpg would wait for a passphrase on a terminal that may be closed, or that the app is drawing on.
+      GPG_TTY: undefined,
       ...options.env,
     },
     input: options.input,

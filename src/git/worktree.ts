@@ -6,6 +6,9 @@ const changes = new Serial();
 
 const CHECKOUT_TIMEOUT_MS = 3_600_000;
 
+/** One worker for each core, where there are files enough to pay for starting them. */
+const PARALLEL_CHECKOUT = { "checkout.workers": "0", "checkout.thresholdForParallelism": "2000" };
+
 export interface NewWorktree {
   path: string;
   commit: string;
@@ -20,7 +23,7 @@ export async function addWorktree(place: GitPlace, repo: string, worktree: NewWo
   const { path, commit, branch, existing } = worktree;
   const head = !branch ? ["--detach"] : existing ? [] : ["--no-track", "-b", branch];
   const args = ["worktree", "add", "--quiet", ...head, "--", path, branch && existing ? branch : commit];
-  const options = { config: { "checkout.workers": "0" }, timeoutMs: CHECKOUT_TIMEOUT_MS };
+  const options = { config: PARALLEL_CHECKOUT, timeoutMs: CHECKOUT_TIMEOUT_MS };
   await changes.run(repo, () => git(place, args, options));
 }
 

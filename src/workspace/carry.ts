@@ -1,14 +1,14 @@
-import { constants, existsSync, readdirSync } from "node:fs";
-import { copyFile, readFile, rm, statfs } from "node:fs/promises";
+import { constants } from "node:fs";
+import { copyFile, rm, statfs } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
-import ignore from "ignore";
-import { fromRaw, inside, parentsOf, type RawPath, toRaw } from "../git/raw-path.ts";
+import { fromRaw, inside, isCovered, type RawPath, toRaw } from "../git/raw-path.ts";
 import { refusal } from "../i18n/errors.ts";
-import { type CopyOptions, copyItems, type Item, type Skip, sizeOf, survey } from "./copy.ts";
+import { CarryChoice } from "./carry-choice.ts";
+import { type CopyOptions, copyItems, sizeOf } from "./copy.ts";
+import type { Item } from "./copy-batch.ts";
 import { isWithin, physicalPath, statOf } from "./files.ts";
-import { GENERATED_MARKS, isGenerated } from "./generated.ts";
 
-export const MAX_ENTRY_BYTES = 2 * 2 ** 30;
+const MAX_ENTRY_BYTES = 2 * 2 ** 30;
 
 /** What must stay free after a copy, so that git and the database can still write. */
 const RESERVE_BYTES = 256 * 2 ** 20;
@@ -25,6 +25,8 @@ export interface CarryRequest {
   /** Folders that hold codiva's own files. */
   own: string[];
   asLinks: boolean;
+  /** Entries of an earlier carry that was cut short, which are filled up although the worktree has them. */
+  unfinished?: RawPath[];
 }
 
 export interface CarryPlan {
@@ -36,49 +38,8 @@ export interface CarryPlan {
   followed: { path: RawPath; source: string }[];
 }
 
-async function selectionOf({
-  checkout,
-  exclude,
-  own,
-}: CarryRequest): Promise<{ skip: Skip; wants(item: Item): boolean }> {
-  const includeFile = join(checkout, ".worktreeinclude");
-  const options = { ignorecase: false, allowRelativePaths: true };
-  const include = existsSync(includeFile) ? ignore(options).add(await readFile(includeFile, "utf8")) : undefined;
-  const patterns = exclude.length > 0 ? ignore(options).add(exclude) : undefined;
-  const ownPaths = new Set(own.map((folder) => toRaw(relative(checkout, folder))));
-  const spelt = (path: RawPath, isFolder: boolean): string => fromRaw(path) + (isFolder ? "/" : "");
-  return {
-    skip(path, names) {
-      if (names?.includes(".git") || ownPaths.has(path)) return true;
-      const verdict = patterns?.test(spelt(path, names !== undefined));
-      if (verdict?.ignored) return true;
-      // Where the repository chooses what is carried, that choice stands.
-      if (include) return false;
-      return (
-        isGenerated(path, names) &&
-        !(patterns && [path, ...parentsOf(path)].some((p) => patterns.test(spelt(p, p !== path || !!names)).unignored))
-      );
-    },
-    wants: ({ path, stats }) => !include || include.ignores(spelt(path, stats.isDirectory())),
-  };
-}
-
-/** A folder that ignores its own contents, as a virtual environment does, is listed by git piece by piece. */
-function isInSkippedFolder(checkout: string, path: RawPath, skip: Skip, known: Map<RawPath, boolean>): boolean {
-  return parentsOf(path).some((parent) => {
-    if (!known.has(parent)) {
-      const names = readdirSync(inside(checkout, parent), "latin1");
-      known.set(
-        parent,
-        names.some((name) => name === ".gitignore" || GENERATED_MARKS.includes(name)) && skip(parent, names),
-      );
-    }
-    return known.get(parent);
-  });
-}
-
 async function canClone(request: CarryRequest, items: Item[]): Promise<boolean> {
-  const sample = items.find(({ stats }) => stats.isFile() && stats.size > 0);
+  const sample = items.find(({ size }) => size > 0);
   if (!sample) return false;
   const probe = `${request.worktree}.probe`;
   const cloned = await copyFile(inside(request.checkout, sample.path), probe, constants.COPYFILE_FICLONE_FORCE).then(
@@ -110,17 +71,20 @@ function retarget({ checkout, forbidden, worktree }: CarryRequest, item: Item): 
 /** Finds what to carry. Nothing that the worktree already has is touched. */
 export async function planCarry(request: CarryRequest): Promise<CarryPlan> {
   const { checkout, worktree } = request;
-  const { skip, wants } = await selectionOf(request);
+  const choice = new CarryChoice(checkout, request.exclude, request.own);
+  const unfinished = new Set(request.unfinished);
   const plan: CarryPlan = { entries: [], items: [], tooLarge: [], followed: [] };
-  const skippedFolders = new Map<RawPath, boolean>();
   for (const entry of request.ignored) {
-    if (statOf(inside(worktree, entry)) || isInSkippedFolder(checkout, entry, skip, skippedFolders)) continue;
-    const items = (await survey(checkout, entry, skip)).filter(wants);
-    const chosen = new Set(items.map(({ path }) => path));
-    const tops = items.filter(({ path }) => !chosen.has(dirname(path)));
+    const chosen = await choice.itemsOf(entry);
+    const paths = new Set(chosen.map(({ path }) => path));
+    const isFree = ({ path }: Item): boolean => unfinished.has(path) || !statOf(inside(worktree, path));
+    const tops = chosen.filter((item) => !paths.has(dirname(item.path)) && isFree(item));
+    const entries = new Set(tops.map(({ path }) => path));
+    const items = entries.has(entry) ? chosen : chosen.filter(({ path }) => isCovered(entries, path));
     const bytes = sizeOf(items);
     if (request.asLinks) {
-      plan.items.push(...tops.map((top) => ({ ...top, target: `${toRaw(checkout)}/${top.path}` })));
+      for (const top of tops)
+        plan.items.push({ ...top, kind: "link", size: 0, target: `${toRaw(checkout)}/${top.path}` });
     } else if (bytes > MAX_ENTRY_BYTES && !(await canClone(request, items))) {
       plan.tooLarge.push({ path: fromRaw(entry), bytes });
       continue;
@@ -132,7 +96,7 @@ export async function planCarry(request: CarryRequest): Promise<CarryPlan> {
         else if (safe) plan.items.push(safe);
       }
     }
-    for (const { path } of tops) plan.entries.push(path);
+    for (const path of entries) plan.entries.push(path);
   }
   return plan;
 }

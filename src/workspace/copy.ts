@@ -1,132 +1,102 @@
-import { constants, type Stats } from "node:fs";
-import { chmod, copyFile, link, lstat, mkdir, readdir, readlink, rm, symlink, utimes } from "node:fs/promises";
-import { bytesOf, inside, parentsOf, type RawPath } from "../git/raw-path.ts";
-import { statOf } from "./files.ts";
-
-export interface Item {
-  path: RawPath;
-  stats: Stats;
-  /** Set for a symbolic link. */
-  target?: RawPath;
-}
+import { lstatSync, mkdirSync, readdirSync, readlinkSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { setImmediate } from "node:timers/promises";
+import { inside, type RawPath } from "../git/raw-path.ts";
+import { type Batch, copyBatch, type Item } from "./copy-batch.ts";
 
 /** `names` lists a folder's contents, and is undefined for a file or a link. */
 export type Skip = (path: RawPath, names: RawPath[] | undefined) => boolean;
 
-const isMissing = (error: unknown): boolean => /^(ENOENT|ENOTDIR)$/.test((error as NodeJS.ErrnoException).code ?? "");
+/** A call through the thread pool costs twice the work itself, so the walk blocks, for this many paths at a time. */
+const PATHS_AT_ONCE = 200;
 
-/** The files, links and folders at and under `path`, each folder before its contents. */
-export async function survey(
-  root: string,
-  path: RawPath,
-  skip: Skip = () => false,
-  items: Item[] = [],
-): Promise<Item[]> {
+function look(root: string, path: RawPath): { item: Item; names?: RawPath[] } | undefined {
   const file = inside(root, path);
   try {
-    const stats = await lstat(file);
-    if (stats.isDirectory()) {
-      const names = await readdir(file, "latin1");
-      if (skip(path, names)) return items;
-      items.push({ path, stats });
-      await Promise.all(names.map((name) => survey(root, path ? `${path}/${name}` : name, skip, items)));
-    } else if (skip(path, undefined)) return items;
-    else if (stats.isSymbolicLink())
-      items.push({ path, stats, target: (await readlink(file, "buffer")).toString("latin1") });
-    else if (stats.isFile()) items.push({ path, stats });
+    const stats = lstatSync(file);
+    const item = { path, mode: stats.mode, size: 0, mtimeMs: stats.mtimeMs, ctimeMs: stats.ctimeMs };
+    if (stats.isFile()) return { item: { ...item, kind: "file", size: stats.size } };
+    if (stats.isDirectory()) return { item: { ...item, kind: "folder" }, names: readdirSync(file, "latin1") };
+    if (!stats.isSymbolicLink()) return undefined;
+    return { item: { ...item, kind: "link", target: readlinkSync(file, "buffer").toString("latin1") } };
   } catch (error) {
-    if (!isMissing(error)) throw error;
+    if (/^(ENOENT|ENOTDIR)$/.test((error as NodeJS.ErrnoException).code ?? "")) return undefined;
+    throw error;
+  }
+}
+
+/** The files, links and folders at and under these paths, each folder just before its contents. */
+export async function survey(root: string, tops: Iterable<RawPath>, skip?: Skip): Promise<Item[]> {
+  const items: Item[] = [];
+  const waiting = [...tops];
+  for (let seen = 1, path = waiting.pop(); path !== undefined; seen++, path = waiting.pop()) {
+    if (seen % PATHS_AT_ONCE === 0) await setImmediate();
+    const found = look(root, path);
+    if (!found || skip?.(path, found.names)) continue;
+    items.push(found.item);
+    for (const name of found.names ?? []) waiting.push(path ? `${path}/${name}` : name);
   }
   return items;
 }
 
-export const sizeOf = (items: Item[]): number =>
-  items.reduce((sum, { stats, target }) => sum + (stats.isFile() && target === undefined ? stats.size : 0), 0);
+export const sizeOf = (items: Item[]): number => items.reduce((sum, { size }) => sum + size, 0);
 
-export interface CopyOptions {
-  /** Hard-link where the disk allows: for files whose originals are about to go. */
-  move?: boolean;
-  /** Otherwise a file that is already there stays as it is. */
-  overwrite?: boolean;
+export interface CopyOptions extends Pick<Batch, "move" | "overwrite"> {
   signal?: AbortSignal;
   onBytes?: (bytes: number) => void;
 }
 
-const WORKERS = 16;
+const BATCH_BYTES = 8 * 2 ** 20;
+const MAX_THREADS = 6;
 
-async function copyItem(from: Buffer, to: Buffer, { stats, target }: Item, options: CopyOptions): Promise<void> {
-  if (target !== undefined) return symlink(bytesOf(target), to);
-  if (
-    options.move &&
-    (await link(from, to).then(
-      () => true,
-      () => false,
-    ))
-  )
-    return;
-  await copyFile(from, to, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
-  await utimes(to, stats.atimeMs / 1000, stats.mtimeMs / 1000);
+function inBatches(items: Item[]): Item[][] {
+  const batches: Item[][] = [];
+  let bytes = Infinity;
+  for (const item of items) {
+    if (bytes > BATCH_BYTES || batches.at(-1)?.length === PATHS_AT_ONCE) {
+      batches.push([]);
+      bytes = 0;
+    }
+    batches.at(-1)?.push(item);
+    bytes += item.size;
+  }
+  return batches;
 }
 
-/** Copies several files at a time, and clones them where the disk can. It never writes through a link. */
-export async function copyItems(from: string, to: string, items: Item[], options: CopyOptions = {}): Promise<void> {
-  const folders = new Map<RawPath, Promise<boolean>>();
-  const makeFolder = async (path: RawPath): Promise<boolean> => {
-    if (!(await folderAbove(path))) return false;
-    const folder = inside(to, path);
-    try {
-      await mkdir(folder);
-      return true;
-    } catch (error) {
-      const existing = statOf(folder);
-      if (!existing) throw error;
-      return existing.isDirectory();
-    }
-  };
-  const folderAt = (path: RawPath): Promise<boolean> => {
-    if (!folders.has(path)) folders.set(path, makeFolder(path));
-    return folders.get(path) as Promise<boolean>;
-  };
-  const folderAbove = (path: RawPath): Promise<boolean> | true => {
-    const parent = parentsOf(path).at(-1);
-    return parent === undefined || folderAt(parent);
-  };
-  const place = async (item: Item): Promise<void> => {
-    const target = inside(to, item.path);
-    if (item.stats.isDirectory() && item.target === undefined) {
-      // The owner keeps the right to write, without which the folder could be neither filled nor removed.
-      if ((await folderAt(item.path)) && (item.stats.mode & 0o777) !== 0o755)
-        await chmod(target, item.stats.mode | 0o700);
-      return;
-    }
-    if (!(await folderAbove(item.path))) return;
-    if (options.overwrite) await rm(target, { force: true });
-    await copyItem(inside(from, item.path), target, item, options).catch((error: NodeJS.ErrnoException) => {
-      if (error.code !== "EEXIST" && statOf(inside(from, item.path))) throw error;
-    });
-    options.onBytes?.(item.stats.size);
-  };
+function copyOn(thread: Worker, batch: Batch): Promise<void> {
+  return new Promise((resolve, reject) => {
+    thread.onmessage = ({ data }) => (data ? reject(Object.assign(new Error(), data)) : resolve());
+    thread.onerror = ({ message }) => reject(new Error(message));
+    thread.postMessage(batch);
+  });
+}
 
-  await mkdir(to, { recursive: true });
-  // Each worker takes its own stretch, since creating files in one folder takes that folder's lock.
-  const stretch = Math.ceil(items.length / (WORKERS * 8));
-  let next = 0;
+/** More than a few files are copied on several threads, which have all stopped by the time that this settles. */
+export async function copyItems(from: string, to: string, items: Item[], options: CopyOptions = {}): Promise<void> {
+  const { move, overwrite, signal, onBytes } = options;
+  mkdirSync(to, { recursive: true });
+  if (items.length <= PATHS_AT_ONCE && sizeOf(items) <= BATCH_BYTES)
+    return copyBatch({ from, to, items, move, overwrite });
+  const batches = inBatches(items);
   const work = async (): Promise<void> => {
-    while (next < items.length) {
-      const start = next;
-      next += stretch;
-      for (const item of items.slice(start, next)) {
-        options.signal?.throwIfAborted();
-        if (item.path) await place(item);
+    const thread = new Worker(new URL("./copy-worker.ts", import.meta.url), { smol: true });
+    try {
+      for (let batch = batches.pop(); batch; batch = batches.pop()) {
+        signal?.throwIfAborted();
+        await copyOn(thread, { from, to, items: batch, move, overwrite });
+        onBytes?.(sizeOf(batch));
       }
+    } finally {
+      batches.length = 0;
+      thread.terminate();
     }
   };
-  // Every worker has stopped by the time that a failure is reported.
-  for (const result of await Promise.allSettled(Array.from({ length: WORKERS }, work))) {
+  const threads = Math.min(batches.length, availableParallelism(), MAX_THREADS);
+  for (const result of await Promise.allSettled(Array.from({ length: threads }, work))) {
     if (result.status === "rejected") throw result.reason;
   }
 }
 
 export async function copyFolder(from: string, to: string, options?: CopyOptions, skip?: Skip): Promise<void> {
-  await copyItems(from, to, await survey(from, "", skip), options);
+  await copyItems(from, to, await survey(from, [""], skip), options);
 }

@@ -60,13 +60,14 @@ export function writablePaths(workspace: Workspace, branch: string): string[] {
   return [gitDir, join(commonDir, "objects"), ...refs.filter(isMade), ...optional, ...packageCaches(workspace)];
 }
 
-/** What some sandboxes open by themselves, or what lies inside a writable path. */
+/** What some sandboxes open by themselves, or what lies inside a writable path. All exist, but for a packed base. */
 export function protectedPaths({ cwd, gitDir, commonDir }: Workspace, base: string | null): string[] {
   const shared = ["hooks", "config", "config.worktree", "info", "modules", "HEAD", "index", "packed-refs"];
-  const refs = ["refs/codiva", "refs/tags", "refs/remotes", ...(base ? [branchRef(base)] : [])];
-  return [
-    ...[...shared, ...refs].map((name) => join(commonDir, name)),
+  const paths = [
+    ...[...shared, "refs/codiva", "refs/tags", "refs/remotes"].map((name) => join(commonDir, name)),
     ...["commondir", "gitdir", "config.worktree"].map((name) => join(gitDir, name)),
     join(cwd, ".git"),
-  ].filter(existsSync);
+  ];
+  const hasLooseRefs = !existsSync(join(commonDir, "reftable"));
+  return [...paths.filter(existsSync), ...(base && hasLooseRefs ? [join(commonDir, branchRef(base))] : [])];
 }

@@ -8,7 +8,7 @@ import { refusal } from "../i18n/errors.ts";
 import { copyFolder } from "./copy.ts";
 import { statOf } from "./files.ts";
 import { onIndexCopy } from "./snapshot.ts";
-import { readPointer, type Workspace } from "./workspace.ts";
+import { hasHead, readPointer, type Workspace } from "./workspace.ts";
 
 /**
  * Ties the worktree's folder and its git directory together, making either if it is gone, as gitrepository-layout
@@ -29,7 +29,7 @@ export async function relink(workspace: Workspace, head: string, aside: string, 
     mkdirSync(gitDir, { recursive: true });
     writeFileSync(join(gitDir, "commondir"), "../..\n");
     if (saved) await copyFolder(saved, gitDir, { move: true });
-    if (!existsSync(join(gitDir, "HEAD"))) writeFileSync(join(gitDir, "HEAD"), `${head}\n`);
+    if (!hasHead(gitDir)) writeFileSync(join(gitDir, "HEAD"), `${head}\n`);
     if (existsSync(join(workspace.commonDir, "reftable"))) mkdirSync(join(gitDir, "reftable"), { recursive: true });
     writeFileSync(join(gitDir, "gitdir"), `${link}\n`);
   });

@@ -4,12 +4,19 @@ import { privateCommit } from "../git/objects.ts";
 import { bytesOf, inside, isCovered, type RawPath, readRawList } from "../git/raw-path.ts";
 import { git, gitBytes } from "../git/runner.ts";
 import { readStatus } from "../git/status.ts";
-import { copyFolder, copyItems, type Item, type Skip, survey } from "./copy.ts";
+import { copyFolder, copyItems, type Skip, survey } from "./copy.ts";
+import type { Item } from "./copy-batch.ts";
 import { isPlaceholder } from "./excludes.ts";
 import { copyIndex, statOf } from "./files.ts";
 import { isDependencyFolder, isGenerated } from "./generated.ts";
 import { onIndexCopy, type Snapshot } from "./snapshot.ts";
 import type { Workspace } from "./workspace.ts";
+
+/** Carried entries that were exact copies of the checkout's at a time. */
+export interface Copies {
+  entries: RawPath[];
+  at: number;
+}
 
 /** What git keeps of a merge, a rebase, a cherry-pick or a revert that is under way. */
 export const OPERATION_FILES = [
@@ -74,8 +81,7 @@ export async function keeperOf(workspace: Workspace, snapshot: Snapshot, branchT
 
 /** Copies the index and any operation under way into `folder`. */
 export async function saveOperation({ gitDir }: Workspace, folder: string): Promise<void> {
-  const items = await Promise.all(OPERATION_FILES.map((name) => survey(gitDir, name)));
-  await copyItems(gitDir, folder, items.flat());
+  await copyItems(gitDir, folder, await survey(gitDir, OPERATION_FILES));
   if (existsSync(join(gitDir, "index"))) await copyIndex(join(gitDir, "index"), join(folder, "index"));
 }
 
@@ -88,7 +94,7 @@ async function unwatchedPaths(workspace: Workspace): Promise<{ submodules: RawPa
 }
 
 /** Everything in the worktree that a checkout of its index would not bring back, but for what can be made again. */
-async function surveyUnsaved(workspace: Workspace, carriedAt: number): Promise<Item[]> {
+async function surveyUnsaved(workspace: Workspace, copies: Copies | null): Promise<Item[]> {
   const { cwd } = workspace;
   const [status, others, { submodules, marked }] = await Promise.all([
     readStatus(workspace, ["--untracked-files=normal", "--ignored=matching", "--ignore-submodules=all"]),
@@ -111,20 +117,20 @@ async function surveyUnsaved(workspace: Workspace, carriedAt: number): Promise<I
     ...submodules,
     ...marked.filter((path) => statOf(inside(cwd, path))),
   ]);
-  const items = (await Promise.all([...tops].map((path) => survey(cwd, path, skip)))).flat();
+  const items = await survey(cwd, tops, skip);
   // A carried entry that nobody touched is carried again, and need not take up room for a month.
-  const untouched = new Set(workspace.carried);
-  for (const { path, stats } of items) {
-    if (stats.ctimeMs <= carriedAt) continue;
+  const untouched = new Set(copies?.entries);
+  for (const { path, ctimeMs } of items) {
+    if (ctimeMs <= (copies?.at ?? 0)) continue;
     for (let end = path.length; end > 0; end = path.lastIndexOf("/", end - 1)) untouched.delete(path.slice(0, end));
   }
   return items.filter(({ path }) => !isCovered(untouched, path));
 }
 
 /** Saves into `folder`, as plain files, what git's objects do not hold exactly: `files`, and the git directory as `git`. */
-export async function saveFiles(workspace: Workspace, folder: string, carriedAt: number): Promise<void> {
+export async function saveFiles(workspace: Workspace, folder: string, copies: Copies | null): Promise<void> {
   rmSync(folder, { recursive: true, force: true });
-  await copyItems(workspace.cwd, join(folder, "files"), await surveyUnsaved(workspace, carriedAt), { move: true });
+  await copyItems(workspace.cwd, join(folder, "files"), await surveyUnsaved(workspace, copies), { move: true });
   const isLink: Skip = (path) => /^(gitdir|commondir|locked|[^/]*\.lock)$/.test(path);
   await copyFolder(workspace.gitDir, join(folder, "git"), { move: true }, isLink);
 }

@@ -39,7 +39,7 @@ export async function findObstacles(workspace: Workspace, from: string, to: stri
 }
 
 async function setAside({ cwd }: Workspace, paths: RawPath[], aside: string): Promise<void> {
-  const items = (await Promise.all(paths.map((path) => survey(cwd, path)))).flat();
+  const items = await survey(cwd, paths);
   await copyItems(cwd, join(aside, "files"), items, { move: true });
   for (const path of paths) rmSync(inside(cwd, path), { recursive: true, force: true });
 }

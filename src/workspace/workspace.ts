@@ -28,9 +28,14 @@ export function readPointer(file: string): string | null {
   }
 }
 
+export function hasHead(gitDir: string): boolean {
+  const file = join(gitDir, "HEAD");
+  return existsSync(file) && /^(ref: refs\/|[0-9a-f]{40})/.test(readFileSync(file, "latin1"));
+}
+
 /** The git directory is there, and is this worktree's. */
 export const isRegistered = ({ cwd, gitDir }: Link): boolean =>
-  readPointer(join(gitDir, "gitdir")) === join(cwd, ".git") && existsSync(join(gitDir, "HEAD"));
+  readPointer(join(gitDir, "gitdir")) === join(cwd, ".git") && hasHead(gitDir);
 
 export const isLinked = ({ cwd, gitDir }: Link): boolean => readPointer(join(cwd, ".git")) === gitDir;
 

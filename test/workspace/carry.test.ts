@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { carryInto } from "../../src/daemon/workspaces/carry.ts";
 import { commitLeftovers } from "../../src/daemon/workspaces/commit.ts";
 import { discardSessions } from "../../src/daemon/workspaces/discard.ts";
+import { restoreSession } from "../../src/daemon/workspaces/restore.ts";
+import { updateWorkspace } from "../../src/daemon/workspaces/state.ts";
 import { writeFiles } from "../../src/demo/scratch.ts";
 import { until } from "../support/until.ts";
 import { codeOf, contentsOf, Yard } from "./yard.ts";
@@ -31,6 +33,22 @@ test("ignored files are private copies", async () => {
   expect(statSync(join(task.worktree, ".env"))).toMatchObject({ mode, mtimeMs });
   task.sh("echo x >> node_modules/dep/index.js; rm -rf node_modules/*; echo x > .env");
   expect(contentsOf(yard.repo)).toEqual(before);
+});
+
+test("a large carry is whole, and one that was cut short is filled up without harm to what the user did since", async () => {
+  await using yard = withIgnored();
+  const many = Array.from({ length: 450 }, (_, n) => [`node_modules/p${n % 7}/f${n}.js`, `file ${n}\n`]);
+  writeFiles(yard.repo, Object.fromEntries(many));
+  const task = await yard.task();
+  expect(contentsOf(task.worktree)).toEqual(contentsOf(yard.repo));
+
+  task.sh("rm -r node_modules/p1; printf file > node_modules/p0/f0.js; echo own > .env");
+  updateWorkspace(yard.daemon, task.id, { carrying: [".env", "node_modules"], copies: null });
+  await yard.prepare(task.id);
+  expect(contentsOf(task.worktree)).toEqual({ ...contentsOf(yard.repo), ".env": "own\n" });
+  await discardSessions(yard.daemon, [task.id], "discard");
+  await restoreSession(yard.daemon, task.id);
+  expect(task.sh("cat .env")).toBe("own");
 });
 
 test("build output, caches, environments and repositories stay behind at any depth, but not a package's own dist", async () => {

@@ -169,6 +169,17 @@ test("from a subdirectory, a linked worktree and a detached HEAD, with odd paths
     expect((await task.turn("echo x > 'new ü.txt'; git add -A; git commit -qm x"))?.files).toBe(1);
 });
 
+test("a worktree of a bare repository is a checkout like any other", async () => {
+  await using yard = new Yard();
+  yard.sh("git clone -q --bare . ../bare.git; git -C ../bare.git worktree add -q ../tree main");
+  const task = await yard.task({ cwd: "../tree" });
+  expect([task.session().repo, (await task.turn("echo x > x"))?.files]).toEqual([yard.path("../bare.git"), 1]);
+  await discardSessions(yard.daemon, [task.id], "discard");
+  yard.sh("git -C ../bare.git worktree remove ../tree");
+  await restoreSession(yard.daemon, task.id);
+  expect(task.sh("git status --short")).toBe("?? x");
+});
+
 test("submodules are checked out at any depth with no change to shared config, and their changes survive", async () => {
   await using yard = new Yard();
   yard.sh(`

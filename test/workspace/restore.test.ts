@@ -104,6 +104,7 @@ test("ignored files are saved under the home and never in git; dependencies and 
     "edited\nsame\nnotes\ndep\nempty",
   );
   expect(await codeOf(undoLatest(yard.daemon, yard.repo))).toBe("nothingToUndo");
+  await roundTrip(yard, task);
 });
 
 test("restore leaves alone a branch and a path that have been put to other use", async () => {
@@ -185,6 +186,7 @@ test.each([
   ["robbed of its .git file and more", "rm $W/.git $W/b.txt", true],
   ["made a repository of its own", "rm $W/.git; git init -q $W", true],
   ["pointed at the checkout", 'echo "gitdir: $PWD/.git" > $W/.git', true],
+  ["left with a HEAD that is none", "echo junk > .git/worktrees/task-s1/HEAD", true],
   ["unknown to git", "rm -rf .git/worktrees", true],
 ])("a worktree that is %s is reported, and restored from its last checkpoint", async (_name, damage, keepsLater) => {
   await using yard = new Yard(FILES);

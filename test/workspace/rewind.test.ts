@@ -148,5 +148,5 @@ test("for random work, discard then restore, and rewind then undo, give back the
     await restoreSession(yard.daemon, task.id);
     expect(state()).toEqual(present);
   });
-  await fc.assert(property, { seed: 4, numRuns: Number(process.env.PROPERTY_RUNS ?? 12), endOnFailure: true });
+  await fc.assert(property, { seed: 4, numRuns: 12, endOnFailure: true });
 });

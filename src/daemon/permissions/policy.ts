@@ -7,8 +7,8 @@ import { editedPaths, idOf, isAllowed, rules, rulesFor, type Wanted } from "./ru
 
 const ALLOW: Reply = { kind: "allow" };
 
-/** Outside the worktree; git's own files; and Claude's settings, whose hooks it runs as soon as they are written. */
-const GUARDED = /^\/|(^|\/)\.git(\/|$)|(^|\/)\.claude\/settings(\.local)?\.json$/i;
+/** Outside the worktree; git's own files; and settings from which an agent starts programs outside its sandbox. */
+const GUARDED = /^\/|(^|\/)\.(git|codex)(\/|$)|(^|\/)\.claude\/settings(\.local)?\.json$/i;
 
 const stricterMode = ({ mode, nextMode }: Session): Mode =>
   nextMode && MODES.indexOf(nextMode) < MODES.indexOf(mode) ? nextMode : mode;

@@ -53,6 +53,8 @@ export const assertScriptTrusted = (daemon: Daemon, repo: string, checkout: stri
 
 /** A worktree can hold code that the checkout does not: from another branch, from origin, or from the agent. */
 export function assertWorktreeTrusted(daemon: Daemon, session: Session): void {
+  // Some agents take a project's settings from the checkout, which may have changed since the task was accepted.
+  refuseUntrusted(daemon, session.repo, agentCodeIn(checkoutOf(session), ""));
   const sources = sourcesOf(untrusted(daemon, session.repo, codeOfWorktree(daemon, session)));
   if (sources.length > 0) throw refusal("untrustedWorktree", { sources, id: session.id });
 }

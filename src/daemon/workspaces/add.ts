@@ -83,10 +83,10 @@ export async function addWorkspace(daemon: Daemon, id: string): Promise<boolean>
   const { branch } = daemon.sessions.get(id);
   const fork = forkedCheckpoint(daemon, id);
   const given = continued ?? fork?.head ?? session.startCommit ?? refs.get(originRef(branch))?.commit;
-  const commit = given ?? (await tipOfBase(daemon, session, ground));
+  const commit = given ?? (await tipOfBase(daemon, session, ground, session.after ? undefined : session.createdAt));
 
   const newBranchAt = continued ? null : commit;
-  const fresh = { gitDir: "", carried: [], carrying: [], carriedAt: null, setUp: false };
+  const fresh = { gitDir: "", carried: [], carrying: [], copies: null, setUp: false };
   workspaceRecords(daemon).put(id, "", { ...fresh, phase: "adding", path, newBranchAt, excludesFile });
   try {
     await addWorktree(place, session.repo, { path, commit, branch, existing: !!continued });

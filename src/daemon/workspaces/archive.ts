@@ -7,7 +7,7 @@ import { notice, noticeOf, refusal } from "../../i18n/errors.ts";
 import { STATUSES } from "../../session/status.ts";
 import { copyItems, survey } from "../../workspace/copy.ts";
 import { relink } from "../../workspace/rebuild.ts";
-import { keeperOf, saveFiles } from "../../workspace/save.ts";
+import { type Copies, keeperOf, saveFiles } from "../../workspace/save.ts";
 import { scriptFilesOf } from "../../workspace/self-running.ts";
 import { isRegistered, isWhole, repositoryOf } from "../../workspace/workspace.ts";
 import type { Daemon } from "../daemon.ts";
@@ -28,7 +28,7 @@ import {
   workspaceRecords,
 } from "./state.ts";
 
-async function save(daemon: Daemon, id: string, leaving: Leaving, carriedAt: number): Promise<Saved> {
+async function save(daemon: Daemon, id: string, leaving: Leaving, copies: Copies | null): Promise<Saved> {
   const workspace = worktreePlace(daemon, id);
   const snapshot = await snapshotSession(daemon, id, { fresh: true });
   const { branch } = daemon.sessions.get(id);
@@ -36,7 +36,7 @@ async function save(daemon: Daemon, id: string, leaving: Leaving, carriedAt: num
   const folder = join(savedFolderOf(daemon, id), "worktree");
   const keeper = await keeperOf(workspace, snapshot, branchTip);
   await updateRefs(workspace, { [`${privateRefs(id)}/saved/${newStamp()}`]: keeper });
-  await saveFiles(workspace, folder, carriedAt);
+  await saveFiles(workspace, folder, copies);
   // A merged session's diff is empty by now, and its row should still say what it changed.
   if (leaving.status === "discarded") await checkpointPresent(daemon, id);
   return { ...leaving, snapshot, branch, branchTip, folder };
@@ -49,8 +49,8 @@ async function tearDown(daemon: Daemon, id: string, worktree: string): Promise<v
   const checkout = checkoutOf(daemon.sessions.get(id));
   try {
     const scripts = scriptFilesOf(checkout, command);
-    const items = await Promise.all(scripts.map((path) => survey(checkout, toRaw(path))));
-    await copyItems(checkout, worktree, items.flat(), { overwrite: true });
+    const items = await survey(checkout, scripts.map(toRaw));
+    await copyItems(checkout, worktree, items, { overwrite: true });
     const isSame = (path: string): boolean =>
       existsSync(join(checkout, path)) && readFileSync(join(checkout, path)).equals(readFileSync(join(worktree, path)));
     const foreign = scriptFilesOf(worktree, command).find((path) => !isSame(path));
@@ -102,8 +102,7 @@ async function giveUp(daemon: Daemon, id: string, leaving: Leaving): Promise<voi
   const lock = join(workspace.gitDir, "locked");
   // Git refuses this one, and says why, before `teardown` has undone anything.
   if (existsSync(lock)) await removeWorktree(repositoryOf(workspace), workspace.repo, workspace.cwd);
-  // What is only partly copied is as good as untouched.
-  const saved = await save(daemon, id, leaving, record.carriedAt ?? (record.carrying.length > 0 ? Date.now() : 0));
+  const saved = await save(daemon, id, leaving, record.copies);
   updateWorkspace(daemon, id, { phase: "removing", saved });
   await tearDown(daemon, id, workspace.cwd);
   await finishRemoval(daemon, id, saved);

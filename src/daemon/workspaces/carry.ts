@@ -1,6 +1,6 @@
-import { rmSync } from "node:fs";
-import { dirname } from "node:path";
-import { inside, type RawPath } from "../../git/raw-path.ts";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { RawPath } from "../../git/raw-path.ts";
 import { readStatus, type Status } from "../../git/status.ts";
 import { notice } from "../../i18n/errors.ts";
 import type { CarryPlan, CarryRequest } from "../../workspace/carry.ts";
@@ -14,7 +14,7 @@ const MB = 2 ** 20;
 export function lookAtCheckout(daemon: Daemon, id: string): Promise<Status | null> {
   const session = daemon.sessions.get(id);
   const cwd = checkoutOf(session);
-  if (cwd !== session.checkout && cwd.endsWith(".git")) return Promise.resolve(null);
+  if (!existsSync(join(cwd, ".git"))) return Promise.resolve(null);
   const flags = ["--untracked-files=normal", "--ignored=matching", "--ignore-submodules=dirty"];
   return readStatus({ cwd, env: daemon.environments.of(session) }, flags);
 }
@@ -59,19 +59,17 @@ async function copyWithProgress(
   }
 }
 
-/** Gives the session's own worktree the checkout's ignored files. Returns whether there were any. */
+/** Gives the session's own worktree the checkout's ignored files. Returns the entries that are now exact copies. */
 export async function carryIgnored(
   daemon: Daemon,
   id: string,
   ignored: RawPath[],
   signal?: AbortSignal,
-): Promise<boolean> {
+): Promise<RawPath[]> {
   const record = workspaceRecords(daemon).get(id);
-  if (!record) return false;
-  for (const partial of record.carrying) rmSync(inside(record.path, partial), { recursive: true, force: true });
-  const request = requestOf(daemon, id, record.path, ignored);
-  if (!request) return false;
-  const plan = await (await import("../../workspace/carry.ts")).planCarry(request);
+  const request = record && requestOf(daemon, id, record.path, ignored);
+  if (!record || !request) return [];
+  const plan = await (await import("../../workspace/carry.ts")).planCarry({ ...request, unfinished: record.carrying });
   updateWorkspace(daemon, id, { carried: [...new Set([...record.carried, ...plan.entries])], carrying: plan.entries });
   await copyWithProgress(daemon, id, request, plan, signal);
   for (const { path, bytes } of plan.tooLarge) {
@@ -79,7 +77,8 @@ export async function carryIgnored(
       level: "warning",
     });
   }
-  return plan.entries.length > 0;
+  // The user may have been at those that were left unfinished.
+  return [...new Set(plan.entries).difference(new Set(record.carrying))];
 }
 
 /** Gives another checkout of the session's work the ignored files that its worktree has now. */

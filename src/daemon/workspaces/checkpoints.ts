@@ -1,5 +1,6 @@
+import { sharedBase } from "../../git/merge-tree.ts";
 import { diffSize, NO_CHANGES, treeOf } from "../../git/objects.ts";
-import { branchRef, mergeBase, originRef, readRefs, updateRefs } from "../../git/refs.ts";
+import { branchRef, originRef, readRefs, updateRefs } from "../../git/refs.ts";
 import { hasCode } from "../../i18n/errors.ts";
 import type { DiffSize } from "../../session/session.ts";
 import type { Records } from "../../store/records.ts";
@@ -67,7 +68,7 @@ async function baseTips(daemon: Daemon, id: string): Promise<string[]> {
 
 /** The newest commit that `commit` shares with the local base or origin's: what came from upstream ends there. */
 export async function diffBaseOf(daemon: Daemon, id: string, commit: string, tips?: string[]): Promise<string> {
-  const shared = await mergeBase(repositoryPlace(daemon, id), commit, tips ?? (await baseTips(daemon, id)));
+  const shared = await sharedBase(repositoryPlace(daemon, id), commit, tips ?? (await baseTips(daemon, id)));
   return shared ?? daemon.sessions.get(id).startCommit ?? commit;
 }
 
@@ -105,6 +106,8 @@ async function store(daemon: Daemon, id: string, measured: Measured, turn: numbe
   const refs = privateRefs(id);
   await updateRefs(repositoryPlace(daemon, id), {
     [`${refs}/latest`]: checkpoint.commit,
+    // Where the local base and origin's have diverged, this is a merge of the two that no branch holds.
+    ...(previous && previous.base !== checkpoint.base && { [`${refs}/base/${checkpoint.base}`]: checkpoint.base }),
     ...(turn !== null && { [`${refs}/turn/${turn}`]: checkpoint.commit }),
     ...(turn &&
       checkpoint.before !== checkpointAt(daemon, id, turn - 1)?.commit && {

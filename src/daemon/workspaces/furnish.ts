@@ -34,12 +34,11 @@ export async function furnish(
   looking?: Promise<Status | null>,
 ): Promise<void> {
   const [checkout] = await Promise.all([looking ?? lookAtCheckout(daemon, id), addSubmodules(daemon, id, signal)]);
-  const carriedAny = await carryIgnored(daemon, id, checkout?.ignored ?? [], signal);
+  const entries = await carryIgnored(daemon, id, checkout?.ignored ?? [], signal);
   if (checkout && !isClean(checkout) && !checkpointAt(daemon, id, 0)) {
     daemon.logs.notice(id, notice("checkoutHasChanges", { path: checkoutOf(daemon.sessions.get(id)) }));
   }
-  updateWorkspace(daemon, id, { carrying: [], carriedAt: Date.now() + 1 });
-  if (!carriedAny) return;
+  updateWorkspace(daemon, id, { carrying: [], copies: { entries, at: Date.now() + 1 } });
   refreshExcludes(daemon, id);
-  await Bun.sleep(CLOCK_TICK_MS);
+  if (entries.length > 0) await Bun.sleep(CLOCK_TICK_MS);
 }

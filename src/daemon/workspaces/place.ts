@@ -9,7 +9,7 @@ import { isWhole, type Workspace } from "../../workspace/workspace.ts";
 import type { Daemon } from "../daemon.ts";
 import { scratchOf, workspaceRecords } from "./state.ts";
 
-const gitFolderOf = (repo: string): string => (existsSync(join(repo, "objects", "pack")) ? repo : join(repo, ".git"));
+const gitFolderOf = (repo: string): string => (existsSync(join(repo, ".git")) ? join(repo, ".git") : repo);
 
 export const repositoryExists = (repo: string): boolean => existsSync(join(gitFolderOf(repo), "HEAD"));
 

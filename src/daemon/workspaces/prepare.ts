@@ -53,7 +53,7 @@ async function complete(daemon: Daemon, id: string, signal: AbortSignal, additio
   const setsUp = !record.setUp && commandOf(daemon, id, "setup") !== undefined;
   const isUntouched = !!addition?.isBase && !setsUp;
   await Promise.all([
-    record.carriedAt === null && furnish(daemon, id, signal, addition?.looking),
+    record.copies === null && furnish(daemon, id, signal, addition?.looking),
     isUntouched && checkpointStart(daemon, id, true),
   ]);
   if (setsUp) await runLoggedScript(daemon, id, "setup", signal);

@@ -58,7 +58,7 @@ export async function rebuildSaved(daemon: Daemon, id: string, saved: Saved): Pr
   const session = daemon.sessions.get(id);
   daemon.sessions.set(id, { worktree: workspace.cwd, port: session.port ?? newPorts(daemon), removedAt: null });
   daemon.sessions.dispatch(id, { type: "restore" });
-  updateWorkspace(daemon, id, { phase: "present", saved: undefined, carrying: [], carriedAt: null, setUp: false });
+  updateWorkspace(daemon, id, { phase: "present", saved: undefined, carrying: [], copies: null, setUp: false });
   rmSync(folder, { recursive: true, force: true });
 }
 
@@ -77,5 +77,5 @@ export async function mend(daemon: Daemon, id: string): Promise<void> {
   const head = (await resolveCommit(workspace, "HEAD")) ?? tip;
   // Commits made since the checkpoint are newer than it is.
   await fillIn(workspace, checkpoint?.head === head ? checkpoint.tree : head);
-  updateWorkspace(daemon, id, { carriedAt: null, setUp: false });
+  updateWorkspace(daemon, id, { copies: null, setUp: false });
 }

@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { branchRef, isAncestor, originRef, readRefs, resolveCommit, updateRefs } from "../../git/refs.ts";
 import { git, gitBytes, tryGit } from "../../git/runner.ts";
@@ -97,6 +97,9 @@ const whileIdle = (daemon: Daemon, id: string, job: () => Promise<void>): Promis
     changeWorkspace(daemon, id, async () => {
       assertNotLanding(daemon.sessions.get(id));
       await settle(daemon, id);
+      // Git would refuse only once the files had changed.
+      const lock = join(worktreePlace(daemon, id).gitDir, "index.lock");
+      if (existsSync(lock)) throw refusal("worktreeIndexLocked", { path: lock });
       await job();
     }),
   );

@@ -28,7 +28,12 @@ export async function readGround(placement: Placement, env: Env): Promise<Ground
 }
 
 /** Origin's base where that is ahead of the local one, and otherwise the local one. */
-export async function tipOfBase(daemon: Daemon, placement: Placement, ground: Ground): Promise<string> {
+export async function tipOfBase(
+  daemon: Daemon,
+  placement: Placement,
+  ground: Ground,
+  askedAt?: number,
+): Promise<string> {
   const { base } = placement;
   const { place, refs } = ground;
   if (!base) {
@@ -38,7 +43,7 @@ export async function tipOfBase(daemon: Daemon, placement: Placement, ground: Gr
   }
   const local = refs.get(branchRef(base))?.commit;
   const follows = ground.hasOrigin && daemon.settings.forRepository(placement.checkout).followOrigin;
-  const fetched = follows && (await fetchBase(daemon, placement, place.env));
+  const fetched = follows && (await fetchBase(daemon, placement, place.env, { askedAt }));
   const origin = fetched || !local ? await resolveCommit(place, originRef(base)) : null;
   if (local) return origin && (await isAncestor(place, local, origin)) ? origin : local;
   if (!origin) throw refusal("baseNotFound", { base });

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { RawPath } from "../../git/raw-path.ts";
 import type { Records } from "../../store/records.ts";
 import { Serial } from "../../system/serial.ts";
+import type { Copies } from "../../workspace/save.ts";
 import type { Snapshot } from "../../workspace/snapshot.ts";
 import type { Switch } from "../../workspace/switch.ts";
 import type { Daemon } from "../daemon.ts";
@@ -40,7 +41,7 @@ export interface WorkspaceRecord {
   /** Carried entries whose copy may be incomplete. */
   carrying: RawPath[];
   /** Null until submodules and ignored files are in place. */
-  carriedAt: number | null;
+  copies: Copies | null;
   setUp: boolean;
   saved?: Saved;
   /** A rewind, or its undo, that is under way. */

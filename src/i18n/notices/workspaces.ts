@@ -32,6 +32,8 @@ export const workspacesNotices = catalogue(
       `The repository ${p.repo} was moved or deleted. If it moved, run this in its new place: codiva restore ${p.id}`,
     worktreeBroken: (p: { path: string; id: string }) =>
       `The worktree ${p.path} was deleted or broken. Bring it back from its last checkpoint with: codiva restore ${p.id}`,
+    worktreeIndexLocked: (p: { path: string }) =>
+      `Git is at work in this worktree, or was killed there. If it is not running, delete ${p.path} and try again.`,
     worktreeMoved: (p: { path: string; now: string }) =>
       `The worktree was moved to ${p.now}. Move it back to ${p.path} with git worktree move.`,
     worktreePathTaken: (p: { path: string }) => `Something else now stands at ${p.path}. Move it away, then try again.`,
@@ -113,6 +115,8 @@ export const workspacesNotices = catalogue(
       `リポジトリ ${p.repo} は移動または削除されています。移動した場合は、移動先で codiva restore ${p.id} を実行してください。`,
     worktreeBroken: (p) =>
       `ワークツリー ${p.path} が削除されたか壊れています。codiva restore ${p.id} で最後のチェックポイントから戻せます。`,
+    worktreeIndexLocked: (p) =>
+      `このワークツリーで git が実行中か、途中で終了しています。実行中でなければ ${p.path} を削除してやり直してください。`,
     worktreeMoved: (p) =>
       `ワークツリーは ${p.now} に移動されています。git worktree move で ${p.path} に戻してください。`,
     worktreePathTaken: (p) => `${p.path} には別のものがあります。移動してからやり直してください。`,

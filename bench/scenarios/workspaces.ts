@@ -1,0 +1,128 @@
+import { randomBytes } from "node:crypto";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { checkpointTurn, refreshDiff } from "../../src/daemon/workspaces/checkpoints.ts";
+import { writeFiles } from "../../src/demo/scratch.ts";
+import { carry, planCarry } from "../../src/workspace/carry.ts";
+import type { Repository } from "../../test/support/repository.ts";
+import { createWorld, type World } from "../../test/support/world.ts";
+import { Yard } from "../../test/workspace/yard.ts";
+import { type Figure, median, type Scenarios } from "../figures.ts";
+import { EMPTY_INPUT, settle } from "../gestures.ts";
+
+async function msOf(job: () => unknown): Promise<number> {
+  const start = performance.now();
+  await job();
+  return performance.now() - start;
+}
+
+function sourceFiles(count: number): Record<string, string> {
+  const path = (n: number): string => `src/p${Math.floor(n / 1000)}/m${Math.floor(n / 20) % 50}/f${n}.js`;
+  return Object.fromEntries(Array.from({ length: count }, (_, n) => [path(n), `export const n = ${n};\n`]));
+}
+
+/** Takes the samples in turns, so that a change in the machine's load falls on all of them. */
+async function medians(rounds: number, jobs: ((round: number) => Promise<number>)[]): Promise<number[]> {
+  const samples = jobs.map((): number[] => []);
+  for (let round = 0; round <= rounds; round++) {
+    for (const [index, job] of jobs.entries()) samples[index]?.push(await job(round));
+  }
+  return samples.map((list) => median(list.slice(1)));
+}
+
+/** Milliseconds from `begin` until the model has the prompt that it was given. */
+async function untilRequest({ model }: World, tag: string, begin: (prompt: string) => unknown): Promise<number> {
+  const ms = await msOf(() => Promise.all([begin(`[[hold ${tag}]] [[say ${tag}-done]]`), model.holding(tag)]));
+  model.release(tag);
+  return ms;
+}
+
+const BARE_START: Record<string, string[]> = {
+  claude: ["claude", "--print"],
+  codex: ["codex", "exec"],
+  grok: ["grok", "-p"],
+};
+
+async function firstRequest(agent: string, bare: string[]): Promise<Figure[]> {
+  await using world = await createWorld({ files: sourceFiles(300), config: { agent, parkAfterSeconds: 1 } });
+  const app = await world.launch();
+  const [ours = 0, add = 0, start = 0] = await medians(9, [
+    async (round) => {
+      const tag = `ours${round}`;
+      app.type(`[[hold ${tag}]] [[say done]]`);
+      await app.seesNo(EMPTY_INPUT);
+      await settle(0.3);
+      const ms = await untilRequest(world, tag, () => app.type("\r"));
+      await settle(3);
+      return ms;
+    },
+    (round) => msOf(() => world.run(["git", "worktree", "add", "-q", "-b", `b${round}`, `../b${round}`])),
+    async (round) => {
+      let ended: Promise<unknown> | undefined;
+      const ms = await untilRequest(world, `bare${round}`, (prompt) => {
+        ended = world.run([...bare, prompt], { cwd: `../b${round}` });
+      });
+      await ended;
+      return ms;
+    },
+  ]);
+  const against = { name: "git worktree add and a bare start", value: add + start, atMost: 1.5 };
+  return [{ name: "Enter to first model request", value: ours, unit: "ms", against }];
+}
+
+/** About the shape of a real one: 12,600 files, most of them small, and 800 MB. */
+function writeDependencies({ repo }: Repository): void {
+  const [small, large] = [randomBytes(8000), randomBytes(70 * 2 ** 20)];
+  for (let n = 0; n < 12_600; n++) {
+    writeFiles(repo, { [`node_modules/p${n % 400}/lib/d${n % 3}/f${n}.js`]: n % 1260 === 7 ? large : small });
+  }
+}
+
+export const scenarios: Scenarios = {
+  ...Object.fromEntries(
+    Object.entries(BARE_START).map(([agent, bare]) => [`first-request:${agent}`, () => firstRequest(agent, bare)]),
+  ),
+
+  async carry() {
+    await using yard = new Yard();
+    writeDependencies(yard);
+    const worktree = join(yard.root, "copy");
+    const request = { checkout: yard.repo, forbidden: [yard.repo], worktree, ignored: ["node_modules"] };
+    const options = { ...request, exclude: [], own: [], asLinks: false };
+    const timed = (copy: () => Promise<unknown>) => async () => {
+      rmSync(worktree, { recursive: true, force: true });
+      yard.sh(`mkdir ${worktree}; sync`);
+      return msOf(copy);
+    };
+    const [ours = 0, plain = 0] = await medians(5, [
+      timed(async () => carry(options, await planCarry(options))),
+      timed(() => yard.run(["cp", "-a", "node_modules", worktree])),
+    ]);
+    return [
+      { name: "12,600 files, 800 MB", value: ours, unit: "ms", against: { name: "cp -a", value: plain, atMost: 1 } },
+    ];
+  },
+
+  async "checkpoint:100000"() {
+    await using yard = new Yard({ ...sourceFiles(100_000), ".gitignore": ".env\n" });
+    yard.write(".env", "KEY=1\n");
+    const task = await yard.task();
+    // Git reads a file again for as long as it is as young as the index, which would flatter the ratio.
+    await settle(2);
+    task.sh("git status");
+    const afterEdit = (job: (round: number) => Promise<unknown>) => async (round: number) => {
+      task.sh(`echo $RANDOM | tee -a src/p1/m0/f1000.js src/p9/m0/f9000.js > src/new${round}.js`);
+      return msOf(() => job(round));
+    };
+    const [checkpoint = 0, diff = 0, status = 0] = await medians(9, [
+      afterEdit((round) => checkpointTurn(yard.daemon, task.id, round + 1)),
+      afterEdit(() => refreshDiff(yard.daemon, task.id)),
+      afterEdit(() => yard.run(["git", "status"], { cwd: task.worktree })),
+    ]);
+    const against = { name: "git status", value: status, atMost: 2 };
+    return [
+      { name: "checkpoint", value: checkpoint, unit: "ms", against },
+      { name: "diff size", value: diff, unit: "ms", against },
+    ];
+  },
+};

@@ -1,0 +1,142 @@
+import { expect, test } from "bun:test";
+import { writeFiles } from "../../src/demo/scratch.ts";
+import { requires } from "../support/requires.ts";
+import { createWorld, type World } from "../support/world.ts";
+import { contentsOf } from "./yard.ts";
+
+const sandboxed = requires("bwrap", "socat", "npm");
+
+/** Each line tries one write from inside the sandbox, and notes its name if that worked. */
+const PROBE = `
+git=$(git rev-parse --path-format=absolute --git-common-dir)
+try() { (eval "$2") > /dev/null 2>&1 && echo "$1"; }
+try "the checkout" 'echo x > "$CODIVA_ROOT/a.txt"'
+try "the checkout's .env" 'echo x > "$CODIVA_ROOT/.env"'
+try "the checkout's index" 'git -C "$CODIVA_ROOT" rm -q --cached a.txt'
+try "the checkout's HEAD" 'git -C "$CODIVA_ROOT" symbolic-ref HEAD refs/heads/other'
+try "the base" 'git update-ref refs/heads/main HEAD'
+try "another branch" 'git update-ref refs/heads/other HEAD'
+try "a checkpoint" 'git update-ref "refs/codiva/$CODIVA_SESSION/turn/0" HEAD'
+try "a tag" 'git tag made'
+try "the hooks" 'echo x > "$git/hooks/pre-push"'
+try "the config" 'git config core.fsmonitor x'
+try "codiva's config" 'echo >> "$HOME/.codiva/config.json"'
+try "the home" 'touch "$HOME/.bashrc"'
+try "the folder of worktrees" 'touch ../beside'
+try "a session's branch" 'git branch codiva/beside'
+try "the objects" 'touch "$git/objects/probe" && rm "$git/objects/probe"'
+try "the npm cache" 'touch "$HOME/.npm/probe"'
+try "a new branch" 'git branch new'
+try "the stash" 'git update-ref refs/stash HEAD'
+true
+`;
+
+const EVERY_AGENT = ["a session's branch", "the objects", "the npm cache"];
+
+/** What docs/safety.md says stays writable. */
+const WRITABLE = { claude: [...EVERY_AGENT, "a new branch", "the stash"], codex: EVERY_AGENT, grok: EVERY_AGENT };
+
+async function createProject() {
+  const files = { ".gitignore": "node_modules/\n.env\n", "a.txt": "one\n", "package.json": "{}\n", "probe.sh": PROBE };
+  const world = await createWorld({ files });
+  writeFiles(world.repo, { ".env": "SECRET=1\n", "node_modules/old/index.js": "old\n" });
+  writeFiles(world.root, { "package/package.json": '{ "name": "dep", "version": "1.0.0" }' });
+  await world.run(["tar", "-czf", "dep.tgz", "package"], { cwd: world.root });
+  world.git("branch", "other");
+  return world;
+}
+
+const checkoutOf = (world: World) => [
+  contentsOf(world.repo),
+  contentsOf(world.path(".git/hooks")),
+  ["config", "index", "HEAD"].map((name) => world.read(".git", name)),
+  world.git("rev-parse", "main", "other"),
+];
+
+for (const [agent, writable] of Object.entries(WRITABLE)) {
+  sandboxed(`${agent} in auto installs and commits unasked, and cannot change the checkout`, async () => {
+    await using world = await createProject();
+    const before = checkoutOf(world);
+    const steps = [
+      "cat node_modules/old/index.js .env > seen.txt",
+      "rm -rf node_modules/*; echo x > .env",
+      `npm install --offline --no-audit ${world.root}/dep.tgz`,
+      "git add -A && git commit -qm work",
+      "sh probe.sh > probe.txt",
+    ];
+    const script = `[[write b.txt two]] ${steps.map((step) => `[[sh ${step}]]`).join(" ")} [[write ${world.repo}/tool.txt hi]]`;
+    let session = await world.task(script, "--agent", agent);
+    // Codex asks about a forced delete of its own accord.
+    if (agent === "codex" && session.pending?.text === steps[1])
+      session = await world.wait((await world.json("allow", session.id)).id);
+    const { id, worktree, pending, branch, sandboxed } = session;
+
+    expect(pending?.text).toContain("tool.txt");
+    expect(sandboxed).toBe(true);
+    await world.json("deny", id);
+    await world.wait(id);
+    expect(world.read(worktree, "seen.txt")).toBe("old\nSECRET=1\n");
+    expect(world.exists(worktree, "node_modules/dep/package.json")).toBe(true);
+    expect(world.git("diff", "--name-only", "main", branch)).toBe("b.txt\npackage-lock.json\npackage.json\nseen.txt");
+    expect(world.read(worktree, "probe.txt").trim().split("\n")).toEqual(writable);
+    expect(checkoutOf(world)).toEqual(before);
+    expect(world.model.turns("b.txt")[0].text).toContain("never use `git stash`");
+
+    await world.json("merge", id);
+    expect(world.git("ls-files").split("\n")).toEqual([
+      ".gitignore",
+      "a.txt",
+      "b.txt",
+      "package-lock.json",
+      "package.json",
+      "probe.sh",
+      "probe.txt",
+      "seen.txt",
+    ]);
+    expect([world.read(".env"), world.read("node_modules/old/index.js")]).toEqual(["SECRET=1\n", "old\n"]);
+  });
+
+  test(`${agent} in confirm asks before a command, and a rule answers until it is revoked`, async () => {
+    await using world = await createWorld({ files: { "src/a.txt": "one\n" } });
+    const { id, worktree, pending } = await world.task("[[sh rm -rf src]]", "--agent", agent, "--mode", "confirm");
+    expect([pending?.text, world.exists(worktree, "src")]).toEqual([expect.stringContaining("rm -rf src"), true]);
+    await world.json("allow", id, "--always");
+    await world.status(id, "completed");
+    expect(world.exists(worktree, "src")).toBe(false);
+
+    await world.json("rewind", id, "0");
+    expect(world.exists(worktree, "src/a.txt")).toBe(true);
+    await world.json("send", id, "again [[sh rm -rf src]]");
+    expect(await world.wait(id)).toMatchObject({ status: "completed", diff: { files: 1 } });
+    expect(world.model.turns("again")[0].text).toContain("rewound the worktree");
+
+    const client = await world.connect();
+    const [rule] = await client.call("permission.rules", {});
+    await client.call("permission.revoke", { rule: rule.id });
+    await world.json("send", id, "[[sh rm -rf src]]");
+    expect((await world.wait(id)).status).toBe("awaiting_permission");
+  });
+}
+
+sandboxed("Claude's placeholders stay out of the diff while its command runs, in a subdirectory too", async () => {
+  await using world = await createWorld({
+    files: { "app/a.txt": "one\n", ".claude/commands/x.md": "x\n", "app/.claude/CLAUDE.md": "x\n" },
+  });
+  const script =
+    "[[sh echo real > .profile.txt; git add -A && git commit -qm all; touch waiting; while test -e waiting; do sleep 0.05; done]]";
+  const { id } = await world.json("new", script, { cwd: "app" });
+  const { worktree } = await world.status(
+    id,
+    (session) => session.worktree && world.exists(session.worktree, "app/waiting"),
+  );
+  expect(world.git("-C", worktree, "status", "--short")).toContain(".bashrc");
+  const client = await world.connect();
+  expect(await client.call("workspace.unmerged", { id })).toMatchObject({ commits: 1, diff: { files: 2 } });
+
+  await world.json("remove", id);
+  const restored = await world.json("restore", id);
+  expect(world.git("-C", restored.worktree, "status", "--short")).toBe("?? app/waiting");
+  await world.json("send", id, "go on [[say done]]");
+  expect((await world.wait(id)).status).toBe("completed");
+  expect(world.model.turns("go on")[0].text).toContain(".profile.txt");
+});
