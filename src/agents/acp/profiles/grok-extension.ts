@@ -66,16 +66,10 @@ export class GrokExtension implements Extension {
     if (!this.line.sessionId) return;
     if (method === "_x.ai/queue/changed") this.#sawPrompt(fieldsOf(params).runningPromptId);
     const update = fieldsOf(params).update as GrokUpdate | undefined;
-    switch (update?.sessionUpdate) {
-      case "retry_state":
-        return this.#retried(update);
-      case "response_completed":
-        return this.#spent(update.usage ?? {});
-      case "turn_completed":
-        return this.#turnCompleted(update.stop_reason);
-      default:
-        if (update) this.#tasks.apply(update);
-    }
+    if (update?.sessionUpdate === "retry_state") this.#retried(update);
+    else if (update?.sessionUpdate === "response_completed") this.#spent(update.usage ?? {});
+    else if (update?.sessionUpdate === "turn_completed") this.#turnCompleted(update.stop_reason);
+    else if (update) this.#tasks.apply(update);
   }
 
   onRequest(method: string, params: unknown): unknown {

@@ -3,7 +3,8 @@ import { itemsOf, textOf } from "../wire.ts";
 
 export type TaskUpdate =
   | { sessionUpdate: "background_tasks"; tasks: { task_id: string; status: string }[] }
-  | { sessionUpdate: "task_completed"; will_wake?: boolean }
+  | { sessionUpdate: "task_backgrounded"; task_id: string }
+  | { sessionUpdate: "task_completed"; task_snapshot: { task_id: string }; will_wake?: boolean }
   | { sessionUpdate: "subagent_spawned" | "subagent_finished"; subagent_id: string; will_wake?: boolean };
 
 /** How long a finished task may take to start the turn that it promised. */
@@ -11,19 +12,22 @@ const WAKE_MS = 5000;
 
 /** Grok's background commands and sub-agents. One that wakes a turn counts as alive until then, or all would seem done. */
 export class GrokTasks {
-  #commands: string[] = [];
-  readonly #subAgents = new Set<string>();
+  readonly #alive = new Set<string>();
+  /** Grok's list of tasks comes late and out of order, so it cannot bring one of these back. */
+  readonly #ended = new Set<string>();
+  #reported: string[] = [];
   #waking: Timer | undefined;
 
   constructor(private readonly host: AgentHost) {}
 
   apply(update: TaskUpdate): void {
     if (update.sessionUpdate === "background_tasks") {
-      const alive = itemsOf(update.tasks).filter(({ status }) => status === "running");
-      this.#commands = alive.map(({ task_id }) => textOf(task_id));
-    } else if (update.sessionUpdate === "subagent_spawned") this.#subAgents.add(textOf(update.subagent_id));
-    else if (update.sessionUpdate === "subagent_finished") this.#subAgents.delete(textOf(update.subagent_id));
-    else if (update.sessionUpdate !== "task_completed") return;
+      for (const { task_id, status } of itemsOf(update.tasks)) this.#set(task_id, status === "running");
+    } else if (update.sessionUpdate === "task_backgrounded") this.#set(update.task_id, true);
+    else if (update.sessionUpdate === "task_completed") this.#set(update.task_snapshot.task_id, false);
+    else if (update.sessionUpdate === "subagent_spawned") this.#set(update.subagent_id, true);
+    else if (update.sessionUpdate === "subagent_finished") this.#set(update.subagent_id, false);
+    else return;
 
     if ("will_wake" in update && update.will_wake) this.#waking ??= setTimeout(() => this.woke(), WAKE_MS).unref();
     if (!this.#waking) this.#report();
@@ -36,7 +40,15 @@ export class GrokTasks {
     this.#report();
   }
 
+  #set(id: string, isAlive: boolean): void {
+    if (!isAlive) this.#ended.add(id);
+    if (this.#ended.has(id)) this.#alive.delete(id);
+    else if (textOf(id)) this.#alive.add(id);
+  }
+
   #report(): void {
-    this.host.emit({ type: "tasks", ids: [...this.#commands, ...this.#subAgents] });
+    const ids = [...this.#alive];
+    if (!Bun.deepEquals(ids, this.#reported)) this.host.emit({ type: "tasks", ids });
+    this.#reported = ids;
   }
 }
