@@ -69,6 +69,11 @@ test("nothing that an agent wrote acts on the terminal, or runs over the width",
   );
 });
 
+test("Markdown nested past reason shows as it was written", () => {
+  const text = `${"> - ".repeat(1400)}end`;
+  expect(bare(markdownLines(text, 40)).join(" ")).toBe(text);
+});
+
 test("a wrapped address links to the whole of it on every row, and only http and https link", () => {
   const url = `https://example.test/${"path/".repeat(12)}end`;
   const output = `see ${url}.`;

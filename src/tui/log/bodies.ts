@@ -60,7 +60,7 @@ export class Bodies {
         this.#reading.delete(key);
         this.#counts.set(seq, Math.max(1, parts));
         this.#parts.set(key, { size, slices: sliceText(text) });
-        this.context.render();
+        this.context.render(0);
       },
       (error) => this.context.fail(error),
     );

@@ -4,6 +4,7 @@ import type { ViewContext } from "../view.ts";
 
 const PAGE = 64;
 const KEPT = 16 * PAGE;
+const STREAMING_FRAME_MS = 80;
 
 interface Held {
   entry: LogEntry;
@@ -28,6 +29,7 @@ export class LogEntries {
       if (update.id !== context.id) return;
       if (update.staleFrom !== null) this.#distrust();
       this.#take(update, ++this.#clock);
+      context.render(update.entries.some(({ kind }) => kind === "user") ? 0 : STREAMING_FRAME_MS);
     });
     this.#stops = [stopListening, context.onReconnect(() => this.#watch())];
     this.#watch();
@@ -76,6 +78,7 @@ export class LogEntries {
       (page) => {
         this.#isWatching = true;
         this.#take(page, asOf);
+        this.context.render(0);
       },
       (error) => this.context.fail(error),
     );
@@ -93,6 +96,7 @@ export class LogEntries {
         (page) => {
           if (page.entries.length > 0) this.#reading.delete(from);
           this.#take(page, asOf);
+          this.context.render(0);
         },
         (error) => this.context.fail(error),
       );
@@ -105,6 +109,5 @@ export class LogEntries {
     for (const entry of entries) {
       if ((this.#held.get(entry.seq)?.asOf ?? 0) <= asOf) this.#held.set(entry.seq, { entry, asOf });
     }
-    this.context.render();
   }
 }

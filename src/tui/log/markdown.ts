@@ -2,12 +2,15 @@ import { Markdown, type MarkdownTheme } from "@earendil-works/pi-tui/dist/compon
 import { printable } from "../../session/text.ts";
 import { codeAppearance, syntaxMarks } from "../code/highlight.ts";
 import { linkMarks, type Mark, paintLine } from "../code/paint.ts";
-import { withLinks } from "../lines.ts";
+import { withLinks, wrap } from "../lines.ts";
 import { Lru } from "../scroll/lru.ts";
 import { plain, theme } from "../theme.ts";
 
 /** Stands for a code fence. Its line is dropped, so that a block that spans two entries shows as one. */
 const FENCE = "\0";
+
+/** Laying out quotes and lists within each other takes minutes at a depth of some hundreds, so those show plain. */
+const DEEP_NESTING = /^(?:[ \t]*(?:>|[-+*][ \t]|\d{1,9}[.)][ \t])){13}/m;
 
 const settled = new Lru<string, Mark[][]>(8);
 
@@ -59,9 +62,11 @@ export class MarkdownText {
   }
 
   lines(text: string, width: number): string[] {
+    const safe = printable(text);
+    if (DEEP_NESTING.test(safe)) return wrap(withLinks(safe), width);
     if (this.#appearance !== codeAppearance()) this.#markdown.invalidate();
     this.#appearance = codeAppearance();
-    this.#markdown.setText(printable(text));
+    this.#markdown.setText(safe);
     return this.#markdown.render(width).flatMap((line) => {
       if (!line.includes(FENCE)) return line.trimEnd();
       const rest = line.replaceAll(FENCE, "").trimEnd();
@@ -71,3 +76,8 @@ export class MarkdownText {
 }
 
 export const markdownLines = (text: string, width: number): string[] => new MarkdownText().lines(text, width);
+
+/** The first message takes the parser twenty times as long as the next. This spends that time before a log opens. */
+export function warmUp(): void {
+  markdownLines("# a\n\n**b** *c* `d` https://example.com\n\n- e\n\n1. f\n\n```\ng\n```\n", 80);
+}

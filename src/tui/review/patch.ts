@@ -98,7 +98,7 @@ export class Patch {
         this.#pages.set(number, read);
         this.total = read.total;
         if (number === 0) this.hunks = read.hunks;
-        this.context.render();
+        this.context.render(0);
       },
       (error) => this.context.fail(error),
     );

@@ -69,9 +69,9 @@ export class Review {
       this.fileList.point(index);
       this.diff.refresh(patch);
     } else this.openFile(this.fileList.index);
-    this.context.render();
+    this.context.render(0);
     await comments;
-    this.context.render();
+    this.context.render(0);
   }
 
   /** `line` is an index in the file's patch. Going to one unfolds the file. */

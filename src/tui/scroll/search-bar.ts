@@ -5,6 +5,7 @@ import { Field } from "../input/field.ts";
 import type { Hint } from "../keymap.ts";
 import { fit, widthOf } from "../lines.ts";
 import { theme } from "../theme.ts";
+import type { ViewContext } from "../view.ts";
 import { searchKeys } from "./keys.ts";
 
 export type Direction = 1 | -1;
@@ -24,7 +25,7 @@ export class SearchBar {
 
   constructor(
     private readonly find: (query: string, direction: Direction) => Promise<boolean>,
-    private readonly host: { render(): void; fail(error: unknown): void },
+    private readonly host: Pick<ViewContext, "render" | "fail">,
   ) {}
 
   get query(): string {
@@ -51,7 +52,7 @@ export class SearchBar {
       .catch((error) => this.host.fail(error))
       .then((found) => {
         this.#outcome = found === false && query === this.query ? "none" : null;
-        this.host.render();
+        this.host.render(0);
         return found !== false;
       });
     return this.#searches;
