@@ -69,7 +69,7 @@ export class GrokExtension implements Extension {
     if (update?.sessionUpdate === "retry_state") this.#retried(update);
     else if (update?.sessionUpdate === "response_completed") this.#spent(update.usage ?? {});
     else if (update?.sessionUpdate === "turn_completed") this.#turnCompleted(update.stop_reason);
-    else if (update) this.#tasks.apply(update);
+    else if (update) this.#tasks.apply(update, this.line.turns.current?.prompts === 0);
   }
 
   onRequest(method: string, params: unknown): unknown {

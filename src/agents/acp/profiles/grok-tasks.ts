@@ -20,7 +20,8 @@ export class GrokTasks {
 
   constructor(private readonly host: AgentHost) {}
 
-  apply(update: TaskUpdate): void {
+  /** `isAwake`: the turn that a task wakes may begin before the task is said to have ended. */
+  apply(update: TaskUpdate, isAwake: boolean): void {
     if (update.sessionUpdate === "background_tasks") {
       for (const { task_id, status } of itemsOf(update.tasks)) this.#set(task_id, status === "running");
     } else if (update.sessionUpdate === "task_backgrounded") this.#set(update.task_id, true);
@@ -29,7 +30,8 @@ export class GrokTasks {
     else if (update.sessionUpdate === "subagent_finished") this.#set(update.subagent_id, false);
     else return;
 
-    if ("will_wake" in update && update.will_wake) this.#waking ??= setTimeout(() => this.woke(), WAKE_MS).unref();
+    if (!isAwake && "will_wake" in update && update.will_wake)
+      this.#waking ??= setTimeout(() => this.woke(), WAKE_MS).unref();
     if (!this.#waking) this.#report();
   }
 
