@@ -111,7 +111,8 @@ export class AcpConnection implements AgentConnection, Line {
   }
 
   async setModel(model: string | null): Promise<boolean> {
-    if (!this.sessionId) return false;
+    // A change in mid-turn could take our instructions from the rest of that turn.
+    if (!this.sessionId || this.turns.current) return false;
     const changed = this.#useModel(model).then(() => true);
     return (await ifAnswered(changed, MODEL_CHANGE_MS)) ?? false;
   }

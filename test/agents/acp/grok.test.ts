@@ -95,9 +95,18 @@ test("a denial ends the turn with no error, a reason reaches the model, and a pl
   await line.turn("[[tool enter_plan_mode {}]] [[tool exit_plan_mode {}]]");
   expect(line.asks.at(-1).action).toBe("plan");
   expect(bare.model.turns().at(-1).text).not.toContain("exit approved");
+  expect(bare.model.turns().at(-1).text).toContain("PLAN-AGAIN");
   line.reply = () => ({ kind: "allow" });
   await line.turn("[[tool exit_plan_mode {}]]");
   expect(bare.model.turns().at(-1).text).toContain("exit approved");
+
+  line.reply = () => ({ kind: "deny", reason: "NOT-NOW" });
+  await line.turn("[[ask Which?|A|B]]");
+  expect(bare.model.turns().at(-1).text).toContain("NOT-NOW");
+  line.reply = () => ({ kind: "answer", answers: [["B"], ["C", "E"]] });
+  await line.turn("[[ask Which?|A|B;;*And?|C|D|E]]");
+  expect(line.asks.at(-1).questions.map(({ multiSelect }) => multiSelect)).toEqual([false, true]);
+  expect(bare.model.turns().at(-1).text).toMatch(/Which\?"="B".*And\?"="C, E"/s);
 
   await line.turn("[[todo 3]] [[done 1]]");
   const states = line

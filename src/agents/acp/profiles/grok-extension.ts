@@ -4,6 +4,7 @@ import type { Question } from "../../../session/request.ts";
 import type { Message } from "../../contract.ts";
 import { causeOf } from "../../failure.ts";
 import { RpcError } from "../../rpc.ts";
+import { denialText } from "../../tool-facts.ts";
 import type { Extension, Line } from "../profile.ts";
 import { amountOf, fieldsOf, itemsOf, textOf } from "../wire.ts";
 import { GrokTasks, type TaskUpdate } from "./grok-tasks.ts";
@@ -139,8 +140,11 @@ export class GrokExtension implements Extension {
     const questions = itemsOf(asked).map(questionOf);
     if (questions.length === 0) return { outcome: "cancelled" };
     const reply = await this.line.turns.ask({ kind: "question", questions, blocking: true });
-    if (reply.kind !== "answer") return { outcome: "cancelled" };
-    const answers = questions.map(({ text }, index) => [text, reply.answers[index] ?? []]);
+    // A cancelled question can carry no reason, so a reason goes as the answer.
+    const declined = reply.kind === "deny" && reply.reason ? questions.map(() => [denialText(reply)]) : null;
+    const given = reply.kind === "answer" ? reply.answers : declined;
+    if (!given) return { outcome: "cancelled" };
+    const answers = questions.map(({ text }, index) => [text, given[index] ?? []]);
     return { outcome: "accepted", answers: Object.fromEntries(answers) };
   }
 
