@@ -1,6 +1,8 @@
 import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+// Loaded now, since an install replaces these files before its outcome is put into words.
+import "../i18n/describe.ts";
 import { hasCode, messageOf, notice, refusal } from "../i18n/errors.ts";
 import type { Notice } from "../session/notice.ts";
 import type { Env } from "../system/paths.ts";
