@@ -1,11 +1,9 @@
 import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Message, OpenOptions } from "../contract.ts";
+import { isSlashCommand } from "../slash-command.ts";
 import type { Memo } from "./memo.ts";
 import type { Profile } from "./profile.ts";
-
-/** An agent finds its own command only at the very start of a prompt. */
-const isSlashCommand = ({ text }: Message): boolean => /^\/[\w:.-]+(\s|$)/.test(text);
 
 const tagged = (tag: string, text: string): string =>
   text && `<${tag}>\n${text.replaceAll(`</${tag}`, `<\\/${tag}`)}\n</${tag}>\n\n`;
@@ -39,7 +37,7 @@ export class Preface {
   }
 
   before(message: Message): string {
-    if (isSlashCommand(message)) return "";
+    if (isSlashCommand(message.text)) return "";
     const instructions = this.memo.values.told === this.#hash ? "" : this.options.instructions;
     const forgotten = this.#unfinished && existsSync(this.#unfinished) ? readFileSync(this.#unfinished, "utf8") : "";
     return tagged("codiva-instructions", instructions) + tagged("codiva-earlier", forgotten && UNFINISHED + forgotten);
@@ -47,13 +45,13 @@ export class Preface {
 
   /** The agent has the message, for now. */
   accepted(message: Message): void {
-    if (this.#unfinished && !isSlashCommand(message)) appendFileSync(this.#unfinished, `${message.text}\n\n`);
+    if (this.#unfinished && !isSlashCommand(message.text)) appendFileSync(this.#unfinished, `${message.text}\n\n`);
     else this.finished(message);
   }
 
   /** The agent will keep the message, and so its preface. */
   finished(message: Message): void {
-    if (isSlashCommand(message)) return;
+    if (isSlashCommand(message.text)) return;
     if (this.memo.values.told !== this.#hash) this.memo.save({ told: this.#hash });
     if (this.#unfinished) rmSync(this.#unfinished, { force: true });
   }

@@ -92,13 +92,16 @@ test("a denial ends the turn with no error, a reason reaches the model, and a pl
   expect(bare.model.turns().at(-1).text).toContain("KEEP-IT");
 
   line.reply = () => ({ kind: "deny", reason: "PLAN-AGAIN" });
-  await line.turn("[[tool enter_plan_mode {}]] [[tool exit_plan_mode {}]]");
-  expect(line.asks.at(-1).action).toBe("plan");
-  expect(bare.model.turns().at(-1).text).not.toContain("exit approved");
+  await line.turn("[[tool enter_plan_mode {}]]");
+  const planFile = /Plan file: (.*)/.exec(line.tools.at(-1).output)[1];
+  await line.turn(
+    `[[tool write ${JSON.stringify({ file_path: planFile, content: "The plan" })}]] [[tool exit_plan_mode {}]]`,
+  );
+  expect(line.asks.at(-1)).toMatchObject({ action: "plan", text: "The plan" });
   expect(bare.model.turns().at(-1).text).toContain("PLAN-AGAIN");
   line.reply = () => ({ kind: "allow" });
   await line.turn("[[tool exit_plan_mode {}]]");
-  expect(bare.model.turns().at(-1).text).toContain("exit approved");
+  expect(bare.model.turns().at(-1).text).toMatch(/plan has been approved/i);
 
   line.reply = () => ({ kind: "deny", reason: "NOT-NOW" });
   await line.turn("[[ask Which?|A|B]]");
