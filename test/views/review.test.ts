@@ -191,3 +191,45 @@ test("the review follows the agent and keeps your place; seen marks, ranges, rev
   await app.sees("3 files");
   expect(world.read(join(worktree, "a.txt"))).toBe("first\n");
 });
+
+test("the mouse chooses files, lines and ranges; in Japanese and at 40x10, the review stays usable", async () => {
+  await using world = await createPlayerWorld({ files: { "b.js": source } });
+  await sessionWith(world, `printf '一行目\\n二行目\\n三行目\\n' > 日本語.txt; sed 's/;/ ;/' b.js > new; mv new b.js`);
+  const app = await world.launch({ cols: 80, rows: 24, env: { CODIVA_LANG: "ja" } });
+  await openReview(app);
+  await app.sees("- const value1 = 1;");
+  for (let turn = 0; turn < 10; turn++) app.mouse("wheelDown", { x: 50, y: 10 });
+  await app.sees(/❯ 30 +- const value30 /);
+
+  app.click("日本語.txt");
+  await app.sees("+ 三行目");
+  app.click("二行目");
+  await app.sees(/❯ +2 \+ 二行目/);
+  app.press("ｖ");
+  app.click("三行目");
+  app.resize(40, 10);
+  await app.sees(/^┃ +2 \+ 二行目.*\n❯ +3 \+ 三行目/m);
+  app.press("c");
+  await app.sees("日本語.txt:2-3 へのコメント");
+  await app.submit("短くして");
+  await app.sees("┃ 短くして");
+});
+
+test("a review with nothing to show says why", async () => {
+  await using world = await createPlayerWorld();
+  const { worktree } = await world.task("Play");
+  const app = await world.launch();
+  await openReview(app);
+  await app.sees("Nothing has changed since the base.");
+  app.press(..."jkGg][lh zrRxyvovfjf", "enter", "pagedown", "S");
+  await app.sees("No comments yet");
+  app.press("t");
+  await app.sees("The last turn changed nothing.");
+
+  app.press("t");
+  await app.sees("Nothing has changed since the base.");
+
+  world.write(join(worktree, "late.txt"), "read again after a reconnect\n");
+  await world.killDaemon();
+  await app.sees("+ read again after a reconnect");
+});

@@ -23,6 +23,7 @@ export class LogEntries {
   /** What is older may have been rewritten unseen: it still shows, and is read again. */
   #trustedFrom = 0;
   #isWatching = false;
+  #inView: [first: number, last: number] = [0, 0];
 
   constructor(private readonly context: ViewContext) {
     const stopListening = context.link.on("log", (update) => {
@@ -47,10 +48,15 @@ export class LogEntries {
     return this.#held.get(seq)?.entry;
   }
 
-  /** Reads ahead on both sides of what shows, and lets go of what is far from it. */
+  /** Reads ahead on both sides of what shows. What is far from it may be let go. */
   keepAround(first: number, last: number): void {
     this.get(Math.max(1, first - PAGE / 2));
     this.get(Math.min(this.total, last + PAGE / 2));
+    this.#inView = [first, last];
+  }
+
+  #forgetFarEntries(): void {
+    const [first, last] = this.#inView;
     if (this.#held.size <= KEPT) return;
     for (const seq of this.#held.keys()) {
       const isNear = seq > first - 3 * PAGE && seq < last + 3 * PAGE;
@@ -106,6 +112,7 @@ export class LogEntries {
 
   #take({ entries, total }: LogPage, asOf: number): void {
     this.total = Math.max(this.total, total);
+    this.#forgetFarEntries();
     for (const entry of entries) {
       if ((this.#held.get(entry.seq)?.asOf ?? 0) <= asOf) this.#held.set(entry.seq, { entry, asOf });
     }

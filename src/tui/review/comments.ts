@@ -76,7 +76,7 @@ export class Comments {
   async send(): Promise<void> {
     const words = reviewWords();
     await this.load();
-    if (this.all.length === 0) return this.context.flash(words.noComments(reviewKeys.nameOf("comment")));
+    if (this.all.length === 0) return this.context.flash(words.noComments(reviewKeys.nameOf("comment")), "warning");
     const { sent } = await this.context.link.call("review.send", { id: this.context.id });
     await this.load();
     this.context.flash(words.sent(sent));

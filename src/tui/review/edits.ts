@@ -23,7 +23,7 @@ export async function writeComment(review: Review): Promise<void> {
     return text === null ? undefined : comments.save(address, comment, text, comment);
   }
   const range = diff.selection();
-  if (!range || !diff.patch) return context.flash(reviewWords().notALine);
+  if (!range || !diff.patch) return context.flash(reviewWords().notALine, "warning");
   const here = diff.anchor === null ? diff.document.commentsAt(diff.cursor) : [];
   const existing = here.find(({ side }) => side === range.side || !diff.document.isSplit);
   const { address } = diff.patch;
@@ -37,7 +37,7 @@ export async function writeComment(review: Review): Promise<void> {
 export async function deleteComment(review: Review): Promise<void> {
   const comment = chosenComment(review);
   if (comment) await review.comments.delete(comment);
-  else review.context.flash(reviewWords().noCommentHere);
+  else review.context.flash(reviewWords().noCommentHere, "warning");
 }
 
 export async function copyLines({ context, diff }: Review): Promise<void> {
@@ -52,7 +52,7 @@ export async function copyLines({ context, diff }: Review): Promise<void> {
   }
   const range = diff.selection();
   if (range) context.copy(range.lines.map(({ text }) => text).join("\n"));
-  else context.flash(reviewWords().notALine);
+  else context.flash(reviewWords().notALine, "warning");
   diff.anchor = null;
 }
 

@@ -136,7 +136,7 @@ export class ReviewScreen implements View {
       fold: () => review.toggleFold(),
       range: () => review.refresh(review.changed.range === "all" ? "turn" : "all"),
       split: () => {
-        if (this.#diffWidth < ROOM.splitOnRequest) context.flash(reviewWords().tooNarrow);
+        if (this.#diffWidth < ROOM.splitOnRequest) context.flash(reviewWords().tooNarrow, "warning");
         else this.#wantsSplit = !(this.#wantsSplit ?? this.#diffWidth >= ROOM.split);
       },
       side: () => {
@@ -161,7 +161,7 @@ export class ReviewScreen implements View {
   async #stepMatch(direction: Direction): Promise<void> {
     const { search } = this.#review;
     if (!search.query) search.open();
-    else if (!(await search.step(direction))) this.context.flash(reviewWords().noMatch);
+    else if (!(await search.step(direction))) this.context.flash(reviewWords().noMatch, "warning");
   }
 
   #back(): void {

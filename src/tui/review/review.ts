@@ -103,7 +103,7 @@ export class Review {
     if (shown?.total === null && !this.diff.document.isFolded) await shown.fetch(0);
     if (this.diff.toHunk(direction)) return;
     const index = this.fileList.index + direction;
-    if (!this.changed.files[index]) return this.context.flash(reviewWords().lastChange);
+    if (!this.changed.files[index]) return this.context.flash(reviewWords().lastChange, "warning");
     this.openFile(index, 0);
     const { patch } = this.diff;
     if (direction > 0 || !patch || this.diff.document.isFolded) return;
@@ -130,7 +130,7 @@ export class Review {
 
   async openComment({ path, side, endLine }: ReviewComment): Promise<void> {
     const patch = this.changed.patchOf(this.changed.files[this.changed.indexOf(path)]);
-    if (!patch) return this.context.flash(reviewWords().notInDiff);
+    if (!patch) return this.context.flash(reviewWords().notInDiff, "warning");
     const { index } = await this.context.link.call("review.locate", { ...patch.address, side, line: endLine });
     this.#goTo(path, index);
     this.focus = "diff";
