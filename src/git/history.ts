@@ -15,6 +15,10 @@ export const subjectsOf = async (place: GitPlace, range: string): Promise<string
 export const remoteBranchesHolding = async (place: GitPlace, commit: string): Promise<string[]> =>
   linesOf(await git(place, ["for-each-ref", "--format=%(refname:lstrip=2)", "--contains", commit, "refs/remotes"]));
 
+/** The paths in which a merge commit differs from all of its parents. */
+export const pathsMergedIn = async (place: GitPlace, merge: string): Promise<string[]> =>
+  splitNul(await git(place, ["diff-tree", "-r", "-c", "-z", "--name-only", "--no-commit-id", merge]));
+
 /** Those of `paths` that hold a conflict's markers in `tree`. */
 export async function pathsWithMarkers(place: GitPlace, tree: string, paths: string[]): Promise<string[]> {
   if (paths.length === 0) return [];

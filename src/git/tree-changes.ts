@@ -55,14 +55,20 @@ export interface PatchOptions {
   of?: Pick<TreeChange, "status" | "path" | "oldPath">;
   /** With the content of binary files, so that the patch can be applied. */
   binary?: boolean;
+  /** Lines around each change. */
+  context?: number;
 }
 
 export function patchBetween(place: GitPlace, from: string, to: string, options: PatchOptions = {}): Promise<Buffer> {
-  const { of, binary } = options;
+  const { of, binary, context = 3 } = options;
   // A path also matches a folder of that name on the other side, whose files the filter leaves out.
   const only = of ? [`--diff-filter=${of.status}`, "--", of.path, of.oldPath ?? of.path] : [];
-  return gitBytes(place, [...DIFF_TREE, "-p", "-M", ...(binary ? ["--binary"] : []), from, to, ...only], {
-    env: { GIT_LITERAL_PATHSPECS: "1", GIT_DIFF_OPTS: undefined },
-    config: { "diff.suppressBlankEmpty": "false" },
-  });
+  return gitBytes(
+    place,
+    [...DIFF_TREE, "-p", `-U${context}`, "-M", ...(binary ? ["--binary"] : []), from, to, ...only],
+    {
+      env: { GIT_LITERAL_PATHSPECS: "1", GIT_DIFF_OPTS: undefined },
+      config: { "diff.suppressBlankEmpty": "false" },
+    },
+  );
 }

@@ -20,7 +20,7 @@ export interface Plan {
 export interface Built {
   commit: string;
   tree: string;
-  /** `squash`, where a rebase could not keep what the branch's own merges resolved. */
+  /** Not the one asked for, where that could not keep what the branch's own merges resolved. */
   strategy: MergeStrategy;
 }
 
@@ -39,9 +39,11 @@ class Builder {
 
   async build(): Promise<Built | null> {
     await this.#resetTo(this.plan.tip);
-    await this.#takeUpstream();
+    // Where base and origin conflict, only the session's own merge of the two can have resolved it.
+    const hasUpstream = await this.#withoutConflict(() => this.#takeUpstream());
+    if (!hasUpstream) await this.#resetTo(this.plan.tip);
     const onto = await this.#head();
-    const strategy = await this[this.plan.strategy](onto);
+    const strategy = await this[hasUpstream ? this.plan.strategy : "merge"](onto);
     const commit = await this.#head();
     const tree = await treeOf(this.stage, commit);
     if (tree === (await treeOf(this.stage, onto))) return null;
@@ -77,12 +79,8 @@ class Builder {
     await this.#stageAll();
     const wanted = await git(this.stage, ["write-tree"]);
     await this.#resetTo(onto);
-    try {
-      await this.#replay(range);
-      if ((await treeOf(this.stage, "HEAD")) === wanted) return "rebase";
-    } catch (error) {
-      if (!(error instanceof Stop && error.isConflict)) throw error;
-    }
+    const replayed = await this.#withoutConflict(() => this.#replay(range));
+    if (replayed && (await treeOf(this.stage, "HEAD")) === wanted) return "rebase";
     await this.#resetTo(onto);
     return this.squash(onto);
   }
@@ -105,6 +103,16 @@ class Builder {
     for (const commit of await listCommits(this.stage, ownCommits)) {
       await this.#step("cherry-pick", "--no-commit", commit);
       await this.#commit("--reuse-message", commit);
+    }
+  }
+
+  async #withoutConflict(steps: () => Promise<void>): Promise<boolean> {
+    try {
+      await steps();
+      return true;
+    } catch (error) {
+      if (error instanceof Stop && error.isConflict) return false;
+      throw error;
     }
   }
 

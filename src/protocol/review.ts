@@ -54,7 +54,9 @@ export interface ReviewComment {
 const range = z.optional(z.enum(["all", "turn"]));
 const objectId = z.string().check(z.regex(/^[0-9a-f]{40,64}$/));
 const side = z.enum(["old", "new"]);
-const between = { id, from: objectId, to: objectId };
+/** Lines around a change, 3 by default. Hunk numbers and indexes are those of the patch at that context. */
+const context = z.optional(z.int().check(z.minimum(1), z.maximum(1_000_000)));
+const between = { id, from: objectId, to: objectId, context };
 const file = { ...between, path: z.string(), oldPath: z.optional(z.nullable(z.string())) };
 
 export const reviewMethods = {

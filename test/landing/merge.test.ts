@@ -90,7 +90,7 @@ test("nothing of the user's is overwritten, by a merge or by its undo", async ()
     "completed",
     notice.code,
   ]);
-  expect([...(notice.params?.files as string[])].sort()).toEqual(mine);
+  expect(notice.params?.files).toContainAllValues(mine);
   expect(mine.map((path) => world.read(path))).toEqual(mine.map(() => "mine\n"));
   expect(world.git("rev-parse", "main")).toBe(before);
 

@@ -101,6 +101,15 @@ test("ranges, seen marks, comments and a reverted hunk", async () => {
   world.commit({ "base.txt": "not the session's\n" });
   const { files, at, paths } = await look(desk, session);
   expect(paths).toEqual(["a.txt", "twins.txt"]);
+  const whole = { ...at("a.txt"), context: 1000 };
+  expect(await desk.client.call("review.file", { ...whole, offset: 0, limit: 0 })).toMatchObject({
+    total: 33,
+    hunks: [0],
+  });
+  expect(await desk.client.call("review.search", { ...whole, text: "line 15", index: 0 })).toEqual({
+    path: "a.txt",
+    index: 16,
+  });
   const ofTurn = await look(desk, session, "turn");
   expect(ofTurn.paths).toEqual(["twins.txt"]);
 

@@ -51,6 +51,9 @@ test("sync spends a turn only where the agent has to act, and unresolved paths n
   expect(await sync()).toBe("synced");
   expect([world.exists(worktree, "upstream.txt"), world.exists(worktree, "local.txt")]).toEqual([true, true]);
   expect((await desk.row(session)).turns).toBe(1);
+  const changed = async (range: "all" | "turn") =>
+    (await client.call("review.changes", { id, range })).files.map(({ path }) => path);
+  expect([await changed("all"), await changed("turn")]).toEqual([["a.txt", "untracked.txt"], []]);
   expect(world.git("ls-remote", "--heads", "origin")).not.toContain(session.branch);
 
   world.git("-C", worktree, "switch", "--quiet", "--detach");
@@ -85,4 +88,28 @@ test("sync spends a turn only where the agent has to act, and unresolved paths n
     params: { strategy: "squash" },
   });
   expect(world.read("a.txt")).toBe(numbered(9, { 1: "both" }));
+});
+
+test("a conflict between the base and origin is no dead end, and a sample of markers may land", async () => {
+  const sample = "<<<<<<< ours\n=======\n>>>>>>> theirs\n";
+  await using desk = await openDesk({ files: { "a.txt": "start\n" } });
+  const { world } = desk;
+  world.addOrigin();
+  const upstream = world.commit({ "a.txt": "upstream\n" });
+  world.git("push", "--quiet");
+  world.git("reset", "--quiet", "--hard", "HEAD^");
+  const session = await desk.session("From origin", { "sample.txt": sample });
+  world.commit({ "a.txt": "local\n" });
+  expect((await desk.merge(session, "squash")).row.status).toBe("conflict");
+
+  await world.run(["git", "-C", session.worktree, "merge", "main"]);
+  world.commit({}, "Markers and all", session.worktree);
+  expect((await desk.merge(session, "squash")).notice).toMatchObject({
+    code: "landingUnresolved",
+    params: { files: ["a.txt"] },
+  });
+  desk.write(session, { "a.txt": "both\n" });
+  expect((await desk.merge(session, "squash")).notice).toMatchObject({ code: "landed", params: { strategy: "merge" } });
+  expect([world.read("a.txt"), world.read("sample.txt")]).toEqual(["both\n", sample]);
+  expect(world.git("merge-base", "main", upstream)).toBe(upstream);
 });

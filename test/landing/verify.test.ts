@@ -23,7 +23,8 @@ test("two sessions that pass alone and fail together: the first lands, and the b
     desk.session("A", { "items/a": "" }),
     desk.session("B", { "items/b": "" }),
   ]);
-  for (const session of [first, second]) await desk.sees(session, (row) => row.verify === "passed");
+  for (const session of [first, second])
+    expect((await desk.sees(session, (row) => row.verify && row.verify !== "running")).verify).toBe("passed");
 
   const [landed, stopped] = await client.call("landing.merge", { ids: [first.id, second.id] });
   expect(landed?.row.status).toBe("merged");
@@ -122,6 +123,14 @@ requires("bwrap")("verify and the landing's setup reach no further than the agen
   world.commit({ "b.txt": "b\n" });
   expect(await desk.merge(session)).toMatchObject({ ok: true });
   expect(world.exists("outside.out")).toBe(false);
+});
+
+requires("linux")("where no sandbox works, verify runs and the log says so", async () => {
+  await using desk = await openDesk({ config: { verify: "test -f a.txt" }, beforeGit: ":" });
+  desk.script(join(desk.world.root, "wrapper/bwrap"), "exit 1");
+  const session = await desk.session("Bare", { "a.txt": "a\n" });
+  await desk.sees(session, (row) => row.verify === "passed");
+  expect((await desk.world.codiva("log", session.id)).stdout).toContain("without a sandbox");
 });
 
 test("only so many run at once, and one that gives up waiting takes no slot", async () => {

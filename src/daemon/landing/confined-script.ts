@@ -27,7 +27,7 @@ export async function runConfined(
     const writable = [cwd, ...reach.writable.filter((path) => !`${path}/`.startsWith(`${commonDir}/`))];
     const request = { command, writable, readOnly: reach.protected, network: reach.network };
     const sandbox = cleanups.use(await confine(request, daemon.environments.of(session)));
-    if (sandbox.command) return ["env", `TMPDIR=${sandbox.temporary}`, "/bin/sh", "-c", sandbox.command];
+    if (sandbox.argv) return sandbox.argv;
     daemon.logs.notice(id, notice("verifyUnsandboxed", { script: name }), { level: "warning" });
     return ["/bin/sh", "-c", command];
   };

@@ -14,7 +14,7 @@ import { withUserHooks, worktreePlace } from "../workspaces/place.ts";
 import { commitThenMerge, resolveConflicts } from "./messages.ts";
 import { clearLandingFailure, failed, succeeded } from "./outcome.ts";
 import { assertIdleWorkspace, assertNotLanding, baseOf } from "./readiness.ts";
-import { rememberConflicts, unresolvedIn } from "./unresolved.ts";
+import { unresolvedIn } from "./unresolved.ts";
 import { Verifier } from "./verifier.ts";
 
 interface Source {
@@ -29,6 +29,11 @@ interface Synced {
 }
 
 const namesOf = (sources: Source[]): string[] => sources.map(({ name }) => name);
+
+const conflict = (files: string[], rest: Source[]): Synced => ({
+  notice: notice("syncConflict", naming(files)),
+  message: resolveConflicts(files, namesOf(rest)),
+});
 
 /** The local base and origin's, less what the other or the session already holds. */
 async function sourcesToMerge(place: GitPlace, base: string): Promise<Source[]> {
@@ -62,10 +67,6 @@ async function mergeBaseIn(daemon: Daemon, id: string, base: string): Promise<Sy
   const present = await snapshotSession(daemon, id);
   const { branch } = daemon.sessions.get(id);
   if (present.branch !== branch) throw refusal("offBranch", { id, branch, current: present.branch });
-  const conflict = (files: string[], rest: Source[]): Synced => {
-    rememberConflicts(daemon, id, files, present.head);
-    return { notice: notice("syncConflict", naming(files)), message: resolveConflicts(files, namesOf(rest)) };
-  };
   const unresolved = await unresolvedIn(daemon, id, present);
   if (present.merging || unresolved.length > 0) return conflict(unresolved, []);
 

@@ -1,7 +1,8 @@
 import type { Changes } from "../../protocol/review.ts";
 import type { Daemon } from "../daemon.ts";
 import { noteFiles } from "../landing/verdicts.ts";
-import { checkpointsOf, diffBaseOf, latestCheckpoint, snapshotSession } from "../workspaces/checkpoints.ts";
+import { checkpointAt, diffBaseOf, latestCheckpoint, snapshotSession } from "../workspaces/checkpoints.ts";
+import { hasWorkspace } from "../workspaces/place.ts";
 import { Diffs, type Span } from "./diffs.ts";
 
 export type Range = "all" | "turn";
@@ -19,25 +20,28 @@ export function markSeen(daemon: Daemon, id: string, path: string, blob: string 
   daemon.records<SeenMarks>("review-seen").put(id, "", Object.fromEntries(marks));
 }
 
-/** Where the latest turn began: one that is under way has no checkpoint yet. */
-function startOfTurn(daemon: Daemon, id: string): string | undefined {
-  const last = checkpointsOf(daemon, id).at(-1);
-  return last?.turn === daemon.sessions.get(id).turns ? last.before : latestCheckpoint(daemon, id)?.commit;
+/** One that is under way has no checkpoint yet, and so no end. */
+function latestTurn(daemon: Daemon, id: string): { from?: string; to?: string } {
+  const latest = latestCheckpoint(daemon, id);
+  const turn = checkpointAt(daemon, id, daemon.sessions.get(id).turns);
+  if (!turn) return { from: latest?.commit };
+  // What a sync has brought in since is not the turn's doing.
+  return turn.base === latest?.base ? { from: turn.before } : { from: turn.before, to: turn.tree };
 }
 
 /** Null for a session that has not started. */
 export async function spanOf(daemon: Daemon, id: string, range: Range = "all"): Promise<Span | null> {
-  const ofTurn = range === "turn" ? startOfTurn(daemon, id) : undefined;
-  if (daemon.sessions.get(id).worktree) {
+  const turn = range === "turn" ? latestTurn(daemon, id) : {};
+  if (hasWorkspace(daemon, id)) {
     const { commit, tree } = await snapshotSession(daemon, id);
     noteFiles(daemon, id, tree);
-    return { id, from: ofTurn ?? (await diffBaseOf(daemon, id, commit)), to: tree };
+    return { id, from: turn.from ?? (await diffBaseOf(daemon, id, commit)), to: turn.to ?? tree };
   }
   // The base of a merged session holds its work, so that diff starts where it did before the merge.
   const landed = daemon.sessions.get(id).status === "merged" && daemon.records<Span>("landed").get(id);
-  if (landed) return { ...landed, from: ofTurn ?? landed.from };
+  if (landed) return { ...landed, ...turn };
   const checkpoint = latestCheckpoint(daemon, id);
-  return checkpoint ? { id, from: ofTurn ?? checkpoint.base, to: checkpoint.tree } : null;
+  return checkpoint ? { id, from: turn.from ?? checkpoint.base, to: turn.to ?? checkpoint.tree } : null;
 }
 
 export async function changesOf(daemon: Daemon, id: string, range: Range = "all"): Promise<Changes> {

@@ -19,6 +19,8 @@ export interface Span {
   id: string;
   from: string;
   to: string;
+  /** Lines around each change in a patch. */
+  context?: number;
 }
 
 export interface FileSpan extends Span {
@@ -73,10 +75,11 @@ export class Diffs {
   async patch(span: FileSpan): Promise<IndexedPatch> {
     const file = await this.file(span);
     // By content, so that a patch stays while the agent works on other files.
-    const key = [file.oldBlob, file.newBlob, file.oldMode, file.newMode, file.path].join(" ");
+    const key = [file.oldBlob, file.newBlob, file.oldMode, file.newMode, span.context ?? 3, file.path].join(" ");
     return this.#patches.get(key, async () => {
       const of = { ...file, status: statusOf(file) };
-      return new IndexedPatch(await patchBetween(repositoryPlace(this.daemon, span.id), span.from, span.to, { of }));
+      const { id, from, to, context } = span;
+      return new IndexedPatch(await patchBetween(repositoryPlace(this.daemon, id), from, to, { of, context }));
     });
   }
 

@@ -22,7 +22,9 @@ export class DiffSearch {
   async next(query: Query): Promise<{ path: string; index: number } | null> {
     const files = await this.daemon.service(Diffs).files(query);
     if (!query.text || files.length === 0) return null;
-    const patches = await this.#patches.get(`${query.from} ${query.to}`, () => this.#patchOfEachFile(query));
+    const patches = await this.#patches.get(`${query.from} ${query.to} ${query.context}`, () =>
+      this.#patchOfEachFile(query),
+    );
     const pattern = new RegExp(RegExp.escape(query.text), "iu");
     const start = Math.max(
       0,
@@ -43,7 +45,9 @@ export class DiffSearch {
   }
 
   async #patchOfEachFile(span: Span): Promise<Buffer[]> {
-    const whole = await patchBetween(repositoryPlace(this.daemon, span.id), span.from, span.to);
+    const whole = await patchBetween(repositoryPlace(this.daemon, span.id), span.from, span.to, {
+      context: span.context,
+    });
     const after = (at: number): number => whole.indexOf(FILE_START, at) + 1 || whole.length;
     let end = 0;
     return (await this.daemon.service(Diffs).files(span)).map(({ change }) => {
