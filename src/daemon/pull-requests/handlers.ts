@@ -9,6 +9,7 @@ import type { Caller } from "../caller.ts";
 import type { Daemon } from "../daemon.ts";
 import { serve } from "../handlers.ts";
 import { repositoryPlace } from "../workspaces/place.ts";
+import { updateLedger } from "./ledger.ts";
 import { AutoPrQuestions } from "./questions.ts";
 
 // The app asks for the questions at every start, so all else loads only when it is needed.
@@ -96,6 +97,9 @@ export const handlers = serve(pullRequestMethods, {
   "pr.answer": async ({ repo, answer }, { daemon, caller }) => {
     caller.lend(repo);
     const { afterTurn } = await import("./follow.ts");
-    for (const id of daemon.service(AutoPrQuestions).answer(repo, answer)) background(afterTurn(daemon, id));
+    for (const id of daemon.service(AutoPrQuestions).answer(repo, answer)) {
+      if (answer === "always") background(afterTurn(daemon, id));
+      else updateLedger(daemon, id, { owed: false });
+    }
   },
 });

@@ -24,6 +24,8 @@ export interface Ledger {
   owed: boolean;
   /** A repair is under way, and what it makes is to be pushed. */
   repairing: boolean;
+  /** The code of the failure that was put on the row, which the next push takes off it. */
+  shownFailure: string | null;
   hasHadChecks: boolean;
   tries: Record<Repair, number>;
   /** The last failure that was acted on, as its kind and commit. */
@@ -39,6 +41,7 @@ const EMPTY: Ledger = {
   issue: null,
   owed: false,
   repairing: false,
+  shownFailure: null,
   hasHadChecks: false,
   tries: { sync: 0, fixCi: 0 },
   actedOn: null,

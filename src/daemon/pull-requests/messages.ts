@@ -35,12 +35,16 @@ function tailOf(log: string): string {
   return tail.length < log.trimEnd().length ? `[earlier output left out]\n${tail}` : tail;
 }
 
-const commentText = ({ author, body }: Comment): string => `${author} wrote:\n${bounded(body.trim(), COMMENT_LENGTH)}`;
+const commentText = ({ author, body }: Comment): string =>
+  `${firstLine(author, 100)} wrote:\n${bounded(body.trim(), COMMENT_LENGTH)}`;
 
 /** As many blocks as fit, and a word on the rest. */
 function withinBudget(blocks: string[], what: string): string[] {
   let room = DISCUSSION_LENGTH;
-  const kept = blocks.filter((block) => (room -= block.length) >= 0);
+  const kept = blocks.filter(({ length }) => {
+    room -= length;
+    return room >= 0;
+  });
   const left = blocks.length - kept.length;
   return left > 0 ? [...kept, `${left} more ${what} did not fit in this message. Say so in your answer.`] : kept;
 }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { type Forge, type Head, type Lookup, type Pull, Unreachable } from "../../forge/contract.ts";
 import { forgeAt } from "../../forge/forges.ts";
 import { CodedError, notice, noticeOf, refusal } from "../../i18n/errors.ts";
@@ -138,7 +139,9 @@ export class Poller {
 
   #forgeOf({ id, subject }: Watch): Forge {
     const session = this.daemon.sessions.get(id);
-    return forgeAt(subject.project.host, { cwd: session.repo, env: this.daemon.environments.of(session) });
+    // One forge serves a whole group, so a repository that is gone must not fail the others.
+    const cwd = existsSync(session.repo) ? session.repo : "/";
+    return forgeAt(subject.project.host, { cwd, env: this.daemon.environments.of(session) });
   }
 
   /** Times fall on a grid, so that sessions that started apart still share a query. */
@@ -170,19 +173,20 @@ export class Poller {
 
   /** A failure's checks are read again only now and then: a new commit or a run again changes the summary. */
   async #readFailedChecks(forge: Forge, watches: Watch[], lookups: Lookup[], polite: boolean): Promise<void> {
-    const readAt = this.clock.now();
+    // Periods are the same for all, so that these reads share their queries too.
+    const period = Math.floor(this.clock.now() / SETTLED_MS);
     const unread = watches.flatMap((watch, index) => {
       const lookup = lookups[index];
       if (lookup?.answer !== "found") return [];
       const { pull } = lookup;
       const hasFailed = pull.phase === "open" && pull.checks === "failed";
       if (!hasFailed || watch.failure?.commit !== pull.headCommit) watch.failure = null;
-      const isKnown = polite && watch.failure && readAt - watch.failure.readAt < SETTLED_MS - RUNNING_MS / 2;
+      const isKnown = polite && watch.failure?.period === period;
       return hasFailed && !isKnown ? { watch, pull } : [];
     });
     const checks = await forge.checks(unread.map(({ pull }) => pull));
     for (const [index, { watch, pull }] of unread.entries())
-      watch.failure = { commit: pull.headCommit, checks: checks[index] ?? [], readAt };
+      watch.failure = { commit: pull.headCommit, checks: checks[index] ?? [], period };
   }
 
   /** `quiet` leaves no mark of a failure, for a caller that reports it. */

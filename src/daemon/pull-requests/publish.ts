@@ -40,8 +40,6 @@ interface Permissions {
 
 class Publishing {
   readonly turns = new Serial();
-  /** The code of the failure that was last put on each session's row. */
-  readonly failures = new Map<string, string>();
 }
 
 /** Asks the forge first, so that nothing is committed or pushed for a pull request that cannot be had. */
@@ -164,12 +162,12 @@ async function carryOut(daemon: Daemon, id: string, may: Permissions): Promise<b
 }
 
 function publish(daemon: Daemon, id: string, may: Permissions): Promise<boolean> {
-  const { turns, failures } = daemon.service(Publishing);
+  const { turns } = daemon.service(Publishing);
   const release = daemon.lifetime.hold();
   const publishing = turns.run(id, async () => {
     const isNew = await carryOut(daemon, id, may);
-    const code = failures.get(id);
-    failures.delete(id);
+    const code = ledgerOf(daemon, id).shownFailure;
+    updateLedger(daemon, id, { shownFailure: null });
     if (code && daemon.sessions.get(id).error?.code === code) daemon.sessions.set(id, { error: null });
     return isNew;
   });
@@ -218,7 +216,7 @@ export function showFailure(daemon: Daemon, id: string, error: unknown): void {
   const cause = noticeOf(error);
   daemon.logs.notice(id, cause, { level: "error" });
   if (!isFinished(session) || session.error) return;
-  daemon.service(Publishing).failures.set(id, cause.code);
+  updateLedger(daemon, id, { shownFailure: cause.code });
   daemon.sessions.set(id, { error: cause, unread: true });
 }
 

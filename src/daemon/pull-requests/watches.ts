@@ -16,7 +16,7 @@ export interface Watch {
   head: { commit: string; seenAt: number } | null;
   /** The commit that a push replaced, and how long the forge may take to notice. */
   replaced: { commit: string; until: number } | null;
-  failure: { commit: string; checks: Check[]; readAt: number } | null;
+  failure: { commit: string; checks: Check[]; period: number } | null;
 }
 
 /** Derives the watches from the sessions, so that none outlives its cause. */
