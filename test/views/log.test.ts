@@ -40,6 +40,12 @@ test("a log shows each kind of entry, and a tool call opens by key or click", as
   const client = await world.connect();
   await client.call("session.unqueue", { id, seq: (await client.call("session.get", { id })).queued[0]?.seq ?? 0 });
   await app.sees(/\[not sent\]\s+❯ and then this/);
+
+  world.write(gate, "");
+  await world.wait(id);
+  await world.json("switch", id, "other");
+  await world.json("send", id, "your turn");
+  await app.sees(/─ Switched from player to other ─+\s[\s\S]*Noted/);
 });
 
 test("all history is reachable and searchable, and nothing moves while you are in it", async () => {

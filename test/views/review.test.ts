@@ -143,6 +143,11 @@ test("jumps, search, side by side and copying work across the pages of a long ch
   await app.sees(/❯ +150 \+/);
   app.press("N", "N");
   await app.sees(/❯ +280 \+/);
+
+  expect(app.screen()).not.toContain("value275 ");
+  app.press("+", "+", "+");
+  await app.sees(/value275 [\s\S]*❯ +280 \+/);
+  await find(app, "value77 ");
 });
 
 test("the review follows the agent and keeps your place; seen marks, ranges, revert and undo", async () => {

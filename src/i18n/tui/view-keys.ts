@@ -57,6 +57,13 @@ export const reviewKeyWords = keyWords(["Review", "レビュー"], {
     "確認済みにして次の未確認へ。確認済みなら解除",
   ],
   fold: ["fold", "Fold or show the file", "折りたたみ", "ファイルを折りたたむ、または表示"],
+  moreContext: [
+    "more context",
+    "Show more unchanged lines, up to whole files",
+    "前後を広げる",
+    "前後の行を増やす (最大でファイル全体)",
+  ],
+  lessContext: ["less context", "Show fewer unchanged lines", "前後を狭める", "前後の行を減らす"],
   range: [
     "range",
     "Switch between everything since the base and the last turn",

@@ -1,9 +1,13 @@
 import { noticeOf } from "../../i18n/errors.ts";
 import type { ChangedFile, Changes } from "../../protocol/review.ts";
 import type { Notice } from "../../session/notice.ts";
+import { clamp } from "../lines.ts";
 import { Lru } from "../scroll/lru.ts";
 import type { ViewContext } from "../view.ts";
-import { Patch } from "./patch.ts";
+import { type Between, Patch } from "./patch.ts";
+
+export const WHOLE_FILE = 1_000_000;
+const CONTEXTS = [3, 10, 30, WHOLE_FILE];
 
 /** The files that a session has changed in the chosen range, and their patches. */
 export class ChangedFiles {
@@ -14,11 +18,22 @@ export class ChangedFiles {
   totals = { added: 0, removed: 0, seen: 0 };
   readonly #patches = new Lru<string, Patch>(20);
   #reads = 0;
+  #contextStep = 0;
 
   constructor(private readonly context: ViewContext) {}
 
   get files(): ChangedFile[] {
     return this.changes?.files ?? [];
+  }
+
+  get between(): Between | null {
+    const { changes } = this;
+    const context = CONTEXTS[this.#contextStep] ?? WHOLE_FILE;
+    return changes && { id: this.context.id, from: changes.from, to: changes.to, context };
+  }
+
+  stepContext(by: number): void {
+    this.#contextStep = clamp(this.#contextStep + by, 0, CONTEXTS.length - 1);
   }
 
   indexOf(path: string | undefined): number {
@@ -44,9 +59,11 @@ export class ChangedFiles {
 
   /** The same object for as long as the file is the same. */
   patchOf(file: ChangedFile | undefined): Patch | null {
-    if (!file || !this.changes) return null;
-    const key = JSON.stringify([file.path, file.oldPath, file.oldBlob, file.newBlob, file.oldMode, file.newMode]);
-    return this.#patches.get(key) ?? this.#patches.set(key, new Patch(this.context, this.changes, file));
+    const { between } = this;
+    if (!file || !between) return null;
+    const { path, oldPath, oldBlob, newBlob, oldMode, newMode } = file;
+    const key = JSON.stringify([path, oldPath, oldBlob, newBlob, oldMode, newMode, between.context]);
+    return this.#patches.get(key) ?? this.#patches.set(key, new Patch(this.context, between, file));
   }
 
   forgetPatches(): void {

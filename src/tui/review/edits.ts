@@ -16,9 +16,8 @@ export async function writeComment(review: Review): Promise<void> {
   const { context, comments, changed, diff } = review;
   if (review.focus === "comments") {
     const comment = chosenComment(review);
-    if (!comment || !changed.changes) return;
-    const { from, to } = changed.changes;
-    const address = { id: context.id, from, to, path: comment.path, oldPath: null };
+    if (!comment || !changed.between) return;
+    const address = { ...changed.between, path: comment.path, oldPath: null };
     const text = await comments.ask(comment.path, comment, comment);
     return text === null ? undefined : comments.save(address, comment, text, comment);
   }

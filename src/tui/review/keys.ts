@@ -21,6 +21,8 @@ export const reviewKeys = new KeyTable(
     previousMatch: ["N"],
     seen: ["space"],
     fold: ["z"],
+    moreContext: ["+", "="],
+    lessContext: ["-"],
     range: ["t"],
     split: ["s"],
     side: ["o"],

@@ -17,6 +17,14 @@ export const isCode = (line: DiffLine | undefined): line is CodeLine =>
 
 export const codeOf = (line: DiffLine): string => shownCode(clip(line.text, LONGEST_LINE));
 
+/** Two trees of a session, and how many unchanged lines show around each change. */
+export interface Between {
+  id: string;
+  from: string;
+  to: string;
+  context: number;
+}
+
 interface Page extends FilePatch {
   syntax?: { appearance: string; marks: Mark[][] };
 }
@@ -27,16 +35,16 @@ export class Patch {
   total: number | null = null;
   hunks: number[] = [];
   /** Names this patch in a call. */
-  readonly address: { id: string; from: string; to: string; path: string; oldPath: string | null };
+  readonly address: Between & { path: string; oldPath: string | null };
   readonly #pages = new Lru<number, Page>(200);
   readonly #reading = new Map<number, Promise<void>>();
 
   constructor(
     private readonly context: ViewContext,
-    { from, to }: { from: string; to: string },
+    between: Between,
     readonly file: ChangedFile,
   ) {
-    this.address = { id: context.id, from, to, path: file.path, oldPath: file.oldPath };
+    this.address = { ...between, path: file.path, oldPath: file.oldPath };
   }
 
   /** Undefined until it has been read, which this sets off. */

@@ -134,6 +134,8 @@ export class ReviewScreen implements View {
       previousMatch: () => this.#stepMatch(-1),
       seen: () => review.toggleSeen(),
       fold: () => review.toggleFold(),
+      moreContext: () => review.stepContext(1),
+      lessContext: () => review.stepContext(-1),
       range: () => review.refresh(review.changed.range === "all" ? "turn" : "all"),
       split: () => {
         if (this.#diffWidth < ROOM.splitOnRequest) context.flash(reviewWords().tooNarrow, "warning");

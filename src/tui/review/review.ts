@@ -4,11 +4,12 @@ import { patternOf } from "../code/matches.ts";
 import { clamp } from "../lines.ts";
 import { type Direction, SearchBar } from "../scroll/search-bar.ts";
 import type { ViewContext } from "../view.ts";
-import { ChangedFiles } from "./changed-files.ts";
+import { ChangedFiles, WHOLE_FILE } from "./changed-files.ts";
 import { Comments, commentLines } from "./comments.ts";
 import { DiffPane } from "./diff-pane.ts";
 import { fileRow } from "./file-lines.ts";
 import { ListPane } from "./list-pane.ts";
+import type { Patch } from "./patch.ts";
 
 /** Where the reader is in a session's changes, and the ways of getting elsewhere. */
 export class Review {
@@ -19,9 +20,10 @@ export class Review {
   readonly diff: DiffPane;
   readonly fileList: ListPane;
   readonly commentList: ListPane;
-  /** By path: what the reader chose, and where they left each file. */
+  /** What the reader chose, by path. */
   readonly #folds = new Map<string, boolean>();
-  readonly #places = new Map<string, number>();
+  /** Where the reader left each file. */
+  readonly #places = new WeakMap<Patch, number>();
   #match: { path: string; index: number } | null = null;
 
   constructor(readonly context: ViewContext) {
@@ -77,15 +79,14 @@ export class Review {
   /** `line` is an index in the file's patch. Going to one unfolds the file. */
   openFile(index: number, line?: number): void {
     const file = this.changed.files[index];
-    const left = this.diff.patch?.file.path;
-    if (left) this.#places.set(left, this.diff.cursor);
+    if (this.diff.patch) this.#places.set(this.diff.patch, this.diff.cursor);
     if (file && line) this.#folds.set(file.path, false);
     const patch = this.changed.patchOf(file);
     const isFolded = !!file && (this.#folds.get(file.path) ?? file.generated);
     this.fileList.point(index);
     if (patch === this.diff.patch && isFolded === this.diff.document.isFolded) {
       if (line !== undefined) this.diff.goTo(line);
-    } else this.diff.open(patch, line ?? this.#places.get(file?.path ?? "") ?? 0, isFolded);
+    } else this.diff.open(patch, line ?? (patch && this.#places.get(patch)) ?? 0, isFolded);
   }
 
   /** So that the next file is there when its key is pressed. */
@@ -109,6 +110,17 @@ export class Review {
     if (direction > 0 || !patch || this.diff.document.isFolded) return;
     await patch.fetch(0);
     if (patch === this.diff.patch) this.diff.goTo(patch.hunks.at(-1) ?? 0);
+  }
+
+  /** Shows more or fewer of the unchanged lines. */
+  stepContext(direction: Direction): void {
+    this.changed.stepContext(direction);
+    const patch = this.changed.patchOf(this.file);
+    if (!patch) return;
+    const { context } = patch.address;
+    this.diff.anchor = null;
+    this.diff.refresh(patch);
+    this.context.flash(context === WHOLE_FILE ? reviewWords().wholeFiles : reviewWords().context(context));
   }
 
   toggleFold(): void {
@@ -153,9 +165,9 @@ export class Review {
   }
 
   async #find(text: string, direction: Direction): Promise<boolean> {
-    const { changes } = this.changed;
+    const { between } = this.changed;
     const path = this.file?.path;
-    if (!changes || path === undefined) return false;
+    if (!between || path === undefined) return false;
     if (this.focus === "files") {
       const index = this.#fileWhere((file) => patternOf(text).test(file.path), direction);
       if (index >= 0) this.openFile(index);
@@ -165,7 +177,6 @@ export class Review {
     const last = this.#match;
     const isOnLast = last?.path === path && this.diff.document.rowOf(last.index) === this.diff.cursor;
     const index = isOnLast ? last.index : this.diff.cursor;
-    const between = { id: this.context.id, from: changes.from, to: changes.to };
     this.#match = await this.context.link.call("review.search", {
       ...between,
       text,
