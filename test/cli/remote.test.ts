@@ -44,7 +44,7 @@ withSsh("a remote task survives a cut connection, and is answered, reviewed and 
   await local.json(...host, "answer", id, "Yes");
   expect(await local.json(...host, "wait", id)).toMatchObject([{ status: "completed" }]);
   expect((await local.codiva(...host, "diff", id)).stdout).toContain("+there .\n");
-  await local.json(...host, "merge", id);
+  expect(await local.json(...host, "merge", id)).toMatchObject([{ status: "merged" }]);
   expect(remote.read(repo, "where.txt")).toBe("there .\n");
   expect(await follower.ended).toBe(0);
   const whole = await remote.log(id);
