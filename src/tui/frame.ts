@@ -6,9 +6,10 @@ import { runCommand } from "./commands/run.ts";
 import type { App } from "./context.ts";
 import { messageLines } from "./flashes.ts";
 import { pastedText } from "./input/field.ts";
-import type { Hint } from "./keymap.ts";
+import { type Hint, startsText } from "./keymap.ts";
 import { appKeys, dialogKeys } from "./keys.ts";
 import { joinFitting, spread, widthOf } from "./lines.ts";
+import type { Modal } from "./modals.ts";
 import type { Stage } from "./terminal/display.ts";
 import { suspend } from "./terminal/signals.ts";
 import { theme } from "./theme.ts";
@@ -67,9 +68,8 @@ export class Frame implements Stage {
     else if (modal && action === "interrupt") {
       modal.cancel();
       screen.interrupt?.();
-    } else if (modal) {
-      if (!modal.view.handleKey(data) && dialogKeys.actionOf(data) === "cancel") modal.cancel();
-    } else if (action === "interrupt" && screen.interrupt) screen.interrupt();
+    } else if (modal) this.#modalKey(modal, data);
+    else if (action === "interrupt" && screen.interrupt) screen.interrupt();
     else if (action === "focus" && modals.waiting) modals.turnToWaiting();
     else if (screen.handleKey(data)) return;
     else if (action === "back" || action === "interrupt") app.leave(screen);
@@ -83,6 +83,17 @@ export class Frame implements Stage {
 
   copy(text: string): void {
     this.app.copy(text);
+  }
+
+  #modalKey(modal: Modal, data: string): void {
+    const { screen, modals } = this.app;
+    if (modal.view.handleKey(data)) return;
+    if (dialogKeys.actionOf(data) === "cancel") modal.cancel();
+    else if (screen.takesText && startsText(data)) {
+      // The user is writing on, and a later letter of theirs must not answer the question.
+      modals.setAside();
+      screen.handleKey(data);
+    }
   }
 
   #notices(width: number, height: number): string[] {

@@ -26,6 +26,9 @@ export function characterOf(data: string): string | undefined {
   return text.length === 1 && text >= " " && text !== "\x7f" ? text.normalize("NFKC") : undefined;
 }
 
+/** A visible character, or a paste: a sign that the user means to write. */
+export const startsText = (data: string): boolean => data.startsWith("\x1b[200~") || Boolean(characterOf(data)?.trim());
+
 function isKey(data: string, key: string): boolean {
   if (key.length === 1) return characterOf(data) === key;
   return (key === "space" && characterOf(data) === " ") || matchesKey(data, key as KeyId);

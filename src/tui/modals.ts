@@ -52,6 +52,11 @@ export class Modals {
     return promise;
   }
 
+  /** Takes the keys from the current one, which then waits. */
+  setAside(): void {
+    this.#waiting.unshift(...this.#active.splice(0));
+  }
+
   turnToWaiting(): void {
     this.#active.push(...this.#waiting.splice(0, 1));
   }

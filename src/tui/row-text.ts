@@ -102,15 +102,15 @@ export function forecastText({ row, host }: Entry): string {
 }
 
 /** What to do about a session that has stopped short. */
-export function adviceOf({ row, host }: Entry): string {
+export function adviceOf(row: Row): string {
   const words = screenWords();
   if (STATUSES[row.status].archived) return words.restoreWith;
   if (row.status === "conflict") return words.syncToResolve;
   if (!STATUSES[row.status].resumable) return row.verify === "failed" ? words.sendFailure : "";
-  const login = host.agent(row.agent)?.loginCommand ?? `codiva login ${row.agent}`;
+
   const parts = [
     words.resumeWith(appKeys.nameOf("resume")),
-    row.status === "needs_login" && words.loginFirst(login),
+    row.status === "needs_login" && words.loginFirst(row.agent),
     row.status === "rate_limited" && row.resetAt !== null && words.resetAt(formatTime(row.resetAt)),
   ];
   return printableLine(parts.filter(Boolean).join(" "));

@@ -8,13 +8,13 @@ import { adviceOf } from "./row-text.ts";
 import { theme } from "./theme.ts";
 
 /** Why a session stands still, and the way on, which is the last to be cut. */
-export function stateLines(entry: Entry, width: number, height: number): string[] {
+export function stateLines(entry: Entry, width: number, height: number, showsCause = true): string[] {
   const { row, host } = entry;
   if (height <= 0 || entry.starting) return [];
   const words = screenWords();
-  const advice = adviceOf(entry);
+  const advice = adviceOf(row);
   const way = advice ? wrap(advice, width - 2).map((line) => `  ${theme.bold(line)}`) : [];
-  const cause = row.error ? messageLines(describe(row.error), "error", width, height - way.length) : [];
+  const cause = row.error && showsCause ? messageLines(describe(row.error), "error", width, height - way.length) : [];
   const waits = [
     row.note && describe(row.note),
     !row.note && row.after && row.status === "queued" && words.after(host.find(row.after)?.row.title ?? row.after),

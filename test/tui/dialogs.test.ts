@@ -91,7 +91,9 @@ test("trust is asked for with the code, and modes show as they are in force", as
   await app.submit("my task");
   await app.sees("Trust this repository?");
   await app.sees("echo prepared > prepared.txt");
-  app.press("enter");
+  app.type("say yes");
+  await app.sees("❯ say yes");
+  app.press("ctrl+u", "tab", "enter");
   await app.sees("❯ my task");
   expect(await world.json("ls")).toEqual([]);
 

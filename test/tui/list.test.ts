@@ -64,7 +64,7 @@ test("the header, the groups, the columns as the terminal shrinks, and the filte
   await app.sees(pointedAt("Broken build"));
   app.press("n");
   await app.sees(pointedAt("Expired"));
-  await app.sees("Ctrl+R resumes. Sign in with /login");
+  await app.sees("Ctrl+R resumes. Sign in first: /login load");
 
   app.press("ctrl+a");
   await app.sees("Resume 2 stopped sessions?");

@@ -4,6 +4,7 @@ import { createLoadWorld } from "../support/load-agent.ts";
 import { requires } from "../support/requires.ts";
 import type { Terminal } from "../support/terminal.ts";
 import { until } from "../support/until.ts";
+import { PROJECT } from "../support/world.ts";
 import { clipboard, line, pointedAt, program, seed } from "./screen.ts";
 
 const modesOf = ({ emulator }: Terminal) => ({
@@ -32,6 +33,18 @@ test("the terminal is put back after each signal, and the draft is kept", async 
   }
 });
 
+test("a crash restores the terminal, then names its cause and its report", async () => {
+  await using world = await createLoadWorld();
+  const fault = join(world.root, "fault.ts");
+  world.write(fault, 'process.on("SIGUSR2", () => setTimeout(() => { throw new Error("a planted fault"); }));');
+  const app = world.terminal([process.execPath, "--preload", fault, join(PROJECT, "src/main.ts")], { cols: 200 });
+  await app.sees("No sessions yet");
+  expect(await app.kill("SIGUSR2")).toBe(1);
+  await app.sees(/a planted fault\n.*crash-.*json/);
+  expect(modesOf(app)).toEqual(SANE);
+  expect(JSON.parse(world.read(/\S+crash-\S+json/.exec(app.screen())?.[0] ?? "")).role).toBe("app");
+});
+
 requires("bash")(
   "suspending gives the shell a sane terminal, and a start repairs one that a kill left broken",
   async () => {
@@ -51,10 +64,12 @@ requires("bash")(
     await shell.command("/exit");
     await shell.sees(/shell> \s*$/);
 
-    await shell.submit(`printf '\\033[?1049h\\033[?1003h\\033[?7l'; ${world.bin}; echo over$?`);
+    await shell.submit(
+      `printf '\\033[?1049h\\033[?1003h\\033[?7l'; stty raw -echo; ${world.bin}; echo over$?; stty -a`,
+    );
     await shell.sees("Describe a task");
     await shell.command("/exit");
-    await shell.sees("over0");
+    await shell.sees(/over0[\s\S]*\sicanon[\s\S]*\secho /);
     expect(modesOf(shell)).toEqual(SANE);
   },
 );

@@ -82,13 +82,13 @@ export const config: Handler = async ({ app, args }) => {
   if (named) return editSetting(app, place, named);
   let current: string | null = null;
   do {
-    const { settings, path } = await host.link.call("settings.get", { cwd });
+    const { settings } = await host.link.call("settings.get", { cwd });
     const choices = SETTING_KEYS.map((key) => ({
       value: key as string,
       label: `${key.padEnd(21)}${cut(textOf(settings[key]) || "–", 16)}`,
       description: settingHelp()[key],
     }));
-    current = await pick(app, { title: words.settings(path), choices, current: current ?? undefined });
+    current = await pick(app, { title: words.settings, choices, current: current ?? undefined });
     if (current) await editSetting(app, place, current);
   } while (current);
 };

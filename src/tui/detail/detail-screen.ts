@@ -5,10 +5,10 @@ import { runCommand } from "../commands/run.ts";
 import type { App } from "../context.ts";
 import type { Entry } from "../fleet/host.ts";
 import type { Composer } from "../input/composer.ts";
-import { pastedText } from "../input/field.ts";
+
 import { messageComposer } from "../input/message-composer.ts";
-import type { Hint } from "../keymap.ts";
-import { appKeys, inputKeys, listKeys } from "../keys.ts";
+import { type Hint, startsText } from "../keymap.ts";
+import { appKeys, inputKeys } from "../keys.ts";
 import { LogView } from "../log/log-view.ts";
 import { requestOf } from "../pending.ts";
 import { modeText } from "../row-text.ts";
@@ -47,6 +47,10 @@ export class DetailScreen implements Screen {
     this.#followRow();
   }
 
+  get takesText(): boolean {
+    return this.#focus === "input";
+  }
+
   get isTyping(): boolean {
     return this.#log.capturing || (this.#focus === "input" && !this.#composer.field.isEmpty);
   }
@@ -54,7 +58,9 @@ export class DetailScreen implements Screen {
   layout(width: number, height: number, focused: boolean): Band[] {
     const logHasKeys = focused && this.#focus === "log";
     const heading = headingLines(this.entry, width, height, logHasKeys);
-    const state = focused ? stateLines(this.entry, width, Math.min(4, Math.floor((height - heading.length) / 2))) : [];
+    // Why a turn stopped is the last entry of the log.
+    const showsCause = !STATUSES[this.entry.row.status].resumable;
+    const state = focused ? stateLines(this.entry, width, Math.min(4, (height - heading.length) >> 1), showsCause) : [];
     const log = this.#log.layout(width, height - heading.length - state.length, logHasKeys);
     return [{ lines: heading }, ...log, { lines: state }];
   }
@@ -147,13 +153,11 @@ export class DetailScreen implements Screen {
     return true;
   }
 
+  /** Text that the log or the dialog has no use for is the start of a message. */
   #turnToInput(data: string): boolean {
-    const action = listKeys.actionOf(data);
-    const types = pastedText(data) !== undefined || (action === "command" && this.#composer.field.isEmpty);
-    if (!types && action !== "input" && action !== "command") return false;
+    if (!startsText(data)) return false;
     this.#focusOn("input");
-    if (types) this.#composer.handleKey(data);
-    return true;
+    return (data === "/" && !this.#composer.field.isEmpty) || this.#inputKey(data);
   }
 
   #focusOn(focus: Focus): void {

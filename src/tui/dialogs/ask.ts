@@ -2,7 +2,7 @@ import { dialogWords } from "../../i18n/tui/dialogs.ts";
 import { printable } from "../../session/text.ts";
 import type { App } from "../context.ts";
 import { Field } from "../input/field.ts";
-import { dialogKeys, inputKeys } from "../keys.ts";
+import { dialogKeys, inputKeys, listKeys } from "../keys.ts";
 import { withLinks, wrap } from "../lines.ts";
 import type { ModalOptions } from "../modals.ts";
 import type { Confirmation } from "../view.ts";
@@ -93,7 +93,9 @@ export function pick<Value>(
         if (action === "cancel") return false;
         const chosen = shown[(action === "choose" ? sheet.index : sheet.numberOf(data)) ?? -1];
         if (chosen) done(chosen.value);
-        else if (!sheet.navigate(data)) search?.handleKey(data);
+        else if (sheet.navigate(data)) return true;
+        else if (!search) return false;
+        else search.handleKey(data);
         return true;
       },
     }),
@@ -130,9 +132,10 @@ export async function tell(app: App, title: string, body: Body): Promise<void> {
     layout: (...size) => sheet.layout(...size),
     hints: () => [...dialogKeys.hints("cancel"), ...sheet.hints()],
     handleKey(data) {
-      if (dialogKeys.actionOf(data) !== "choose") return sheet.navigate(data);
-      done(true);
-      return true;
+      const action = dialogKeys.actionOf(data);
+      if (action === "choose" || listKeys.actionOf(data) === "exit") done(true);
+      else sheet.navigate(data);
+      return action !== "cancel";
     },
   }));
 }

@@ -92,8 +92,12 @@ export class Sheet {
 
     let room = Math.max(0, height - 1 - field.length);
     this.#choiceHeight = Math.min(choices.length, room - Math.min(body.length, Math.floor(room / 2)));
+    const wanted = this.#details(inner);
+    // A list that scrolls anyway can spare lines for the choice under the pointer.
+    if (choices.length > this.#choiceHeight)
+      this.#choiceHeight -= clamp(this.#choiceHeight - 2, 0, Math.min(wanted.length, 3));
     room -= this.#choiceHeight;
-    const details = this.#details(inner).slice(0, Math.max(0, room - Math.min(body.length, 3)));
+    const details = wanted.slice(0, Math.max(0, room - Math.min(body.length, 3)));
     room -= details.length;
     this.#bodyHeight = Math.min(body.length, room);
     this.#bodyTop = clamp(this.#bodyTop, 0, body.length - this.#bodyHeight);

@@ -80,5 +80,6 @@ export function followHost(app: App, host: Host): void {
     linkHosts();
   });
   host.on("questions", autoPrAsker(app, host));
+  host.link.onState(({ kind }) => kind === "up" && app.drafts.flush());
   host.on("error", (error) => app.fail(error));
 }

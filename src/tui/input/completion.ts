@@ -24,6 +24,8 @@ export interface Addressee extends Place {
   agent: string | undefined;
 }
 
+/** Asking may start the agent, which a command typed straight through has no need of. */
+const AGENT_ASKED_AFTER_MS = 200;
 const COMMAND = /^\/\/?[\w:.-]*$/;
 const MENTION = /(?<=^|[\s(])@[^\s@]*$/;
 
@@ -70,7 +72,7 @@ export class Completion {
     // An agent learns more of its commands as it runs, so each new palette asks again.
     if (word === "/") this.#commands = undefined;
     this.#word = word;
-    if (isCommand) this.agentCommands();
+    if (isCommand) setTimeout(() => this.#word === word && this.agentCommands(), AGENT_ASKED_AFTER_MS);
     this.#show(isCommand ? this.#commandsLike(word) : []);
     if (word.startsWith("@")) this.#findFiles(word);
   }

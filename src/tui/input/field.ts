@@ -66,7 +66,7 @@ export class Field {
 
   set text(text: string) {
     this.#editor.setText("");
-    if (text.length > 8000) this.#collapse(text);
+    if (text.length > 8000 || text.includes("\t")) this.#collapse(text);
     else this.#editor.insertTextAtCursor(printable(text));
   }
 
@@ -124,7 +124,8 @@ export class Field {
   /** From one to `maxLines` lines. */
   render(width: number, maxLines: number, focused: boolean): string[] {
     const prompt = `${(focused ? theme.accent : theme.dim)(this.#options.prompt ?? (focused ? "❯" : "›"))} `;
-    const room = Math.max(2, width - PROMPT_WIDTH);
+    // The editor needs room for a wide character and the caret.
+    const room = Math.max(3, width - PROMPT_WIDTH);
     if (this.isEmpty) {
       return [prompt + (focused ? CURSOR_MARKER : "") + theme.dim(cut(this.#options.placeholder?.() ?? "", room))];
     }

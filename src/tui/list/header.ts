@@ -16,6 +16,13 @@ export function placeName({ env }: App, host: Host, path: string): string {
   return printableLine(env.HOME && `${path}/`.startsWith(`${env.HOME}/`) ? `~${path.slice(env.HOME.length)}` : path);
 }
 
+/** As many of a path's last folders as fit. */
+function endOfPath(path: string, width: number): string {
+  const folders = path.split("/");
+  const endings = folders.map((_, dropped) => (dropped ? ["…", ...folders.slice(dropped)].join("/") : path));
+  return endings.find((ending) => widthOf(ending) <= width) ?? "";
+}
+
 function gauge({ minutes, scope, usedPercent, resetsAt }: UsageWindow, roomy: boolean): string {
   const length = !minutes
     ? screenWords().usage
@@ -66,12 +73,12 @@ export function headerLines(app: App, width: number, height: number, entries: En
   const words = screenWords();
   const { repository } = home;
   const total = [entries.length > 0 && words.sessions(entries.length), totalCost(entries)].filter(Boolean).join(" · ");
-  const where = [
-    `${theme.bold("codiva")} ${theme.dim(VERSION)}`,
-    repository && theme.accent(printableLine(repository.branch ?? words.detached)),
-    showsAll ? words.allRepositories : repository && theme.dim(placeName(app, home, repository.checkout)),
-  ];
-  const first = spread(where.filter(Boolean).join(theme.dim(" · ")), theme.dim(total), width);
+  const branch = repository && theme.accent(printableLine(repository.branch ?? words.detached));
+  const start = joinFitting([`${theme.bold("codiva")} ${theme.dim(VERSION)}`, branch], width);
+  const right = widthOf(start + total) + 2 <= width ? total : "";
+  const path = showsAll ? words.allRepositories : repository ? placeName(app, home, repository.checkout) : "";
+  const where = endOfPath(path, width - widthOf(start + right) - 5);
+  const first = spread(start + theme.dim(where && ` · ${where}`), theme.dim(right), width);
   if (height < 14) return [first];
   const agent = joinFitting(agentParts(home), width);
   const room = width - widthOf(agent) - 3;

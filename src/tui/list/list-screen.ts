@@ -1,14 +1,15 @@
 import { screenWords } from "../../i18n/tui/screens.ts";
 import { STATUSES } from "../../session/status.ts";
+import { printableLine } from "../../session/text.ts";
 import { runCommand } from "../commands/run.ts";
 import type { CommandName } from "../commands/table.ts";
 import type { App } from "../context.ts";
 import type { Entry } from "../fleet/host.ts";
 import { Composer } from "../input/composer.ts";
 import { Field, pastedText } from "../input/field.ts";
-import type { Hint } from "../keymap.ts";
+import { type Hint, startsText } from "../keymap.ts";
 import { appKeys, dialogKeys, listKeys } from "../keys.ts";
-import { rule } from "../lines.ts";
+import { cut, rule } from "../lines.ts";
 import { requestOf } from "../pending.ts";
 import { modeText } from "../row-text.ts";
 import type { Screen } from "../screen.ts";
@@ -64,6 +65,10 @@ export class ListScreen implements Screen {
 
   get entry(): Entry | undefined {
     return this.rows.selected;
+  }
+
+  get takesText(): boolean {
+    return this.#focus === "input";
   }
 
   get isTyping(): boolean {
@@ -145,7 +150,7 @@ export class ListScreen implements Screen {
     const { rows, app } = this;
     const { length } = rows.marked;
     const parts = [
-      rows.query && theme.warning(`${screenWords().filter}: ${rows.query.slice(0, 20)}`),
+      rows.query && theme.warning(`${screenWords().filter}: ${cut(printableLine(rows.query), 20)}`),
       length > 0 && theme.special(screenWords().marked(length)),
       theme.dim(rows.position()),
       modeText(app.fleet.mode, app.display.terminal.columns),
@@ -263,7 +268,7 @@ export class ListScreen implements Screen {
   #dialogKey(data: string): void {
     if (requestOf(this.app, this.entry)?.handleKey(data)) return;
     if (appKeys.actionOf(data) === "back") this.focusRows();
-    else if (listKeys.actionOf(data) === "command") this.#type("/");
+    else if (startsText(data)) this.#type(data);
   }
 
   #type(data: string): void {

@@ -4,9 +4,9 @@ import { runCommand } from "../commands/run.ts";
 import type { App } from "../context.ts";
 import type { Entry } from "../fleet/host.ts";
 import type { Composer } from "../input/composer.ts";
-import { pastedText } from "../input/field.ts";
+
 import { messageComposer } from "../input/message-composer.ts";
-import { characterOf, type Hint } from "../keymap.ts";
+import { type Hint, startsText } from "../keymap.ts";
 import { appKeys, dialogKeys, inputKeys, listKeys } from "../keys.ts";
 import { rule } from "../lines.ts";
 import { LogView } from "../log/log-view.ts";
@@ -87,6 +87,6 @@ export class Peek {
 
   #begins(data: string): boolean {
     const action = inputKeys.actionOf(data);
-    return Boolean((characterOf(data) ?? pastedText(data))?.trim()) || (action !== undefined && action !== "send");
+    return startsText(data) || (action !== undefined && action !== "send");
   }
 }

@@ -1,0 +1,71 @@
+import { expect, test } from "bun:test";
+import { join } from "node:path";
+import { headerLines } from "../../src/tui/list/header.ts";
+import { until } from "../support/until.ts";
+import { createWorld } from "../support/world.ts";
+import { line, program } from "./screen.ts";
+
+test("/login shows the address, opens it, and takes a pasted code", async () => {
+  await using world = await createWorld();
+  const command = program(
+    world,
+    "grok",
+    `case "$1" in
+  models) test -e "$HOME/in" || echo "You are not authenticated";;
+  login) printf 'Open \\033[94mhttps://example.test/in\\033[0m\\nPaste the code here > '; read code
+    test "$code" = good && touch "$HOME/in";;
+esac`,
+  );
+  world.configure({ agent: "grok", agents: { grok: { command } } });
+  const opened = join(world.root, "opened");
+  const app = await world.launch({ env: { BROWSER: program(world, "browser", `echo "$1" > '${opened}'`) } });
+  await app.sees(line("Grok", "not signed in"));
+  await app.command("/login grok");
+  await app.sees("https://example.test/in");
+  await app.sees("Paste the code from the browser");
+  await until(() => world.exists(opened) && world.read(opened) === "https://example.test/in\n");
+  app.paste("good");
+  app.press("enter");
+  await app.sees("Grok: ready");
+  await app.seesNo("not signed in");
+  await app.command("/update");
+  await app.sees(/not published|unpublished/);
+});
+
+test("with no agent the app starts and says how to get one", async () => {
+  const missing = { command: "/nowhere" };
+  const agents = Object.fromEntries(["claude", "codex", "grok", "gemini", "opencode"].map((id) => [id, missing]));
+  await using world = await createWorld({ config: { agents } });
+  const app = await world.launch();
+  await app.sees("No agent is ready");
+  await app.command("/agent");
+  await app.sees(line("Codex", "not installed", "npm install -g @openai/codex"));
+});
+
+test("the plan and the training notice show, the latter until it is dismissed", async () => {
+  await using world = await createWorld({ env: { ANTHROPIC_API_KEY: "", ANTHROPIC_BASE_URL: "" } });
+  const command = program(world, "claude", `test "$1" = auth && echo '{"loggedIn":true,"subscriptionType":"max"}'`);
+  const groveConfigCache = { me: { grove_enabled: true, timestamp: Date.now() - 2 * 86_400_000 } };
+  world.write(
+    join(world.home, ".claude.json"),
+    JSON.stringify({ oauthAccount: { accountUuid: "me" }, groveConfigCache }),
+  );
+  world.configure({ agents: { claude: { command } } });
+  const app = await world.launch();
+  await app.sees("Claude (max)");
+  await app.sees(/As of \d{4}-\d\d-\d\d.*allows training/);
+  await app.command("/privacy");
+  await app.seesNo("allows training");
+});
+
+test("each usage window has a gauge with its reset, and loses the bar before the figure", () => {
+  const resetsAt = new Date().setHours(23, 5);
+  const usage = [
+    { id: "a", minutes: 300, usedPercent: 50, resetsAt },
+    { id: "b", minutes: 10_080, scope: "Opus", usedPercent: 100, resetsAt: null },
+  ];
+  const app = { env: {}, fleet: { home: { agents: { usage }, defaultAgent: { label: "Claude", state: "ready" } } } };
+  const second = (width: number) => Bun.stripANSI(headerLines(app, width, 30, [])[1]);
+  expect(second(120)).toEndWith("5h ████░░░░ 50% resets 23:05   7d Opus ████████ 100%");
+  expect(second(64)).toEndWith("5h 50% resets 23:05   7d Opus 100%");
+});
