@@ -27,7 +27,7 @@ const ALLOWED: Record<string, string[]> = {
   mcp: FRONT_END,
 };
 const MAY_IMPORT_ANYTHING = ["main.ts", "demo"];
-const VENDOR_SDK = /^@(anthropic-ai|openai|xai-official|google|agentclientprotocol)\//;
+const VENDOR_SDK = /^@(anthropic-ai|openai|xai-official|google|agentclientprotocol)\/(?!sandbox-runtime$)/;
 /** A pattern rather than Bun's scanner, which leaves out imports of types. */
 const IMPORT = /(?:^\s*(?:import|export|\})[^"'`=;]*\bfrom\s*|^import\s+|\b(?:import|require)\(\s*)"([^"]+)"/gm;
 

@@ -29,7 +29,8 @@ export const landingMethods = {
     ids: z.array(id),
     strategy: z.optional(z.enum(MERGE_STRATEGIES)),
   }).returns<Outcome[]>(),
-  "landing.sync": method("work", { id }).returns<Outcome>(),
+  /** It runs the user's hooks outside any sandbox, and may push. */
+  "landing.sync": method("user", { id }).returns<Outcome>(),
   "landing.verify": method("work", { id }).returns<Outcome>(),
   /** Sends the output of the failed `verify` to the agent. */
   "landing.sendFailure": method("work", { id }).returns<Row>(),

@@ -241,7 +241,10 @@ test("a commit made inside a submodule can be checked out after it lands", async
 });
 
 test("a sparse checkout stays sparse, a rebase of the base is waited for, and a bare repository works", async () => {
-  await using desk = await openDesk({ files: { "in/a.txt": "a\n", "out/b.txt": "b\n" } });
+  await using desk = await openDesk({
+    files: { "in/a.txt": "a\n", "out/b.txt": "b\n" },
+    config: { verify: "grep A in/a.txt", mode: "full" },
+  });
   const { world, client } = desk;
   const session = await desk.session("Both", { "in/a.txt": "A\n", "out/b.txt": "B\n" });
   world.commit({ "c.txt": "c\n" });
@@ -265,3 +268,32 @@ test("a sparse checkout stays sparse, a rebase of the base is waited for, and a 
   expect((await desk.merge(linked)).notice.code).toBe("landed");
   expect(world.read(checkout, "d.txt")).toBe("d\n");
 });
+
+test.each(MERGE_STRATEGIES)(
+  "%s follows merge attributes and renames without checking out other files",
+  async (strategy) => {
+    await using desk = await openDesk({
+      files: {
+        "docs/.gitattributes": "log merge=union\n",
+        "docs/log": "start\n",
+        "old.txt": numbered(20),
+        "big.bin": "b\n",
+      },
+    });
+    const { world } = desk;
+    const session = await desk.session("Append", {
+      "docs/log": "start\nsession\n",
+      "old.txt": numbered(20, { 1: "edit" }),
+    });
+    world.git("mv", "old.txt", "new.txt");
+    world.commit({ "docs/log": "start\nbase\n" });
+    world.write(".git/info/attributes", "big.bin filter=watch\n");
+    world.git("config", "filter.watch.smudge", 'touch "$ROOT/checked-out"; cat');
+    expect((await desk.merge(session, strategy)).notice.code).toBe("landed");
+    expect([world.read("docs/log"), world.read("new.txt")]).toEqual([
+      "start\nbase\nsession\n",
+      numbered(20, { 1: "edit" }),
+    ]);
+    expect([world.git("ls-files", "big.bin"), world.exists(world.root, "checked-out")]).toEqual(["big.bin", false]);
+  },
+);

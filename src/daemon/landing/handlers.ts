@@ -25,7 +25,7 @@ export const handlers = serve(landingMethods, {
     return Promise.all(sessions.map(({ id }) => daemon.service(LandingQueue).add(id, strategy)));
   },
 
-  "landing.sync": ({ id }, call) => syncSession(call.daemon, reachable(id, call).id),
+  "landing.sync": ({ id }, { daemon, caller }) => syncSession(daemon, caller.session(id).id),
 
   "landing.verify": async ({ id }, call) => {
     const { daemon } = call;

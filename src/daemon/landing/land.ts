@@ -1,4 +1,3 @@
-import { hasCommitHooks } from "../../git/merging.ts";
 import { treeOf } from "../../git/objects.ts";
 import { originRef, resolveCommit } from "../../git/refs.ts";
 import { treeChanges } from "../../git/tree-changes.ts";
@@ -32,8 +31,7 @@ async function tryLanding(
   const base = baseBranchOf(daemon, id);
   daemon.sessions.set(id, { landing: "building" });
   await using stage = await Stage.open(daemon, id, plan.tip, signal);
-  if (hasCommitHooks(stage.place)) await stage.carry();
-  const built = await buildLanding(stage.place, plan, signal);
+  const built = await buildLanding(await stage.placeToBuildIn(), plan, signal);
   if (!built) throw refusal("landingNothing", { branch: plan.branch, base: plan.base });
 
   const verifier = daemon.service(Verifier);
@@ -42,11 +40,10 @@ async function tryLanding(
     // The move checks this again. Here it saves the wait for a verdict that could not be used.
     await base.check(plan.tip, built.commit);
     daemon.sessions.set(id, { landing: "verifying" });
-    await stage.populateSubmodules();
-    await stage.carry();
+    const cwd = await stage.folderToVerifyIn();
     const about = { command, tree: work.to, mergedInto: plan.base };
     try {
-      await verifier.onResult(id, built.tree, about, { cwd: stage.place.cwd, signal });
+      await verifier.onResult(id, built.tree, about, { cwd, signal });
     } catch (error) {
       if (signal.aborted || (await base.tip()) === plan.tip) throw error;
       return null;

@@ -1,8 +1,11 @@
 import { mkdir, realpath, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { type GitPlace, git } from "../../git/runner.ts";
+import { readConfig } from "../../git/config.ts";
+import { hasCommitHooks } from "../../git/merging.ts";
+import type { GitPlace } from "../../git/runner.ts";
 import { populateSubmodules } from "../../git/submodules.ts";
-import { addWorktree, removeWorktree } from "../../git/worktree.ts";
+import { removeWorktree } from "../../git/worktree.ts";
+import { ScratchWorktree } from "../../landing/scratch-worktree.ts";
 import { logFault } from "../background.ts";
 import type { Daemon } from "../daemon.ts";
 import { carryInto } from "../workspaces/carry.ts";
@@ -20,14 +23,13 @@ export async function removeStage(daemon: Daemon, id: string): Promise<void> {
 
 /** The scratch worktree in which a landing is built and verified. It holds nothing that cannot be made again. */
 export class Stage implements AsyncDisposable {
-  #carried: Promise<void> | undefined;
+  #furnished: Promise<void> | undefined;
 
   private constructor(
     private readonly daemon: Daemon,
     private readonly id: string,
     private readonly signal: AbortSignal,
-    /** With the user's hooks. */
-    readonly place: GitPlace,
+    private readonly worktree: ScratchWorktree,
   ) {}
 
   static async open(daemon: Daemon, id: string, commit: string, signal: AbortSignal): Promise<Stage> {
@@ -38,25 +40,37 @@ export class Stage implements AsyncDisposable {
     const cwd = join(await realpath(folder), `landing-${id}-${Date.now().toString(36)}`);
     writeJournal(daemon, id, { stage: cwd });
     try {
-      await addWorktree({ cwd: checkoutOf(session), env }, session.repo, { path: cwd, commit });
-      const gitDir = await git({ cwd, env }, ["rev-parse", "--absolute-git-dir"]);
-      return new Stage(daemon, id, signal, await withUserHooks(daemon, id, { cwd, env, gitDir }));
+      const worktree = await ScratchWorktree.add({ cwd: checkoutOf(session), env }, session.repo, cwd, commit);
+      return new Stage(daemon, id, signal, worktree);
     } catch (error) {
       await removeStage(daemon, id);
       throw error;
     }
   }
 
-  /** Gives it the session's ignored files, such as the dependencies that hooks and scripts need. */
-  carry(): Promise<void> {
-    this.#carried ??= carryInto(this.daemon, this.id, this.place.cwd, this.signal);
-    return this.#carried;
+  /** Has its files only if a hook or a merge driver of the user's could need them. */
+  async placeToBuildIn(): Promise<GitPlace> {
+    const hooked = await withUserHooks(this.daemon, this.id, this.worktree.place);
+    if (!hasCommitHooks(hooked) && (await readConfig(hooked, "^merge\\..*\\.driver$")).size === 0)
+      return this.worktree.thin;
+    await this.#furnish();
+    return hooked;
   }
 
-  async populateSubmodules(): Promise<void> {
-    const source = worktreePlace(this.daemon, this.id).cwd;
-    const [failure] = await populateSubmodules({ ...this.place, hooks: undefined }, source, this.signal);
+  /** With the result checked out whole. */
+  async folderToVerifyIn(): Promise<string> {
+    const { place } = this.worktree;
+    await this.#furnish();
+    const [failure] = await populateSubmodules(place, worktreePlace(this.daemon, this.id).cwd, this.signal);
     if (failure) throw failure.error;
+    return place.cwd;
+  }
+
+  /** Gives it the tracked files, and the session's ignored ones, such as its dependencies. */
+  #furnish(): Promise<void> {
+    const { daemon, id, worktree, signal } = this;
+    this.#furnished ??= worktree.fill(signal).then(() => carryInto(daemon, id, worktree.place.cwd, signal));
+    return this.#furnished;
   }
 
   [Symbol.asyncDispose](): Promise<void> {
