@@ -7,6 +7,9 @@ import { Scheduler } from "./running/scheduler.ts";
 /** `work` must not be cut short. A `timer` only waits, and the next daemon can take it up. */
 type Hold = "work" | "timer";
 
+/** Past this, as with a hung git, the guard ends the agents and the next daemon mends the rest, as after a crash. */
+const STOP_DEADLINE_MS = 15_000;
+
 const needsDaemon = (session: Session): boolean =>
   STATUSES[session.status].busy ||
   isWorking(session) ||
@@ -77,7 +80,8 @@ export class Lifetime {
   stop(): Promise<void> {
     this.#stopping ??= (async () => {
       this.daemon.service(Scheduler).pause();
-      await Promise.allSettled([this.daemon.runners.stopAll(), ...this.#onStop.map(async (job) => job())]);
+      const ending = Promise.allSettled([this.daemon.runners.stopAll(), ...this.#onStop.map(async (job) => job())]);
+      await Promise.race([ending, Bun.sleep(STOP_DEADLINE_MS)]);
       this.daemon.sessions.flush();
       await Promise.allSettled(this.#onStopped.map(async (job) => job()));
       // Later than the answer to whoever asked for the stop.

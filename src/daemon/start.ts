@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { openOrRecover } from "../store/backup.ts";
+import { outlastPredecessor } from "../system/leftovers.ts";
 import type { Paths } from "../system/paths.ts";
 import { start as startAgents } from "./agents/service.ts";
 import { start as startAlerts } from "./alerts.ts";
@@ -29,6 +30,7 @@ const SERVICES = [
 
 /** `inherited` is what the daemon before this one was lent, if it handed over. */
 export async function startDaemon(paths: Paths, inherited: Lent | null): Promise<{ daemon: Daemon; close(): void }> {
+  await outlastPredecessor();
   const { database, recovery } = openOrRecover(paths);
   const daemon = new Daemon(paths, database);
   if (recovery) (await import("./upkeep/recovery.ts")).distrustBackup(daemon, recovery);

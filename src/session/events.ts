@@ -77,7 +77,8 @@ export type ControlEvent =
   | { type: "finished"; asks: boolean }
   | { type: "ask"; ask: Ask }
   | { type: "settled"; requestId: string }
-  | { type: "interrupt" }
+  /** `keepsPrompt`: the stop was a side effect, so a prompt that the agent never got is still wanted. */
+  | { type: "interrupt"; keepsPrompt?: boolean }
   | { type: "switch_agent"; agent: string; lastSeq: number }
   | { type: "brief"; text: string }
   /** The agent has its handoff, and the first `count` briefings. */

@@ -7,8 +7,9 @@ export const LIMITS = {
   imagesPerMessage: 20,
   /** One message between a client and the daemon, or from an agent. */
   lineBytes: 128 * MB,
-  /** The text and diff of one permission request or question. */
+  /** One session's waiting permission requests and questions, with their diffs. */
   requestBytes: 8 * MB,
+  waitingRequests: 200,
 } as const;
 
 /** How long discarded, removed and merged work can be brought back. */

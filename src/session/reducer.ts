@@ -88,7 +88,7 @@ function apply(session: Session, event: SessionEvent): Session {
         return { ...stop(session, "interrupted"), unread: true };
       return session.tasks.length + session.requests.length > 0 ? { ...session, tasks: [], requests: [] } : session;
     case "interrupt":
-      return interrupt(session);
+      return interrupt(session, !event.keepsPrompt);
     case "ask": {
       if (!isWorking(session)) return session;
       const requestCount = session.requestCount + 1;
@@ -225,9 +225,9 @@ function stop(session: Session, status: Status, stoppedByUser = false): Session 
   };
 }
 
-const interrupt = (session: Session): Session =>
+const interrupt = (session: Session, byUser = true): Session =>
   isWorking(session) || STATUSES[session.status].busy || session.requests.length > 0
-    ? { ...stop(session, "interrupted", true), unread: false }
+    ? { ...stop(session, "interrupted", byUser), unread: false }
     : session;
 
 const enqueue = (session: Session, first: StoredMessage[]): Session => ({

@@ -2,7 +2,7 @@ import type { Capabilities } from "./agent-info.ts";
 import type { Notice } from "./notice.ts";
 import type { PullRequest } from "./pull-request.ts";
 import type { Request } from "./request.ts";
-import type { Mode } from "./settings.ts";
+import { MODES, type Mode } from "./settings.ts";
 import { STATUSES, type Status } from "./status.ts";
 
 export interface PlanItem {
@@ -208,3 +208,11 @@ export const isIdle = (session: Session): boolean => !isWorking(session) && !STA
 
 /** Neither merged, discarded nor removed. */
 export const isLive = (session: Session): boolean => !STATUSES[session.status].archived && session.removedAt === null;
+
+/** The folder lies in the session's worktree, or in a working tree that it came from. */
+export const isPlaceOf = ({ repo, checkout, worktree }: Placement, folder: string): boolean =>
+  [repo, checkout, worktree].some((top) => top && `${folder}/`.startsWith(`${top}/`));
+
+/** The mode that holds, or that is about to if it is the stricter. */
+export const stricterMode = ({ mode, nextMode }: Session): Mode =>
+  nextMode && MODES.indexOf(nextMode) < MODES.indexOf(mode) ? nextMode : mode;

@@ -1,5 +1,5 @@
 import type { Database } from "bun:sqlite";
-import type { LogEntry } from "../session/log.ts";
+import type { LogEntry, ToolEntry } from "../session/log.ts";
 import { clip } from "../session/text.ts";
 
 const PART_LENGTH = 256 * 1024;
@@ -63,6 +63,15 @@ export const readEntries = (database: Database, session: string, from: number, l
     )
     .all(session, from, limit)
     .map(entryOf);
+
+/** Among the log's latest entries. */
+export const runningTools = (database: Database, session: string): (LogEntry & ToolEntry)[] =>
+  database
+    .query<EntryRow, [string, number]>(
+      "SELECT * FROM entries WHERE session = ? AND seq > ? AND kind = 'tool' AND fields ->> 'state' = 'running'",
+    )
+    .all(session, lastSeq(database, session) - 200)
+    .map((row) => entryOf(row) as LogEntry & ToolEntry);
 
 /** What the user and the agent said after entry `after`, newest first. */
 export function* spokenEntries(database: Database, session: string, after: number): Generator<LogEntry> {

@@ -1,4 +1,5 @@
 import type { FileSink } from "bun";
+import { HOME_TAG } from "./leftovers.ts";
 
 /** Marks a child and all its descendants, since agents put their commands into process groups of their own. */
 export const OWNER_VARIABLE = "CODIVA_OWNER";
@@ -47,7 +48,10 @@ export const newMark = (): string => `${thisProcess}${marks++}.`;
 
 function tellGuard(line: string): void {
   if (!guard) {
-    const child = Bun.spawn(["/bin/sh", "-c", WATCH, "codiva-guard", thisProcess], { ...SHELL, stdin: "pipe" });
+    const child = Bun.spawn(["/bin/sh", "-c", WATCH, "codiva-guard", thisProcess, HOME_TAG], {
+      ...SHELL,
+      stdin: "pipe",
+    });
     child.unref();
     guard = child.stdin;
     guard.unref();

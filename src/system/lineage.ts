@@ -14,7 +14,7 @@ const GETSOCKOPT = { args: ["i32", "i32", "i32", "ptr", "ptr"], returns: "i32" }
 interface System {
   peerPid(descriptor: number): number;
   parentOf(pid: number): number;
-  /** Marks a process and all that it starts, also those that outlive their parents. */
+  /** Marks a process and all that it starts, also those that outlive their parents or this process. */
   brand(pid: number): void;
   isBranded(pid: number): boolean;
 }
@@ -63,31 +63,38 @@ function mac(): System {
   };
 }
 
-let system: System | undefined;
+let loaded: System | undefined;
+const system = (): System => (loaded ??= IS_MAC ? mac() : linux());
 const labels = new Map<number, string>();
 
 export function labelFamily(pid: number, label: string): void {
-  system ??= IS_MAC ? mac() : linux();
-  system.brand(pid);
+  system().brand(pid);
   labels.set(pid, label);
 }
 
 export const forgetFamily = (pid: number): boolean => labels.delete(pid);
+
+function labelAbove(start: number): string | undefined {
+  try {
+    for (let pid = start; pid > 1 && labels.size > 0; pid = system().parentOf(pid)) {
+      if (labels.has(pid)) return labels.get(pid);
+    }
+  } catch {
+    // An ancestor has just ended, or is another user's and hidden. The brand decides.
+  }
+  return undefined;
+}
 
 /**
  * The label of the family that the other end of a unix socket belongs to, or null if it belongs to none.
  * It is empty for a process that has left its family's tree, or that is gone and so cannot be vouched for.
  */
 export function familyOfPeer(descriptor: number): string | null {
-  if (!system) return null;
+  const { peerPid, isBranded } = system();
+  const peer = peerPid(descriptor);
   try {
-    const peer = system.peerPid(descriptor);
-    for (let pid = peer; pid > 1; pid = system.parentOf(pid)) {
-      const label = labels.get(pid);
-      if (label !== undefined) return label;
-    }
     // Pid 0 is a process outside this pid namespace, which no child of ours can be.
-    return peer > 0 && system.isBranded(peer) ? "" : null;
+    return labelAbove(peer) ?? (peer > 0 && isBranded(peer) ? "" : null);
   } catch {
     return "";
   }

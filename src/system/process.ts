@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, isAbsolute } from "node:path";
 import type { Subprocess } from "bun";
 import { refusal } from "../i18n/errors.ts";
 import { endFamily, guardGroup, newMark, OWNER_VARIABLE, releaseGroup } from "./guard.ts";
+import { signalGroup } from "./leftovers.ts";
 import { forgetFamily, labelFamily } from "./lineage.ts";
 import type { Env } from "./paths.ts";
 
@@ -12,8 +13,11 @@ export interface Place {
   env: Env;
 }
 
-export const findProgram = (program: string, { cwd, env }: Place): string | null =>
-  Bun.which(program, { PATH: env.PATH ?? "/usr/bin:/bin", cwd });
+/** A relative entry of PATH is passed over: in a worktree it would find a program that an agent wrote. */
+export function findProgram(program: string, { cwd, env }: Place): string | null {
+  const PATH = (env.PATH ?? "/usr/bin:/bin").split(":").filter(isAbsolute).join(":");
+  return Bun.which(program, { PATH, cwd });
+}
 
 function resolveCommand([program = "", ...args]: readonly string[], place: Place): string[] {
   if (!existsSync(place.cwd)) throw refusal("folderMissing", { path: place.cwd });
@@ -31,13 +35,14 @@ export interface Family {
 /**
  * Starts an agent or a script in its own session and process group, with no terminal.
  * It and its descendants end with this process. Always call `end`, also after it has exited.
+ * Given a descriptor as `stdout`, it writes there, and `process.stdout` is no stream.
  */
-export function startFamily(argv: readonly string[], place: Place): Family {
+export function startFamily(argv: readonly string[], place: Place, stdout?: number): Family {
   const mark = newMark();
   const child = Bun.spawn(resolveCommand(argv, place), {
     cwd: place.cwd,
     env: { ...place.env, [OWNER_VARIABLE]: mark },
-    stdio: ["pipe", "pipe", "pipe"],
+    stdio: ["pipe", (stdout ?? "pipe") as "pipe", "pipe"],
     detached: true,
   });
   guardGroup(child.pid);
@@ -64,12 +69,20 @@ export interface RunResult {
   stderr: string;
 }
 
-function signalGroup(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(-pid, signal);
-  } catch {
-    // The group has already ended.
-  }
+/** What a hook leaves running in the background may hold stderr open long after the command has ended. */
+const STDERR_GRACE_MS = 500;
+
+async function stderrOf(child: Subprocess<"ignore" | Buffer, "pipe", "pipe">): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  const read = (async () => {
+    for await (const chunk of child.stderr) chunks.push(chunk);
+  })();
+  await child.exited;
+  const late = Promise.withResolvers<void>();
+  const timer = setTimeout(() => setImmediate(late.resolve), STDERR_GRACE_MS);
+  await Promise.race([read, late.promise]);
+  clearTimeout(timer);
+  return Buffer.concat(chunks).toString();
 }
 
 /** Runs a short command, such as git or gh, to its end. With no terminal, it cannot hang on a prompt. */
@@ -97,7 +110,7 @@ export async function run(argv: readonly string[], options: RunOptions): Promise
   signal?.addEventListener("abort", onAbort);
   try {
     const [stdout, stderr, code] = await Promise.race([
-      Promise.all([new Response(child.stdout).arrayBuffer(), new Response(child.stderr).text(), child.exited]),
+      Promise.all([new Response(child.stdout).arrayBuffer(), stderrOf(child), child.exited]),
       stopped.promise,
     ]);
     if (reason) throw reason;

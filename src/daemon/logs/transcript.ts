@@ -1,13 +1,17 @@
 import type { ToolEvent } from "../../session/events.ts";
 import type { LogEntry, TextEntry, ToolEntry } from "../../session/log.ts";
 import { cutLongText } from "../../session/long-text.ts";
-import { firstLine } from "../../session/text.ts";
+import { clip, firstLine } from "../../session/text.ts";
 import type { Daemon } from "../daemon.ts";
 import { previewOf } from "./logs.ts";
 
 type Stored<Content> = Content & Pick<LogEntry, "seq" | "at">;
 
 const ACTIVITY_LENGTH = 160;
+const TITLE_LENGTH = 256 * 1024;
+
+/** All logs are written in one transaction, so a value that the store refused would hold up every session's. */
+const bounded = (text: unknown): string => clip(String(text ?? ""), TITLE_LENGTH);
 
 /** Turns one agent process's text and tool events into log entries. */
 export class Transcript {
@@ -62,9 +66,9 @@ export class Transcript {
     const body = isDiff ? event.diff : event.output;
     const content: ToolEntry = {
       kind: "tool",
-      name: event.name ?? known?.name ?? "",
+      name: bounded(event.name ?? known?.name),
       category: event.category ?? known?.category ?? "other",
-      title: event.title ?? known?.title ?? "",
+      title: bounded(event.title ?? known?.title),
       state,
       ...(body === undefined ? { body: known?.body ?? "", size: known?.size ?? 0 } : previewOf(body)),
       isDiff: isDiff || undefined,

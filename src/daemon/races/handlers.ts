@@ -7,6 +7,7 @@ import { changesOf } from "../review/changes.ts";
 import { assertLive } from "../running/runners.ts";
 import { acceptSession, draftSession, newId } from "../sessions/create.ts";
 import { startPointOf } from "../workspaces/admit.ts";
+import { refreshDiff } from "../workspaces/checkpoints.ts";
 import { discardSessions } from "../workspaces/discard.ts";
 import { raceWinners } from "./service.ts";
 
@@ -36,11 +37,14 @@ export const handlers = serve(raceMethods, {
 
   "race.compare": ({ id }, { daemon, caller }) =>
     Promise.all(
-      racersWith(daemon, caller.session(id)).map(async (racer) => ({
-        files: racer.worktree ? (await changesOf(daemon, racer.id, "all")).files.map(({ path }) => path) : [],
-        row: daemon.sessions.row(racer.id),
-        finalMessage: daemon.logs.lastMessage(racer.id),
-      })),
+      racersWith(daemon, caller.session(id)).map(async (racer) => {
+        await refreshDiff(daemon, racer.id);
+        return {
+          files: racer.worktree ? (await changesOf(daemon, racer.id, "all")).files.map(({ path }) => path) : [],
+          row: daemon.sessions.row(racer.id),
+          finalMessage: daemon.logs.lastMessage(racer.id),
+        };
+      }),
     ),
 
   "race.pick": async ({ id }, { daemon, caller }) => {

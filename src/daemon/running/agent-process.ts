@@ -4,7 +4,7 @@ import type { AgentEvent, SessionEvent } from "../../session/events.ts";
 import { reduce } from "../../session/reducer.ts";
 import type { Ask, Reply } from "../../session/request.ts";
 import { isWorking } from "../../session/session.ts";
-import { firstLine, printableLine } from "../../session/text.ts";
+import { clip, firstLine, printableLine } from "../../session/text.ts";
 import { background, logFault } from "../background.ts";
 import type { Daemon } from "../daemon.ts";
 import { Transcript } from "../logs/transcript.ts";
@@ -14,6 +14,8 @@ import { RetryWatch } from "./retry-watch.ts";
 
 /** How long an agent has to end its turn after an interrupt, before it is killed. */
 const INTERRUPT_DEADLINE_MS = 5000;
+const PLAN_ITEMS = 200;
+const ROW_TEXT_LENGTH = 1000;
 
 export interface ProcessOwner {
   /** Takes the checkpoint of a turn that is ending, then calls `conclude` to let the session's status say so. */
@@ -31,6 +33,8 @@ export class AgentProcess {
   readonly #retries: RetryWatch;
   /** Set from `send` until the agent's final event. */
   #turnOpen: PromiseWithResolvers<void> | null = null;
+  /** The session's turn that this process was started for, or last took up. It can end no other. */
+  #turn: number;
   /** The session has moved on, so what the agent still says is only logged. */
   #disowned = false;
   #onAccepted: (() => void) | null = null;
@@ -45,6 +49,7 @@ export class AgentProcess {
     adapter: Adapter,
     private readonly options: OpenOptions,
   ) {
+    this.#turn = daemon.sessions.get(id).turns;
     this.#transcript = new Transcript(daemon, id);
     this.#retries = new RetryWatch(daemon, id, ({ cause, message, resetAt }) => {
       this.#receive({ type: "failure", cause: cause === "failed" ? "connection" : cause, message, resetAt });
@@ -71,6 +76,12 @@ export class AgentProcess {
 
   send(message: Message, onAccepted: () => void): void {
     this.#disowned = false;
+    this.#turn = this.daemon.sessions.get(this.id).turns;
+    // It ended a moment ago, and will send no event for this turn.
+    if (!this.alive) {
+      this.#receive({ type: "closed" });
+      return;
+    }
     this.#turnOpen = Promise.withResolvers();
     this.#onAccepted = onAccepted;
     this.#transcript.beginTurn();
@@ -127,6 +138,9 @@ export class AgentProcess {
     if (event.type === "result" || event.type === "failure" || event.type === "closed") {
       this.#opened.resolve(false);
       this.#closeTurn();
+    } else if (event.type === "turn_started") {
+      if (this.#turnOpen) return;
+      this.#turnOpen = Promise.withResolvers();
     }
     this.#inOrder(() => this.#handle(event, disowned));
     if (event.type === "closed") background(this.close());
@@ -175,9 +189,17 @@ export class AgentProcess {
       case "title":
         sessions.dispatch(this.id, { type: "title", title: firstLine(printableLine(event.title), 80) });
         return;
-      case "usage":
+      // These go into the session's row, which every client is sent.
       case "model":
-      case "plan":
+        sessions.dispatch(this.id, { type: "model", model: firstLine(event.model, ROW_TEXT_LENGTH) });
+        return;
+      case "plan": {
+        const items = event.items.slice(0, PLAN_ITEMS);
+        const shortened = items.map(({ text, state }) => ({ text: clip(text, ROW_TEXT_LENGTH), state }));
+        sessions.dispatch(this.id, { type: "plan", items: shortened });
+        return;
+      }
+      case "usage":
         sessions.dispatch(this.id, event);
         return;
       case "ready":
@@ -191,20 +213,23 @@ export class AgentProcess {
       case "turn_started":
         this.#turnStarted(disowned);
         return;
+      case "tasks":
+      case "task":
+        this.#advance(event);
+        return;
       default:
-        if (event.type !== "tasks" && event.type !== "task") this.#endOfOutput(event);
-        if (!disowned) this.#advance(event);
+        this.#endOfOutput(event);
+        if (!disowned && this.#turn === sessions.get(this.id).turns) this.#advance(event);
     }
   }
 
   #turnStarted(disowned: boolean): void {
-    if (this.#turnOpen) return;
-    this.#turnOpen = Promise.withResolvers();
     this.#transcript.beginTurn();
     const { sessions } = this.daemon;
     const { turns } = sessions.get(this.id);
     // A turn that the session cannot show must not run unseen.
     if (disowned || sessions.dispatch(this.id, { type: "turn_started" }).turns === turns) background(this.interrupt());
+    else this.#turn = turns + 1;
   }
 
   #endOfOutput(event: AgentEvent): void {

@@ -1,6 +1,6 @@
 import { notice } from "../../i18n/errors.ts";
 import { LIMITS } from "../../session/limits.ts";
-import { type Ask, type Reply, textOfAsk } from "../../session/request.ts";
+import type { Ask, Reply } from "../../session/request.ts";
 import type { Daemon } from "../daemon.ts";
 import { decide } from "../permissions/policy.ts";
 
@@ -25,11 +25,13 @@ export class Requests {
     if (signal?.aborted) return CANCEL;
     const decided = ask.kind === "permission" ? decide(this.daemon, before, cwd, ask) : null;
     if (decided) return decided;
-    if (textOfAsk(ask).length + ((ask.kind === "permission" && ask.diff?.length) || 0) > LIMITS.requestBytes) {
+    // Those that wait count too, since all are stored with each change to the session.
+    if (Buffer.byteLength(JSON.stringify([...before.requests, ask])) > LIMITS.requestBytes) {
       const megabytes = LIMITS.requestBytes / 2 ** 20;
       logs.notice(id, notice("requestTooLarge", { megabytes }), { level: "warning" });
       return { kind: "deny", reason: `The request is over ${megabytes} MB, too large to show. Split it up.` };
     }
+    if (before.requests.length >= LIMITS.waitingRequests) return { kind: "deny", reason: "Too many requests wait." };
     const { requestCount } = sessions.dispatch(id, { type: "ask", ask });
     if (requestCount === before.requestCount) return CANCEL;
 

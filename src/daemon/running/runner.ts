@@ -1,4 +1,5 @@
 import { adapterOf } from "../../agents/registry.ts";
+import { isSlashCommand } from "../../agents/slash-command.ts";
 import { notice, noticeOf, refusal } from "../../i18n/errors.ts";
 import { isWorking, type Session, type StoredMessage } from "../../session/session.ts";
 import type { Mode } from "../../session/settings.ts";
@@ -58,10 +59,12 @@ export class Runner implements ProcessOwner {
 
   async #start(message: StoredMessage, signal: AbortSignal, isCurrent: () => boolean): Promise<void> {
     const { sessions, logs, settings } = this.daemon;
-    if (this.#process?.stale || !this.#process?.alive) await this.#process?.close();
     const loading = adapterOf(settings.current(), this.#session.agent);
     loading.catch(() => undefined);
     const workspace = await prepareWorkspace(this.daemon, this.id, signal);
+    // A turn that the agent began by itself just now must not take the message's place.
+    await this.#process?.interrupt();
+    if (this.#process?.stale || !this.#process?.alive) await this.#process?.close();
     const opening = this.#process ? Promise.resolve(this.#process) : this.#open(workspace, loading, signal);
     // Both must be over before the lock goes, whichever fails.
     await Promise.allSettled([opening, workspace.whole]);
@@ -78,7 +81,7 @@ export class Runner implements ProcessOwner {
     if (logs.page(this.id, message.seq + 1, 50).some(({ kind }) => kind === "assistant" || kind === "tool"))
       logs.notice(this.id, notice("queuedMessageSent"));
     // An agent knows its own commands only at the very start of a message, so the context waits for the next one.
-    const isCommand = /^\/[\w:.-]+(\s|$)/.test(text);
+    const isCommand = isSlashCommand(text);
     const context = isCommand ? "" : contextFor(this.daemon, session);
     process.send({ text: context + text, images: takesImages ? images : [] }, () => {
       if (!isCommand) sessions.dispatch(this.id, { type: "briefed", count: session.briefings.length });
@@ -140,11 +143,12 @@ export class Runner implements ProcessOwner {
     if (mode === "auto" && !sandboxed) warn(capabilities?.sandbox ? "sandboxMissingHere" : "agentHasNoSandbox");
   }
 
-  /** The status changes at once; the agent follows. */
-  interrupt(): void {
+  /** The status changes at once; the agent follows. With `keepsPrompt`, a new message does not replace an unsent one. */
+  interrupt({ keepsPrompt = false } = {}): void {
     const before = this.#session;
-    if (this.daemon.sessions.dispatch(this.id, { type: "interrupt" }) === before || !isWorking(before)) return;
-    this.daemon.logs.notice(this.id, notice("turnInterrupted"));
+    if (isWorking(before)) this.daemon.logs.notice(this.id, notice("turnInterrupted"));
+    this.daemon.sessions.dispatch(this.id, { type: "interrupt", keepsPrompt });
+    if (!isWorking(before)) return;
     this.#starting?.abort();
     const process = this.#process;
     // Only the end of its process is sure to end an agent's background tasks.

@@ -96,7 +96,7 @@ export class Runners {
   whileStopped<Result>(id: string, job: () => Result | Promise<Result>): Promise<Result> {
     const runner = this.of(id);
     const session = this.daemon.sessions.get(id);
-    if (isWorking(session) || session.requests.length > 0) runner.interrupt();
+    if (isWorking(session) || session.requests.length > 0) runner.interrupt({ keepsPrompt: true });
     return this.exclusive(id, async () => {
       await runner.closeProcess();
       return job();

@@ -1,5 +1,6 @@
 import { notice } from "../../i18n/errors.ts";
 import { isLive, isWorking, type Session } from "../../session/session.ts";
+import { runningTools } from "../../store/entries.ts";
 import { background } from "../background.ts";
 import type { Daemon } from "../daemon.ts";
 import { checkpointTurn, refreshDiff } from "../workspaces/checkpoints.ts";
@@ -13,18 +14,18 @@ const REFRESH_AFTER_COMMAND_MS = 30_000;
 /** The agents of the daemon before this one ended with it. */
 function markCutOff(daemon: Daemon, session: Session): void {
   const { logs } = daemon;
-  const recent = logs.page(session.id, Math.max(1, logs.total(session.id) - 199), 200);
-  for (const entry of recent) {
-    if (entry.kind === "tool" && entry.state === "running") logs.put(session.id, { ...entry, state: "cancelled" });
-  }
   // The time in which no daemon ran is not active time.
-  const lastSign = Math.max(session.statusSince, recent.at(-1)?.at ?? 0);
+  const lastSign = Math.max(session.statusSince, logs.entry(session.id, logs.total(session.id))?.at ?? 0);
   reportFailure(daemon, session.id, failureOf("connection", notice("daemonEnded")), lastSign);
 }
 
 function recover(daemon: Daemon): void {
   const { sessions, signals, runners } = daemon;
   const cutOff = sessions.all().filter(isWorking);
+  // An interrupt shows before the agent has ended its tools.
+  for (const { id } of sessions.all().filter((session) => session.status !== "completed" && isLive(session))) {
+    for (const tool of runningTools(daemon.database, id)) daemon.logs.put(id, { ...tool, state: "cancelled" });
+  }
   for (const session of cutOff) markCutOff(daemon, session);
   for (const { id, nextMode } of sessions.all()) if (nextMode) sessions.set(id, { mode: nextMode, nextMode: null });
   signals.on("environment", (repo) => {
@@ -34,7 +35,7 @@ function recover(daemon: Daemon): void {
 }
 
 /** Lets a task that waits for another session go on, or hands it to the user. */
-export function followDependency({ sessions, logs }: Daemon, { id, after }: Session): void {
+function followDependency({ sessions, logs }: Daemon, { id, after }: Session): void {
   if (!after) return;
   const awaited = sessions.find(after);
   if (awaited?.status === "merged" || awaited?.prs[0]?.state === "merged")
@@ -54,7 +55,8 @@ function followDependencies(daemon: Daemon): void {
   daemon.signals.on("changed", (session, previous) => {
     const ended =
       previous && (isLive(previous) !== isLive(session) || previous.prs[0]?.state !== session.prs[0]?.state);
-    if (ended) queueMicrotask(follow);
+    // The awaited session may have ended while the new one was being checked.
+    if (ended || (!previous && session.after)) queueMicrotask(follow);
   });
 }
 

@@ -1,9 +1,10 @@
-import { isAbsolute, resolve, sep } from "node:path";
+import { resolve } from "node:path";
 import type { Socket } from "bun";
 import {
   createJSONRPCErrorResponse,
   createJSONRPCNotification,
   createJSONRPCSuccessResponse,
+  isJSONRPCID,
   isJSONRPCRequest,
   JSONRPCErrorCode,
   type JSONRPCID,
@@ -13,7 +14,7 @@ import { type Location, locateRepository } from "../../git/location.ts";
 import { CodedError, hasCode, noticeOf, refusal } from "../../i18n/errors.ts";
 import type { Notifications } from "../../protocol/contract.ts";
 import { REFUSED } from "../../protocol/version.ts";
-import type { Session } from "../../session/session.ts";
+import { isPlaceOf, type Session } from "../../session/session.ts";
 import type { Mode } from "../../session/settings.ts";
 import { lineReader } from "../../system/lines.ts";
 import type { Env } from "../../system/paths.ts";
@@ -26,9 +27,11 @@ import { Peer } from "./peer.ts";
 
 /** Past this many calls that wait to begin, the client's socket is not read. */
 const MAX_WAITING_CALLS = 64;
+/** Past this many calls that have begun and have no answer yet, the next one waits. */
+const MAX_OPEN_CALLS = 256;
 
-const isWithin = (path: string, folder: string | null): boolean =>
-  !!folder && `${path}${sep}`.startsWith(`${folder}${sep}`);
+/** That of a client which has not attached. */
+const NO_ENV: Env = {};
 
 /** One client. Its calls begin in the order that they came, and are answered as they end. */
 export class Connection implements Caller {
@@ -37,9 +40,10 @@ export class Connection implements Caller {
   readonly #read = lineReader((line) => this.#receive(line));
   readonly #latest = new Map<string, object>();
   readonly #peer: Peer;
-  #who: Introduction = { env: {}, cwd: "/", isApp: false, mismatch: null };
+  #who: Introduction = { env: NO_ENV, cwd: "/", isApp: false, mismatch: null };
   #ownLocation: Promise<Location> | undefined;
   #begun: Promise<void> = Promise.resolve();
+  readonly #openCalls = new Set<Promise<unknown>>();
   #waitingCalls = 0;
 
   constructor(
@@ -53,15 +57,15 @@ export class Connection implements Caller {
   }
 
   get env(): Env {
-    return this.#peer.confined ? this.#peer.sessionEnv : this.#who.env;
+    return this.#peer.confined ? this.#peer.place.env : this.#who.env;
   }
 
   get cwd(): string {
-    return this.#who.cwd;
+    return this.#peer.confined ? this.#peer.place.cwd : this.#who.cwd;
   }
 
   get isApp(): boolean {
-    return this.#who.isApp;
+    return this.#who.isApp && !this.#peer.confined;
   }
 
   get gone(): AbortSignal {
@@ -74,16 +78,17 @@ export class Connection implements Caller {
   }
 
   session(reference: string): Session {
-    const isNear = ({ repo, checkout, worktree }: Session): boolean =>
-      [repo, checkout, worktree].some((folder) => isWithin(this.cwd, folder));
-    const { id, repo } = this.daemon.sessions.resolve(reference, isNear);
+    const { id, repo } = this.daemon.sessions.resolve(reference, (session) => isPlaceOf(session, this.cwd));
+    this.#peer.assertMayReach(repo);
     this.lend(repo);
     return this.daemon.sessions.get(id);
   }
 
-  async locate(cwd = this.cwd): Promise<Location> {
-    const locate = (): Promise<Location> =>
-      locateRepository({ cwd: isAbsolute(cwd) ? cwd : resolve(this.cwd, cwd), env: this.env });
+  async locate(named = "."): Promise<Location> {
+    const wanted = resolve(this.#who.cwd, named);
+    this.#peer.assertMayReach(wanted);
+    const cwd = this.#peer.confined ? this.cwd : wanted;
+    const locate = (): Promise<Location> => locateRepository({ cwd, env: this.env });
     if (cwd === this.cwd) {
       this.#ownLocation ??= locate();
       this.#ownLocation.catch(() => {
@@ -100,7 +105,7 @@ export class Connection implements Caller {
   }
 
   lend(repo: string): void {
-    if (!this.#peer.confined) this.daemon.environments.lend(repo, this.env);
+    if (!this.#peer.confined && this.env !== NO_ENV) this.daemon.environments.lend(repo, this.env);
   }
 
   assertMayUse(mode: Mode): void {
@@ -145,12 +150,18 @@ export class Connection implements Caller {
       this.#reject(JSONRPCErrorCode.ParseError, "Parse error");
       return;
     }
-    if (!request || !isJSONRPCRequest(request) || typeof request.method !== "string") {
+    if (
+      !request ||
+      !isJSONRPCRequest(request) ||
+      typeof request.method !== "string" ||
+      !isJSONRPCID(request.id ?? null)
+    ) {
       this.#reject(JSONRPCErrorCode.InvalidRequest, "Invalid request");
       return;
     }
     if (++this.#waitingCalls === MAX_WAITING_CALLS) this.socket.pause();
     this.#begun = this.#begun.then(async () => {
+      if (this.#openCalls.size >= MAX_OPEN_CALLS) await Promise.race(this.#openCalls);
       if (this.outlet.blocked) await new Promise<void>((reading) => this.outlet.whenReading(reading));
       await this.#begin(request).catch((error) => this.#refuse(request.id ?? null, error));
       if (this.#waitingCalls-- === MAX_WAITING_CALLS) this.socket.resume();
@@ -174,10 +185,14 @@ export class Connection implements Caller {
     }
     this.#peer.assertAccess(method.access);
     const release = method.access === "read" || subject === "daemon" ? undefined : this.daemon.lifetime.hold();
-    (async () => run(parsed.data as never, { daemon: this.daemon, caller: this }))()
+    const call: Promise<unknown> = (async () => run(parsed.data as never, { daemon: this.daemon, caller: this }))()
       .then((result) => id === null || this.outlet.send(createJSONRPCSuccessResponse(id, result ?? null)))
       .catch((error) => this.#refuse(id, error))
-      .finally(release);
+      .finally(() => {
+        this.#openCalls.delete(call);
+        release?.();
+      });
+    this.#openCalls.add(call);
   }
 
   #reject(code: JSONRPCErrorCode, message: string): void {

@@ -1,8 +1,10 @@
 import type { Socket } from "bun";
 import { refusal } from "../../i18n/errors.ts";
 import type { Access } from "../../protocol/method.ts";
+import { isPlaceOf, type Session, stricterMode } from "../../session/session.ts";
 import { MODES, type Mode } from "../../session/settings.ts";
 import { familyOfPeer } from "../../system/lineage.ts";
+import type { Place } from "../../system/process.ts";
 import type { Daemon } from "../daemon.ts";
 
 /** Who is at the other end of a connection: the user, or a process that one of the sessions started. */
@@ -17,29 +19,44 @@ export class Peer {
     this.#sessionId = familyOfPeer((socket as unknown as { fd: number }).fd);
   }
 
-  /** The highest mode that this peer may use. A session in `full` can do all that the user can anyway. */
-  get #ceiling(): Mode {
-    return this.#sessionId === null ? "full" : (this.daemon.sessions.find(this.#sessionId)?.mode ?? "confirm");
+  /** There is none for a process that has left its agent's tree. */
+  get #session(): Session | undefined {
+    return this.daemon.sessions.find(this.#sessionId ?? "");
   }
 
-  /** An environment decides which programs run outside the sandbox, so a confined peer's is never used. */
+  /** The highest mode that this peer may use. A session in `full` can do all that the user can anyway. */
+  get #ceiling(): Mode {
+    if (this.#sessionId === null) return "full";
+    return this.#session ? stricterMode(this.#session) : "confirm";
+  }
+
   get confined(): boolean {
     return this.#ceiling !== "full";
   }
 
-  /** The environment that this peer's own session runs with. */
-  get sessionEnv(): Record<string, string | undefined> {
-    const { sessions, environments } = this.daemon;
-    const session = sessions.find(this.#sessionId ?? "");
-    return (session && environments.find(session)) ?? {};
+  /**
+   * Stands in for a confined peer's own environment and folder. The daemon runs git and agents outside the sandbox,
+   * and both of those, such as a repository's config, can name a program for them to run.
+   */
+  get place(): Place {
+    const session = this.#session;
+    return { cwd: session?.checkout ?? "/", env: (session && this.daemon.environments.find(session)) ?? {} };
   }
 
   assertAccess(access: Access): void {
-    if (this.confined && (access === "user" || (access === "work" && !this.#sessionId)))
-      throw refusal("sandboxedCaller");
+    this.#assert(access === "read" || (access === "work" && this.#session !== undefined));
   }
 
   assertMayUse(mode: Mode): void {
-    if (MODES.indexOf(mode) > MODES.indexOf(this.#ceiling)) throw refusal("sandboxedCaller");
+    this.#assert(MODES.indexOf(mode) <= MODES.indexOf(this.#ceiling));
+  }
+
+  /** A confined peer keeps to its own session's repository. */
+  assertMayReach(folder: string): void {
+    this.#assert(this.#session !== undefined && isPlaceOf(this.#session, folder));
+  }
+
+  #assert(holdsIfConfined: boolean): void {
+    if (this.confined && !holdsIfConfined) throw refusal("sandboxedCaller");
   }
 }

@@ -47,7 +47,8 @@ export async function draftSession(
   daemon.settings.assertValid(location.checkout);
   const settings = daemon.settings.forRepository(location.checkout);
   const mode = task.mode ?? settings.mode;
-  caller.assertMayUse(mode);
+  // A session can write to its branch and those beside it, so choosing the branch is as good as no sandbox.
+  caller.assertMayUse(task.branch === undefined ? mode : "full");
   const place = { cwd: location.checkout, env: caller.env };
   const agent = task.agent === undefined ? await defaultAgent(daemon, place) : findAgent(settings, task.agent).id;
   const chosenModel = task.model ?? (await configuredFor(daemon, agent, settings, place)).model;

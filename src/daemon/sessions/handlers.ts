@@ -72,7 +72,8 @@ export const handlers = serve(sessionMethods, {
       : daemon.runners.submit(session.id, { text, images });
   }),
   "session.unqueue": acting(({ id }, { seq }, { daemon }) => daemon.sessions.dispatch(id, { type: "unqueue", seq })),
-  "session.stop": acting(async ({ id, landing }, _, { daemon }) => {
+  "session.stop": acting(async ({ id, landing }, _, { daemon, caller }) => {
+    if (landing) caller.assertMayUse("full");
     if (landing) await daemon.service((await import("../landing/queue.ts")).LandingQueue).cancel(id);
     else daemon.runners.of(id).interrupt();
   }),

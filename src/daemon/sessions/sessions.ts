@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { noticeOf, refusal } from "../../i18n/errors.ts";
 import type { SessionEvent } from "../../session/events.ts";
+import type { Notice } from "../../session/notice.ts";
 import { reduce, unsentMessages } from "../../session/reducer.ts";
 import { type Row, rowOf } from "../../session/row.ts";
 import { type Facts, isLive, type Session } from "../../session/session.ts";
@@ -17,6 +18,8 @@ export class Sessions {
   /** Those that the store refused, as on a full disk. */
   readonly #unsaved = new Set<string>();
   #retry: Timer | undefined;
+  /** Why the store refuses, while it does. */
+  #refusal: Notice | null = null;
 
   constructor(private readonly daemon: Daemon) {
     for (const session of loadSessions(daemon.database)) this.#byId.set(session.id, session);
@@ -71,9 +74,7 @@ export class Sessions {
   /** Changes many times a second, so it is stored only with the next other change. */
   setActivity(id: string, activity: string): void {
     const session = this.get(id);
-    if (session.activity === activity) return;
-    this.#byId.set(id, { ...session, activity });
-    this.daemon.signals.emit("activity", id);
+    if (session.activity !== activity) this.#show({ ...session, activity });
   }
 
   /** What has happened has happened: if the store refuses it, it holds in memory and is written later. */
@@ -99,11 +100,12 @@ export class Sessions {
     const [session, event] = logs.atomically(before.id, () => {
       const written = write();
       const next = reduce(before, written, Date.now());
-      saveSession(database, next);
+      saveSession(database, this.#withoutRefusal(next));
       return [next, written] as const;
     });
     this.#byId.set(session.id, session);
     this.#markMessages(before, session, event);
+    this.flush();
     signals.emit("changed", session, previous);
     return this.get(session.id);
   }
@@ -113,27 +115,28 @@ export class Sessions {
     const { database, logs } = this.daemon;
     try {
       logs.flush(() => {
-        for (const id of this.#unsaved) saveSession(database, this.get(id));
+        for (const id of this.#unsaved) saveSession(database, this.#withoutRefusal(this.get(id)));
       });
+      if (this.#refusal) for (const id of this.#unsaved) this.#show(this.#withoutRefusal(this.get(id)));
+      this.#refusal = null;
       this.#unsaved.clear();
     } catch (error) {
-      this.storeFailed(error);
+      if (!this.#refusal) logFault(error);
+      const note = (this.#refusal ??= noticeOf(error));
+      for (const id of this.#unsaved) this.#show({ ...this.get(id), note: this.get(id).note ?? note });
+      clearTimeout(this.#retry);
+      this.#retry = setTimeout(() => this.flush(), RETRY_MS);
     }
   }
 
-  storeFailed(error: unknown): void {
-    if (this.#retry) return;
-    logFault(error);
-    this.#retry = setTimeout(() => {
-      this.#retry = undefined;
-      this.flush();
-    }, RETRY_MS);
-    for (const id of this.#unsaved) {
-      const previous = this.get(id);
-      if (previous.error) continue;
-      this.#byId.set(id, { ...previous, note: noticeOf(error) });
-      this.daemon.signals.emit("activity", id);
-    }
+  #withoutRefusal(session: Session): Session {
+    return session.note && session.note === this.#refusal ? { ...session, note: null } : session;
+  }
+
+  /** Changes a row, but not what is stored. */
+  #show(session: Session): void {
+    this.#byId.set(session.id, session);
+    this.daemon.signals.emit("activity", session.id);
   }
 
   prune(id: string): void {
