@@ -7,7 +7,7 @@ const send = (message: object) => process.stdout.write(`${JSON.stringify({ jsonr
 let isCancelled = false;
 
 async function play(id: number, { sessionId, prompt }: { sessionId: string; prompt: { text?: string }[] }) {
-  const file = /\S+\.steps\b/.exec(prompt.at(-1)?.text ?? "")?.[0];
+  const file = /\S+\.steps$/.exec(prompt.at(-1)?.text ?? "")?.[0];
   const noted = { update: { sessionUpdate: "agent_message_chunk", content: { type: "text", text: "Noted" } } };
   const steps: Step[] = file ? JSON.parse(readFileSync(file, "utf8")) : [noted];
   isCancelled = false;

@@ -48,10 +48,11 @@ export class LogEntries {
     return this.#held.get(seq)?.entry;
   }
 
-  /** Reads ahead on both sides of what shows. What is far from it may be let go. */
+  /** Reads ahead on both sides of what shows, and the start, which is one key away. What is far from it may be let go. */
   keepAround(first: number, last: number): void {
     this.get(Math.max(1, first - PAGE / 2));
     this.get(Math.min(this.total, last + PAGE / 2));
+    this.get(1);
     this.#inView = [first, last];
   }
 
@@ -60,7 +61,7 @@ export class LogEntries {
     if (this.#held.size <= KEPT) return;
     for (const seq of this.#held.keys()) {
       const isNear = seq > first - 3 * PAGE && seq < last + 3 * PAGE;
-      if (!isNear && seq <= this.total - PAGE) this.#held.delete(seq);
+      if (!isNear && seq > PAGE && seq <= this.total - PAGE) this.#held.delete(seq);
     }
   }
 
