@@ -1,6 +1,6 @@
 import { noticeOf } from "../i18n/errors.ts";
 import { type Entries, Invocation } from "./invocation.ts";
-import { isTerminal, print, printJson, ReaderGone, warn } from "./output.ts";
+import { print, printJson, ReaderGone, warn } from "./output.ts";
 import { type CommandLine, check, parse, UsageError } from "./parse.ts";
 import { COMMANDS, GROUPS, type Handler } from "./table.ts";
 import { chooseWords, inWords } from "./words.ts";
@@ -13,7 +13,7 @@ async function runBare({ options }: CommandLine, entries: Entries): Promise<numb
     const { VERSION } = await import("../system/version.ts");
     if (options.json) printJson({ version: VERSION });
     else print(VERSION);
-  } else if (options["reset-terminal"]) (await import("./reset-terminal.ts")).resetTerminal(isTerminal(0));
+  } else if (options["reset-terminal"]) (await import("./reset-terminal.ts")).resetTerminal();
   else if (options.json) throw new UsageError((say) => say.missing("COMMAND"));
   else return entries.app({ host: options.host });
   return 0;

@@ -1,11 +1,16 @@
-import { truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui/dist/utils.js";
+import { wrapTextWithAnsi } from "@earendil-works/pi-tui/dist/utils.js";
 import { link, type Style, theme } from "./theme.ts";
 
 export const widthOf = (text: string): number => Bun.stringWidth(text);
 
 /** At most `width` columns, with an ellipsis where it was cut. */
-export const cut = (text: string, width: number): string =>
-  widthOf(text) <= width ? text : width > 0 ? truncateToWidth(text, width, "…") : "";
+export function cut(text: string, width: number): string {
+  if (widthOf(text) <= width) return text;
+  if (width <= 0) return "";
+  const shown = Bun.sliceAnsi(text, 0, width, "…");
+  // A wide character that straddles the end is kept whole.
+  return widthOf(shown) > width ? cut(text, width - 1) : shown;
+}
 
 const gap = (text: string, width: number): string => " ".repeat(Math.max(0, width - widthOf(text)));
 

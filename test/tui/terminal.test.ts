@@ -74,6 +74,13 @@ requires("bash")(
   },
 );
 
+test("--reset-terminal brings back line editing and echo", async () => {
+  await using world = await createLoadWorld();
+  const shell = world.terminal(["sh", "-c", `stty raw -echo; '${world.bin}' --reset-terminal; stty -a; echo over`]);
+  await shell.sees("over");
+  expect(shell.screen()).toMatch(/\sicanon[\s\S]*\secho /);
+});
+
 test("when the daemon goes away the app says so, keeps the draft and reconnects", async () => {
   await using world = await createLoadWorld();
   const app = await world.launch();

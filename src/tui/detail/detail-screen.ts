@@ -9,6 +9,7 @@ import type { Composer } from "../input/composer.ts";
 import { messageComposer } from "../input/message-composer.ts";
 import { type Hint, startsText } from "../keymap.ts";
 import { appKeys, inputKeys } from "../keys.ts";
+import { logKeys } from "../log/keys.ts";
 import { LogView } from "../log/log-view.ts";
 import { requestOf } from "../pending.ts";
 import { modeText } from "../row-text.ts";
@@ -18,6 +19,8 @@ import { theme } from "../theme.ts";
 import { type Band, heightOf, onClickOf } from "../view.ts";
 import { contextOf } from "../view-context.ts";
 import { headingLines } from "./heading.ts";
+
+export { warmUp } from "../log/markdown.ts";
 
 type Focus = "input" | "dialog" | "log";
 
@@ -104,6 +107,7 @@ export class DetailScreen implements Screen {
       ...appKeys.hints("back"),
       next,
       ...this.#composer.hints(),
+      ...logKeys.hints("toggle", "search"),
       ...appKeys.hints("next", "mode", "help"),
     ];
   }

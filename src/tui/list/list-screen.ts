@@ -199,7 +199,7 @@ export class ListScreen implements Screen {
     this.#wanted = focus;
     this.#closePeek();
     // A session is likely to be opened next, and its screen can load while the user chooses.
-    if (focus === "rows") setTimeout(() => import("../detail/detail-screen.ts"));
+    if (focus === "rows") setTimeout(async () => (await import("../detail/detail-screen.ts")).warmUp());
   }
 
   #nextFocus(): Exclude<Focus, "filter"> {
