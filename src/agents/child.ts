@@ -2,10 +2,11 @@ import { messageOf } from "../i18n/errors.ts";
 import { printable } from "../session/text.ts";
 import { lineReader } from "../system/lines.ts";
 import { type Family, type Place, startFamily } from "../system/process.ts";
+import { pacedOutput } from "./paced-output.ts";
 
 const STDERR_TAIL_LENGTH = 2000;
 /** A descendant may hold the pipes open after the agent has exited. */
-const DRAIN_MS = 200;
+const DRAIN_MS = 300;
 
 export interface Program extends Place {
   argv: string[];
@@ -24,8 +25,9 @@ export class Child {
   #stderr = "";
 
   constructor(argv: readonly string[], place: Place, listeners: ChildListeners) {
-    this.#family = startFamily(argv, place);
-    this.closed = this.#watch(listeners);
+    const { started, ended } = pacedOutput((stdout) => startFamily(argv, place, stdout), lineReader(listeners.onLine));
+    this.#family = started;
+    this.closed = this.#watch(ended, listeners);
   }
 
   /** A write to a process that has gone is dropped: `closed` tells of that. */
@@ -42,13 +44,12 @@ export class Child {
     return this.#family.end();
   }
 
-  async #watch({ onLine, onStderr }: ChildListeners): Promise<string> {
+  async #watch(output: Promise<void>, { onStderr }: ChildListeners): Promise<string> {
     const { process } = this.#family;
     let fault: string | undefined;
     const read = async (): Promise<void> => {
-      const feed = lineReader(onLine);
       try {
-        for await (const chunk of process.stdout) feed(chunk);
+        await output;
       } catch (error) {
         fault = messageOf(error);
       }
