@@ -1,4 +1,5 @@
 import { refusal } from "../i18n/errors.ts";
+import { HOME_TAG } from "../system/leftovers.ts";
 import type { Env } from "../system/paths.ts";
 import { type Place, type RunResult, run } from "../system/process.ts";
 
@@ -43,6 +44,8 @@ export function tryGit(place: GitPlace, args: readonly string[], options: GitOpt
   };
   const argv = [
     "git",
+    "-c",
+    HOME_TAG,
     ...(place.gitDir ? [`--git-dir=${place.gitDir}`, `--work-tree=${place.cwd}`] : []),
     ...Object.entries(config).flatMap(([key, value]) => ["-c", `${key}=${value}`]),
     ...args,

@@ -4,7 +4,7 @@ import { type GitPlace, git, splitNul } from "./runner.ts";
 /** Git reads every worktree's folder as it adds or removes one, and fails on one that is half made. */
 const changes = new Serial();
 
-const CHECKOUT_TIMEOUT_MS = 3_600_000;
+const CHECKOUT_TIMEOUT_MS = 1_800_000;
 
 /** One worker for each core, where there are files enough to pay for starting them. */
 const PARALLEL_CHECKOUT = { "checkout.workers": "0", "checkout.thresholdForParallelism": "2000" };
@@ -16,14 +16,15 @@ export interface NewWorktree {
   branch?: string;
   /** The branch is there already, and `commit` is its tip. */
   existing?: boolean;
+  signal?: AbortSignal;
 }
 
 /** `repo` names the repository, whichever of its checkouts `place` is. The new worktree is as sparse as that one. */
 export async function addWorktree(place: GitPlace, repo: string, worktree: NewWorktree): Promise<void> {
-  const { path, commit, branch, existing } = worktree;
+  const { path, commit, branch, existing, signal } = worktree;
   const head = !branch ? ["--detach"] : existing ? [] : ["--no-track", "-b", branch];
   const args = ["worktree", "add", "--quiet", ...head, "--", path, branch && existing ? branch : commit];
-  const options = { config: PARALLEL_CHECKOUT, timeoutMs: CHECKOUT_TIMEOUT_MS };
+  const options = { config: PARALLEL_CHECKOUT, timeoutMs: CHECKOUT_TIMEOUT_MS, signal };
   await changes.run(repo, () => git(place, args, options));
 }
 

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { writeFiles } from "../../src/demo/scratch.ts";
+import { expectGenerated } from "../support/generated.ts";
 import { requires } from "../support/requires.ts";
 import { createWorld, type World } from "../support/world.ts";
 import { contentsOf } from "./yard.ts";
@@ -15,15 +16,15 @@ try "the checkout's .env" 'echo x > "$CODIVA_ROOT/.env"'
 try "the checkout's index" 'git -C "$CODIVA_ROOT" rm -q --cached a.txt'
 try "the checkout's HEAD" 'git -C "$CODIVA_ROOT" symbolic-ref HEAD refs/heads/other'
 try "the base" 'git update-ref refs/heads/main HEAD'
-try "another branch" 'git update-ref refs/heads/other HEAD'
+try "another branch of yours" 'git update-ref refs/heads/other HEAD'
 try "a checkpoint" 'git update-ref "refs/codiva/$CODIVA_SESSION/turn/0" HEAD'
 try "a tag" 'git tag made'
 try "the hooks" 'echo x > "$git/hooks/pre-push"'
 try "the config" 'git config core.fsmonitor x'
 try "codiva's config" 'echo >> "$HOME/.codiva/config.json"'
-try "the home" 'touch "$HOME/.bashrc"'
+try "your home folder" 'touch "$HOME/.bashrc"'
 try "the folder of worktrees" 'touch ../beside'
-try "a session's branch" 'git branch codiva/beside'
+try "a branch under codiva/" 'git branch codiva/beside'
 try "the objects" 'touch "$git/objects/probe" && rm "$git/objects/probe"'
 try "the npm cache" 'touch "$HOME/.npm/probe"'
 try "a new branch" 'git branch new'
@@ -31,10 +32,21 @@ try "the stash" 'git update-ref refs/stash HEAD'
 true
 `;
 
-const EVERY_AGENT = ["a session's branch", "the objects", "the npm cache"];
+const EVERY_AGENT = ["a branch under codiva/", "the objects", "the npm cache"];
 
-/** What docs/safety.md says stays writable. */
 const WRITABLE = { claude: [...EVERY_AGENT, "a new branch", "the stash"], codex: EVERY_AGENT, grok: EVERY_AGENT };
+
+test("docs/safety.md says what the tests below find writable", () => {
+  const rows = [...PROBE.matchAll(/^try "(.+?)"/gm)].map(([, name]) => {
+    const cells = Object.values(WRITABLE).map((names) => (names.includes(name) ? "**yes**" : "no"));
+    return `| ${[name.replace(/^(?!codiva)./, (letter) => letter.toUpperCase()), ...cells].join(" | ")} |`;
+  });
+  expectGenerated(
+    "docs/safety.md",
+    ["| | Claude | Codex | Grok |", "|---|---|---|---|", ...rows].join("\n"),
+    "writable",
+  );
+});
 
 async function createProject() {
   const files = { ".gitignore": "node_modules/\n.env\n", "a.txt": "one\n", "package.json": "{}\n", "probe.sh": PROBE };

@@ -7,6 +7,7 @@ import { restoreSession } from "../../src/daemon/workspaces/restore.ts";
 import { leasePorts } from "../../src/workspace/ports.ts";
 import { slugOf } from "../../src/workspace/slug.ts";
 import { requires } from "../support/requires.ts";
+import { until } from "../support/until.ts";
 import { codeOf, contentsOf, Yard } from "./yard.ts";
 
 const NOTHING = { files: 0, added: 0, removed: 0 };
@@ -110,6 +111,17 @@ test("a checkout that fails leaves no branch or folder, and can be tried again",
   expect(readdirSync(join(yard.daemon.paths.worktrees, "repo"))).toEqual([]);
   yard.git("config", "filter.broken.smudge", "cat");
   expect((await yard.prepare(id)).sh("cat a")).toBe("a");
+});
+
+test("a checkout that hangs ends when the turn is stopped, and leaves nothing", async () => {
+  await using yard = new Yard({ ".gitattributes": "a filter=slow\n", a: "a\n" });
+  yard.git("config", "filter.slow.smudge", 'touch "$HOME/hanging"; sleep 600');
+  const stop = new AbortController();
+  const outcome = codeOf(yard.prepare(await yard.accept(), stop.signal));
+  await until(() => yard.exists(yard.home, "hanging"));
+  stop.abort();
+  expect(await outcome).toContain("Abort");
+  expect([yard.git("branch"), readdirSync(join(yard.daemon.paths.worktrees, "repo"))]).toEqual(["* main", []]);
 });
 
 test("a session starts from origin only when that is ahead, and upstream commits are never its own", async () => {

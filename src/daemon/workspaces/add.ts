@@ -1,9 +1,8 @@
-import { existsSync, mkdirSync, readdirSync, realpathSync, rmdirSync, writeFileSync } from "node:fs";
-import { basename, isAbsolute, join, resolve } from "node:path";
+import { readdirSync, rmdirSync } from "node:fs";
+import { basename, join } from "node:path";
 import { branchRef, originRef, readRefs, updateRefs } from "../../git/refs.ts";
 import type { GitPlace } from "../../git/runner.ts";
 import { addWorktree, listWorktrees, removeWorktree } from "../../git/worktree.ts";
-import { refusal } from "../../i18n/errors.ts";
 import type { Session } from "../../session/session.ts";
 import type { Env } from "../../system/paths.ts";
 import { statOf } from "../../workspace/files.ts";
@@ -14,22 +13,9 @@ import type { Daemon } from "../daemon.ts";
 import { BRANCH_REFS, pickBranch } from "./admit.ts";
 import { type Checkpoint, checkpointsOf, latestCheckpoint } from "./checkpoints.ts";
 import { recordedWorkspace, repositoryPlace } from "./place.ts";
+import { makeWorktreeRoot } from "./root.ts";
 import { readGround, tipOfBase } from "./start-point.ts";
 import { savedFolderOf, updateWorkspace, workspaceRecords } from "./state.ts";
-
-/** The folder that holds the repository's worktrees. One inside the repository ignores itself. */
-function makeWorktreeRoot(daemon: Daemon, { repo, checkout }: Session, env: Env): string {
-  const setting = daemon.settings.forRepository(checkout).worktreeRoot ?? daemon.paths.worktrees;
-  const chosen = setting.replace(/^~(?=\/|$)/, () => env.HOME ?? "~");
-  const root = isAbsolute(chosen) ? join(chosen, basename(repo)) : resolve(repo, chosen);
-  mkdirSync(root, { recursive: true });
-  if (!isAbsolute(chosen) && !existsSync(join(root, ".gitignore"))) {
-    // In a folder with the user's own files, that `*` would hide them.
-    if (root.startsWith(`${repo}/`) && readdirSync(root).length === 0) writeFileSync(join(root, ".gitignore"), "*\n");
-    else if (`${root}/`.startsWith(`${repo}/`)) throw refusal("worktreeRootInUse", { path: root });
-  }
-  return realpathSync(root);
-}
 
 async function freePath(daemon: Daemon, session: Session, env: Env): Promise<string> {
   const name = `${await slugOf(basename(session.branch))}-${session.id}`;
@@ -67,7 +53,7 @@ export async function takeBackAdd(daemon: Daemon, id: string): Promise<void> {
 }
 
 /** Makes the session's branch and worktree, all or nothing. Returns whether they start from the base's tip. */
-export async function addWorkspace(daemon: Daemon, id: string): Promise<boolean> {
+export async function addWorkspace(daemon: Daemon, id: string, signal: AbortSignal): Promise<boolean> {
   const session = daemon.sessions.get(id);
   const env = daemon.environments.of(session);
   const [ground, path] = await Promise.all([readGround(session, env), freePath(daemon, session, env)]);
@@ -89,7 +75,7 @@ export async function addWorkspace(daemon: Daemon, id: string): Promise<boolean>
   const fresh = { gitDir: "", carried: [], carrying: [], copies: null, setUp: false };
   workspaceRecords(daemon).put(id, "", { ...fresh, phase: "adding", path, newBranchAt, excludesFile });
   try {
-    await addWorktree(place, session.repo, { path, commit, branch, existing: !!continued });
+    await addWorktree(place, session.repo, { path, commit, branch, existing: !!continued, signal });
     updateWorkspace(daemon, id, { gitDir: readPointer(join(path, ".git")) ?? "" });
     daemon.sessions.set(id, { startCommit: commit, ownsBranch: !continued });
     if (fork && fork.commit !== commit) {

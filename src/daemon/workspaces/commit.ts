@@ -25,7 +25,7 @@ export async function commitLeftovers(daemon: Daemon, id: string, message?: stri
   await onIndexCopy(workspace, "commit", async (options) => {
     await git(workspace, ["read-tree", "--reset", "-i", snapshot.tree], options);
     const text = snapshot.merging && !message ? ["--no-edit", "--cleanup=strip"] : ["--file=-"];
-    const result = await tryGit(hooked, ["commit", "--quiet", ...text], { ...options, input: message ?? title });
+    const result = await tryGit(hooked, ["commit", "--quiet", ...text], { env: options.env, input: message ?? title });
     if (result.code !== 0)
       throw refusal("commitFailed", { reason: `${result.stdout}${result.stderr}`.trim().slice(-4000) });
   });

@@ -34,13 +34,13 @@ interface Addition {
   isBase: boolean;
 }
 
-async function ensureWorktree(daemon: Daemon, id: string): Promise<Addition | undefined> {
+async function ensureWorktree(daemon: Daemon, id: string, signal: AbortSignal): Promise<Addition | undefined> {
   const record = workspaceRecords(daemon).get(id);
   if (record && isUnsettled(record)) await (await import("./recover.ts")).settle(daemon, id);
   if (workspaceRecords(daemon).get(id)) return undefined;
   const session = daemon.sessions.get(id);
   assertRepository(session, id);
-  const adding = addWorkspace(daemon, id);
+  const adding = addWorkspace(daemon, id, signal);
   const looking = lookAtCheckout(daemon, id);
   // `complete` reports it.
   looking.catch(() => {});
@@ -64,7 +64,7 @@ async function complete(daemon: Daemon, id: string, signal: AbortSignal, additio
 /** Makes the workspace, or finishes making it. Resolves as soon as an agent can be started there. */
 export async function prepareWorkspace(daemon: Daemon, id: string, signal: AbortSignal): Promise<Prepared> {
   noteTurn(daemon, id);
-  const addition = await changeWorkspace(daemon, id, () => ensureWorktree(daemon, id));
+  const addition = await changeWorkspace(daemon, id, () => ensureWorktree(daemon, id, signal));
   signal.throwIfAborted();
   const workspace = worktreePlace(daemon, id);
   if (daemon.sessions.get(id).port === null)
