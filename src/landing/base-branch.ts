@@ -5,12 +5,9 @@ import { branchRef, readRefs, resolveCommit } from "../git/refs.ts";
 import { type GitPlace, git } from "../git/runner.ts";
 import { treeChanges } from "../git/tree-changes.ts";
 import { refusal } from "../i18n/errors.ts";
-import { run } from "../system/process.ts";
 import { putBackHalfWritten } from "./half-written.ts";
 import { editsInTheWay, filesInTheWay } from "./obstacles.ts";
 import { naming } from "./stop.ts";
-
-const ORPHAN_PATIENCE_MS = 10_000;
 
 /** A branch that work lands on, and the working tree that has it checked out, if any. */
 export class BaseBranch {
@@ -69,22 +66,10 @@ export class BaseBranch {
     }
   }
 
-  /** After a crash: lets the git that outlived it finish, or if that died too, takes back what it wrote. */
+  /** After a crash that ended git too, takes back what it wrote. */
   async mend(from: string, to: string): Promise<void> {
-    const deadline = Date.now() + ORPHAN_PATIENCE_MS;
-    while (await this.#isMovingTo(to)) {
-      if (Date.now() > deadline) return;
-      await Bun.sleep(100);
-    }
     const checkout = (await this.tip()) === from && (await this.#checkout());
     if (checkout) await putBackHalfWritten(checkout, from, to);
-  }
-
-  async #isMovingTo(commit: string): Promise<boolean> {
-    const list = await run(["ps", "-A", "-ww", "-o", "args="], { ...this.repository, timeoutMs: 10_000 }).catch(
-      () => null,
-    );
-    return list?.stdout.includes(`${commit} --quiet --no-overwrite-ignore`) ?? false;
   }
 
   async #checkout(): Promise<GitPlace | null> {
