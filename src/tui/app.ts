@@ -1,7 +1,9 @@
+import { peekSettings } from "../config/peek.ts";
 import { chooseLanguage } from "../i18n/language.ts";
 import { screenWords } from "../i18n/tui/screens.ts";
 import { STATUSES } from "../session/status.ts";
 import { printable } from "../session/text.ts";
+import { pathsOf } from "../system/paths.ts";
 import { App } from "./context.ts";
 import { applySettings } from "./fleet/follow.ts";
 import { guardTerminal } from "./terminal/signals.ts";
@@ -30,7 +32,7 @@ async function part(app: App): Promise<void> {
 export async function runApp({ host }: { host?: string }): Promise<number> {
   const { env } = process;
   if (!process.stdin.isTTY || !process.stdout.isTTY) {
-    chooseLanguage(undefined, env);
+    chooseLanguage(peekSettings(pathsOf(env).config).language, env);
     console.error(screenWords().needsTerminal);
     return 2;
   }

@@ -5,7 +5,7 @@ import type { PlanItem } from "../../session/session.ts";
 import { printableLine } from "../../session/text.ts";
 import type { Entry } from "../fleet/host.ts";
 import { clamp, cut, joinFitting, rule, spread, widthOf } from "../lines.ts";
-import { diffText, forecastText, prText, statusText, verifyText } from "../row-text.ts";
+import { diffText, forecastText, modelText, prText, statusText, verifyText } from "../row-text.ts";
 import { theme } from "../theme.ts";
 
 function titleLine(entry: Entry, width: number): string {
@@ -14,9 +14,12 @@ function titleLine(entry: Entry, width: number): string {
   const context = fill !== undefined && (fill >= 80 ? theme.warning : theme.dim)(screenWords().context(fill));
   const right = joinFitting([statusText(entry), context], Math.floor(width / 2));
   const room = width - widthOf(right) - 2;
-  const agent = printableLine([row.agent, row.model].filter(Boolean).join(" "));
+  const agent = `${printableLine(row.agent)} ${modelText(row)}`.trim();
   const branch = printableLine(host.name ? `${host.name}:${row.branch}` : row.branch);
-  const title = cut(printableLine(row.title), Math.max(Math.min(room, 24), room - widthOf(agent + branch) - 6));
+  const title = cut(
+    printableLine(row.title),
+    Math.max(Math.min(room, 24), room - widthOf(agent) - Math.min(20, widthOf(branch)) - 6),
+  );
   const branchRoom = room - widthOf(title + agent) - 6;
   const parts = [theme.bold(title), branchRoom >= 10 && theme.accent(cut(branch, branchRoom)), theme.dim(agent)];
   return spread(joinFitting(parts, room), right, width);
