@@ -8,7 +8,7 @@ import { Scheduler } from "./running/scheduler.ts";
 type Hold = "work" | "timer";
 
 /** Past this, as with a hung git, the guard ends the agents and the next daemon mends the rest, as after a crash. */
-const STOP_DEADLINE_MS = 15_000;
+const STOP_DEADLINE_MS = 10_000;
 
 const needsDaemon = (session: Session): boolean =>
   STATUSES[session.status].busy ||

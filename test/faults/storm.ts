@@ -58,7 +58,8 @@ export class Storm {
       return { client, pid: (await client.call("daemon.status", {})).pid };
     };
     for (;;) {
-      const opening = (this.#link ??= open());
+      this.#link ??= open();
+      const opening = this.#link;
       const link = await opening.catch((error) => this.#refused("connect", noticeOf(error), true));
       if (link && !link.client.cause && !this.#killed.has(link.pid)) return link;
       if (this.#link === opening) this.#link = undefined;

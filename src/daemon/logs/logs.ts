@@ -62,8 +62,12 @@ export class Logs {
     this.#unwritten.set(id, entries);
     const long = body !== undefined && body.length > BODY_PREVIEW_LENGTH ? body : undefined;
     entries.set(entry.seq, { entry, body: body === undefined ? entries.get(entry.seq)?.body : long });
-    this.#timer ??= setTimeout(() => this.daemon.sessions.flush(), BATCH_MS);
+    this.#flushSoon();
     this.daemon.signals.emit("logged", id, entry.seq);
+  }
+
+  #flushSoon(): void {
+    this.#timer ??= setTimeout(() => this.daemon.sessions.flush(), BATCH_MS);
   }
 
   notice(id: string, notice: Notice, { level = "info", body = "" }: NoticeOptions = {}): number {
@@ -141,9 +145,10 @@ export class Logs {
     this.#unwritten.clear();
   }
 
-  /** What `write` appends to that session's log is stored when this returns, or is gone if it throws. */
+  /** What `write` does to that session's log is stored when this returns, or is gone if it throws. */
   atomically<Result>(id: string, write: () => Result): Result {
     const total = this.total(id);
+    const unwritten = new Map(this.#unwritten.get(id));
     let result: Result | undefined;
     try {
       this.flush(() => {
@@ -151,7 +156,8 @@ export class Logs {
       });
       return result as Result;
     } catch (error) {
-      for (let seq = this.total(id); seq > total; seq--) this.#unwritten.get(id)?.delete(seq);
+      this.#unwritten.set(id, unwritten);
+      this.#flushSoon();
       this.#totals.set(id, total);
       throw error;
     }

@@ -3,7 +3,7 @@ import { isLive, isWorking, type Session } from "../../session/session.ts";
 import { runningTools } from "../../store/entries.ts";
 import { background } from "../background.ts";
 import type { Daemon } from "../daemon.ts";
-import { checkpointTurn, refreshDiff } from "../workspaces/checkpoints.ts";
+import { checkpointAt, checkpointTurn, refreshDiff } from "../workspaces/checkpoints.ts";
 import { failureOf, reportFailure } from "./failures.ts";
 import { RateLimits } from "./rate-limits.ts";
 import { Scheduler } from "./scheduler.ts";
@@ -29,8 +29,11 @@ function recover(daemon: Daemon): void {
   for (const session of cutOff) markCutOff(daemon, session);
   for (const { id, nextMode } of sessions.all()) if (nextMode) sessions.set(id, { mode: nextMode, nextMode: null });
   signals.on("environment", (repo) => {
-    for (const { id, turns } of cutOff.filter((session) => session.repo === repo))
-      background(runners.exclusive(id, () => checkpointTurn(daemon, id, turns)));
+    for (const { id, turns, status } of sessions.inRepository(repo)) {
+      const isUnsaved = status === "interrupted" && turns > 0 && !checkpointAt(daemon, id, turns);
+      if (isUnsaved || cutOff.some((session) => session.id === id))
+        background(runners.exclusive(id, () => checkpointTurn(daemon, id, turns)));
+    }
   });
 }
 

@@ -1,5 +1,5 @@
 import { Database } from "bun:sqlite";
-import { chmodSync, lstatSync, mkdirSync, statSync } from "node:fs";
+import { accessSync, chmodSync, constants, lstatSync, mkdirSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { refusal } from "../../i18n/errors.ts";
 import type { Paths } from "../../system/paths.ts";
@@ -11,6 +11,8 @@ export function prepareHome({ home, socket }: Paths): void {
     // The home may be a link of the user's own. A folder in /tmp may not, since anyone can make one there.
     const stats = folder === home ? statSync(folder) : lstatSync(folder);
     if (!stats.isDirectory() || stats.uid !== process.getuid?.()) throw refusal("folderNotOwn", { path: folder });
+    // SQLite would fail too, but without naming the folder.
+    accessSync(folder, constants.W_OK);
     if (stats.mode & 0o077) chmodSync(folder, stats.mode & 0o700);
   }
 }

@@ -97,15 +97,14 @@ export class Sessions {
   commit(before: Session, write: () => SessionEvent): Session {
     const previous = this.#byId.get(before.id) ?? null;
     const { database, logs, signals } = this.daemon;
-    const [session, event] = logs.atomically(before.id, () => {
-      const written = write();
-      const next = reduce(before, written, Date.now());
+    const session = logs.atomically(before.id, () => {
+      const event = write();
+      const next = reduce(before, event, Date.now());
+      this.#markMessages(before, next, event);
       saveSession(database, this.#withoutRefusal(next));
-      return [next, written] as const;
+      return next;
     });
     this.#byId.set(session.id, session);
-    this.#markMessages(before, session, event);
-    this.flush();
     signals.emit("changed", session, previous);
     return this.get(session.id);
   }
@@ -122,8 +121,8 @@ export class Sessions {
       this.#unsaved.clear();
     } catch (error) {
       if (!this.#refusal) logFault(error);
-      const note = (this.#refusal ??= noticeOf(error));
-      for (const id of this.#unsaved) this.#show({ ...this.get(id), note: this.get(id).note ?? note });
+      this.#refusal ??= noticeOf(error);
+      for (const id of this.#unsaved) this.#show({ ...this.get(id), note: this.get(id).note ?? this.#refusal });
       clearTimeout(this.#retry);
       this.#retry = setTimeout(() => this.flush(), RETRY_MS);
     }
