@@ -20,7 +20,10 @@ export async function createForgeWorld({ origin, config, ...options }: WorldOpti
   const seen = (id: string, check: (row: Row) => unknown) => {
     let row: Row;
     return until(
-      async () => check((row = await call("session.get", { id }))) && row,
+      async () => {
+        row = await call("session.get", { id });
+        return check(row) ? row : null;
+      },
       () => `${check} in ${JSON.stringify(row, null, 2)}`,
     );
   };

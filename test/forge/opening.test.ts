@@ -134,6 +134,11 @@ test("a fork pushes to origin and proposes to upstream, and sessions start from 
   expect(github.branches("me/shop")).toContain(branch);
   expect(github.branches()).not.toContain(branch);
 
+  // The conflict is with upstream's base, which a sync would not bring in.
+  pull.mergeable = "CONFLICTING";
+  expect(await world.json("recover", "--yes")).toMatchObject([{ id, ok: true }]);
+  expect(await forge.lastPrompt(id)).toContain("refs/remotes/upstream/main");
+
   // A guest proposes their own main.
   const theirs = world.git("commit-tree", "-p", "main", "-m", "Guest", "main^{tree}");
   world.git("push", "--quiet", github.bare("guest/shop"), `${theirs}:refs/heads/main`);
@@ -210,4 +215,24 @@ test("with another forge, no gh or no login, nothing is asked or pushed, and the
 
   expect(github.branches()).toEqual(["local-only", "main"]);
   expect(world.git("-C", worktree as string, "status", "--porcelain")).toBe("?? left.js");
+});
+
+test("after never, a finished session is neither asked about nor pushed, and a lost answer opens no second draft", async () => {
+  await using forge = await createForgeWorld();
+  const { world, github, call } = forge;
+  const { id } = await forge.task(`Work ${commits("a.js")}`);
+  await until(async () => (await call("pr.questions", {}))[0]);
+  await call("pr.answer", { repo: world.repo, answer: "never" });
+  await forge.restart();
+  await forge.turn(id, commits("b.js"));
+  expect(await call("pr.preview", { id })).toMatchObject({ project: PROJECT });
+  expect([await call("pr.questions", {}), github.branches()]).toEqual([[], ["main"]]);
+
+  github.loseAnswerTo = "createPullRequest";
+  expect(await refusalOf(call("pr.open", { id }))).toBe("forgeUnreachable");
+  await forge.seen(id, ({ pr }) => pr?.number === 12);
+  const pull = await forge.open(id);
+  expect(github.pulls).toEqual([pull]);
+  github.setChecks(pull, [{ name: "test", conclusion: "SUCCESS" }]);
+  expect((await forge.refresh(id)).pr?.draft).toBe(false);
 });

@@ -241,4 +241,4 @@ test("100 open pull requests, all with 150 checks under way, cost under 10% of a
   expect(rounds.length).toBeGreaterThanOrEqual(171);
   expect(tracked.filter(({ shown }) => shown()?.state === "checks_failed")).toHaveLength(10);
   expect(tracked.filter(({ shown }) => shown()?.state === "checks_running" && !shown()?.problem)).toHaveLength(90);
-});
+}, 400_000);

@@ -1,8 +1,8 @@
 import {
+  type DocumentNode,
   type FieldNode,
   type GraphQLSchema,
   getArgumentValues,
-  parse,
   TypeInfo,
   visit,
   visitWithTypeInfo,
@@ -12,7 +12,7 @@ import {
  * GitHub's published formula: add up the requests that each list would need if every list above it were full,
  * divide by 100 and round, with 1 as the least. It refuses a list with no size of 1 to 100, and over 500,000 nodes.
  */
-export function costOf(schema: GraphQLSchema, query: string, variables: Record<string, unknown>) {
+export function costOf(schema: GraphQLSchema, document: DocumentNode, variables: Record<string, unknown>) {
   const types = new TypeInfo(schema);
   const parents = [1];
   let requests = 0;
@@ -31,7 +31,7 @@ export function costOf(schema: GraphQLSchema, query: string, variables: Record<s
     },
     leave: () => void parents.pop(),
   };
-  visit(parse(query), visitWithTypeInfo(types, { Field }));
+  visit(document, visitWithTypeInfo(types, { Field }));
   if (nodes > 500_000) throw new Error("The query asks for more than 500,000 nodes");
   return Math.max(1, Math.round(requests / 100));
 }

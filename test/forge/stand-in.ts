@@ -1,12 +1,14 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { buildClientSchema, graphql } from "graphql";
+import { buildClientSchema, type DocumentNode, execute, parse, validate } from "graphql";
 import { writeFiles } from "../../src/demo/scratch.ts";
 import type { Repository } from "../support/repository.ts";
 import { costOf } from "./query-cost.ts";
 
 const published = join(import.meta.dir, "../../node_modules/@octokit/graphql-schema/schema.json");
 const schema = buildClientSchema(JSON.parse(readFileSync(published, "utf8")), { assumeValid: true });
+/** Checking a query for a hundred pull requests takes longer than running it. */
+const validDocuments = new Map<string, DocumentNode>();
 
 export const TOKEN = "dummy-token";
 export const PROJECT = "acme/shop";
@@ -90,6 +92,8 @@ export class StandIn {
   /** Projects that the login may not see. */
   readonly hidden = new Set<string>();
   outage: Outage | null = null;
+  /** A query that holds this word is carried out, and then answered with an error. */
+  loseAnswerTo: string | null = null;
   now = () => Date.now();
   /** Called before each answer. */
   onRequest: (path: string) => unknown = () => {};
@@ -186,7 +190,11 @@ export class StandIn {
   }
 
   async #execute({ query, variables = {} }: { query: string; variables?: Record<string, unknown> }) {
-    const cost = costOf(schema, query, variables);
+    const document = validDocuments.get(query) ?? parse(query);
+    const invalid = validDocuments.has(query) ? [] : validate(schema, document);
+    if (invalid.length > 0) return Response.json({ errors: invalid });
+    validDocuments.set(query, document);
+    const cost = costOf(schema, document, variables);
     this.requests.push({ at: this.now(), query, variables, cost });
     if (this.now() >= this.resetAt) [this.used, this.resetAt] = [0, Math.ceil((this.now() + HOUR_MS) / 1000) * 1000];
     switch (this.outage) {
@@ -206,12 +214,8 @@ export class StandIn {
       }
     }
     this.used += cost;
-    const { data, errors } = await graphql({
-      schema,
-      source: query,
-      variableValues: variables,
-      rootValue: this.#root(),
-    });
+    const { data, errors } = await execute({ schema, document, variableValues: variables, rootValue: this.#root() });
+    if (this.loseAnswerTo && query.includes(this.loseAnswerTo)) return new Response(null, { status: 504 });
     const typed = errors?.map((error) => ({ ...error.toJSON(), type: (error.originalError as ApiError)?.type }));
     return Response.json({ data, errors: typed });
   }
@@ -268,6 +272,7 @@ export class StandIn {
       ...{ id: project, databaseId: 1, name, nameWithOwner: project, owner: user(owner), description: "" },
       ...{ isPrivate: false, hasIssuesEnabled: true, hasWikiEnabled: false, viewerPermission: "WRITE" },
       ...{ mergeCommitAllowed: true, rebaseMergeAllowed: true, squashMergeAllowed: true },
+      sshUrl: `git@github.com:${project}.git`,
       defaultBranchRef: { name: "main" },
       pullRequest,
       pullRequests: ({ headRefName, states, ...paging }: Paging & { headRefName: string; states?: string[] }) => {

@@ -18,6 +18,8 @@ export interface Ledger {
   candidates: { url: string; createdAfter: number }[];
   /** The URL of a draft that codiva opened and has not marked ready. */
   draft: string | null;
+  /** A draft was asked for and no answer came, so one that a search finds is codiva's. */
+  opening: boolean;
   /** The issue that the session started from, as a closing keyword names it. */
   issue: string | null;
   /** A finished turn is still to be published, or to be passed over. */
@@ -38,6 +40,7 @@ const EMPTY: Ledger = {
   destination: null,
   candidates: [],
   draft: null,
+  opening: false,
   issue: null,
   owed: false,
   repairing: false,

@@ -115,7 +115,7 @@ export function topicPrompt({ kind, url, title, body, comments }: Topic, instruc
     ...(instruction?.trim() ? [instruction.trim()] : []),
     task,
     CAUTION,
-    quoted(`title and text of the ${subject}`, `${title}\n\n${bounded(body, BODY_LENGTH)}`),
+    quoted(`title and text of the ${subject}`, `${firstLine(title, 300)}\n\n${bounded(body, BODY_LENGTH)}`),
     ...withinBudget(blocks, "earlier comments").toReversed(),
   ].join("\n\n");
 }

@@ -1,4 +1,4 @@
-import type { Forge, Pull } from "../../forge/contract.ts";
+import { type Forge, type Pull, Unreachable } from "../../forge/contract.ts";
 import { forgeAt } from "../../forge/forges.ts";
 import { headOf, type Route, requireRoute } from "../../forge/route.ts";
 import { branchRef, resolveCommit } from "../../git/refs.ts";
@@ -121,9 +121,13 @@ async function open(
   const head = headOf(route, branch);
   const text = await describeChanges(daemon, id, place, `${trackingRef(route.upstream.name, base)}..${tip}`);
   // If the answer is lost, the pull request is found by its branch.
-  updateLedger(daemon, id, { search: head });
-  const pull = await forge.openDraft(head, { base, ...text });
-  updateLedger(daemon, id, { draft: pull.url });
+  updateLedger(daemon, id, { search: head, opening: true });
+  const pull = await forge.openDraft(head, { base, ...text }).catch((error) => {
+    updateLedger(daemon, id, { opening: error instanceof Unreachable });
+    daemon.service(Poller).soon([id]);
+    throw error;
+  });
+  updateLedger(daemon, id, { draft: pull.url, opening: false });
   daemon.service(Poller).adopt(id, pull);
   daemon.logs.notice(id, notice("prOpened", { number: pull.number, url: pull.url }));
 }
@@ -171,10 +175,7 @@ function publish(daemon: Daemon, id: string, may: Permissions): Promise<boolean>
     if (code && daemon.sessions.get(id).error?.code === code) daemon.sessions.set(id, { error: null });
     return isNew;
   });
-  return publishing.finally(() => {
-    daemon.service(Poller).soon([]);
-    release();
-  });
+  return publishing.finally(release);
 }
 
 export async function previewPublishing(

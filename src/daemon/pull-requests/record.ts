@@ -45,7 +45,7 @@ export function recordAbsent(daemon: Daemon, watch: Watch, { certain, reason }: 
   }
   clearUnchecked(daemon, id);
   dropCandidate(daemon, watch);
-  if (url === null && prs.length > 0) updateLedger(daemon, id, { search: null });
+  if (url === null) updateLedger(daemon, id, { opening: false, ...(prs.length > 0 && { search: null }) });
   if (!pr) return;
   if (ledgerOf(daemon, id).own === url) updateLedger(daemon, id, { own: null });
   setPullRequests(daemon, id, prs.toSpliced(prs.indexOf(pr), 1));
@@ -65,7 +65,7 @@ export function recordFound(daemon: Daemon, watch: Watch, pull: Pull, { state, i
     updateLedger(daemon, id, {
       own: pull.url,
       hasHadChecks: ledger.hasHadChecks || pull.checks !== "none",
-      ...(url === null && { search: null }),
+      ...(url === null && { search: null, opening: false, draft: ledger.opening ? pull.url : ledger.draft }),
       ...(!pull.draft && { draft: null }),
       ...(!isTroubled && { actedOn: null }),
       ...(isGreen && { tries: { sync: 0, fixCi: 0 } }),
