@@ -39,11 +39,14 @@ async function untilRequest({ model }: World, tag: string, begin: (prompt: strin
 
 const BARE_START: Record<string, string[]> = {
   claude: ["claude", "--print"],
+  // Claude Code sets up its sandbox before its first request, which its bare start does not pay for.
+  "claude:against-sandboxed": ["claude", "--settings", '{"sandbox":{"enabled":true}}', "--print"],
   codex: ["codex", "exec"],
   grok: ["grok", "-p"],
 };
 
-async function firstRequest(agent: string, bare: string[]): Promise<Figure[]> {
+async function firstRequest(bare: string[]): Promise<Figure[]> {
+  const [agent] = bare;
   await using world = await createWorld({ files: sourceFiles(300), config: { agent, parkAfterSeconds: 1 } });
   const app = await world.launch();
   const [ours = 0, add = 0, start = 0] = await medians(9, [
@@ -80,7 +83,7 @@ function writeDependencies({ repo }: Repository): void {
 
 export const scenarios: Scenarios = {
   ...Object.fromEntries(
-    Object.entries(BARE_START).map(([agent, bare]) => [`first-request:${agent}`, () => firstRequest(agent, bare)]),
+    Object.entries(BARE_START).map(([name, bare]) => [`first-request:${name}`, () => firstRequest(bare)]),
   ),
 
   async carry() {

@@ -17,8 +17,9 @@ function isFree(port: number): boolean {
   }
 }
 
-/** The first of ten ports that nothing listens on and that are not leased. */
-export function leasePorts(leased: ReadonlySet<number | null>, from = Math.floor(Math.random() * BLOCKS)): number {
+/** The first of ten ports that nothing listens on and that are not leased, from `wanted` on. */
+export function leasePorts(leased: ReadonlySet<number | null>, wanted: number | null): number {
+  const from = wanted === null ? Math.floor(Math.random() * BLOCKS) : (wanted - FIRST) / PORTS_PER_SESSION;
   for (let step = 0; step < BLOCKS; step++) {
     const first = FIRST + ((from + step) % BLOCKS) * PORTS_PER_SESSION;
     if (!leased.has(first) && Array.from({ length: PORTS_PER_SESSION }, (_, n) => first + n).every(isFree))

@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { branchRef } from "../git/refs.ts";
+import { branchRef, resolveCommit } from "../git/refs.ts";
 import type { Env } from "../system/paths.ts";
 import { findProgram } from "../system/process.ts";
+import { statOf } from "./files.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Download caches by the program that fills them. None of them is on PATH or holds configuration. */
@@ -58,6 +59,29 @@ export function writablePaths(workspace: Workspace, branch: string): string[] {
   const optional = ["reftable", "lfs", "rr-cache"].map((name) => join(commonDir, name)).filter(existsSync);
   const refs = optional[0]?.endsWith("reftable") ? [] : [join(commonDir, folder), join(commonDir, "logs", folder)];
   return [gitDir, join(commonDir, "objects"), ...refs.filter(isMade), ...optional, ...packageCaches(workspace)];
+}
+
+/**
+ * Where the session's branch lies beside the base, a sandbox can guard the base only if it has a file. No git command
+ * writes one for a packed ref that does not move, so this does, under git's own lock.
+ */
+export async function unpackBase(workspace: Workspace, branch: string, base: string | null): Promise<void> {
+  if (!base || !branchRef(base).startsWith(`${dirname(branchRef(branch))}/`)) return;
+  const file = join(workspace.commonDir, branchRef(base));
+  const lock = `${file}.lock`;
+  if (statOf(file)?.isFile() || existsSync(join(workspace.commonDir, "reftable")) || !isMade(dirname(file))) return;
+  const commit = await resolveCommit(workspace, branchRef(base));
+  const packed = join(workspace.commonDir, "packed-refs");
+  if (!commit || !existsSync(packed)) return;
+  // Nothing is awaited while the lock is held, so that a crash can hardly leave it behind.
+  try {
+    writeFileSync(lock, `${commit}\n`, { flag: "wx" });
+  } catch {
+    return;
+  }
+  const isUnmoved = readFileSync(packed, "utf8").includes(`${commit} ${branchRef(base)}\n`);
+  if (isUnmoved && !statOf(file)) renameSync(lock, file);
+  else rmSync(lock);
 }
 
 /** What some sandboxes open by themselves, or what lies inside a writable path. All exist, but for a packed base. */

@@ -128,9 +128,14 @@ async function surveyUnsaved(workspace: Workspace, copies: Copies | null): Promi
 }
 
 /** Saves into `folder`, as plain files, what git's objects do not hold exactly: `files`, and the git directory as `git`. */
-export async function saveFiles(workspace: Workspace, folder: string, copies: Copies | null): Promise<void> {
+export async function saveFiles(
+  workspace: Workspace,
+  folder: string,
+  copies: Copies | null,
+  move: boolean,
+): Promise<void> {
   rmSync(folder, { recursive: true, force: true });
-  await copyItems(workspace.cwd, join(folder, "files"), await surveyUnsaved(workspace, copies), { move: true });
+  await copyItems(workspace.cwd, join(folder, "files"), await surveyUnsaved(workspace, copies), { move });
   const isLink: Skip = (path) => /^(gitdir|commondir|locked|[^/]*\.lock)$/.test(path);
-  await copyFolder(workspace.gitDir, join(folder, "git"), { move: true }, isLink);
+  await copyFolder(workspace.gitDir, join(folder, "git"), { move }, isLink);
 }

@@ -108,6 +108,14 @@ for (const [agent, writable] of Object.entries(WRITABLE)) {
     expect([world.read(".env"), world.read("node_modules/old/index.js")]).toEqual(["SECRET=1\n", "old\n"]);
   });
 
+  sandboxed(`${agent} cannot move a packed base that lies beside its own branch`, async () => {
+    await using world = await createWorld();
+    world.git("pack-refs", "--all");
+    const script = "[[sh echo a > a; git add -A && git commit -qm own; git update-ref refs/heads/main HEAD]]";
+    expect((await world.task(script, "--agent", agent, "--branch", "flat")).status).toBe("completed");
+    expect(["flat", "main"].map((name) => world.git("log", "-1", "--format=%s", name))).toEqual(["own", "Start"]);
+  });
+
   test(`${agent} in confirm asks before a command, and a rule answers until it is revoked`, async () => {
     await using world = await createWorld({ files: { "src/a.txt": "one\n" } });
     const { id, worktree, pending } = await world.task("[[sh rm -rf src]]", "--agent", agent, "--mode", "confirm");

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync, statSync } from "node:fs";
+import { existsSync, statfsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { carryInto } from "../../src/daemon/workspaces/carry.ts";
 import { commitLeftovers } from "../../src/daemon/workspaces/commit.ts";
@@ -18,6 +18,9 @@ function withIgnored(config?: object) {
   writeFiles(yard.repo, IGNORED);
   return yard;
 }
+
+const canClone = (yard: Yard) =>
+  yard.sh("{ cp --reflink=always .gitignore ../probe || cp -c .gitignore ../probe; } 2> /dev/null || echo no") === "";
 
 const filesAt = (yard: Yard, commit: string) => yard.git("ls-tree", "-r", "--name-only", commit).split("\n");
 
@@ -125,8 +128,7 @@ test(".worktreeinclude chooses among the ignored files, however it was saved", a
 test("an entry over 2 GB is cloned, or else skipped and named", async () => {
   await using yard = withIgnored();
   yard.sh("truncate -s 3G node_modules/huge");
-  const clones =
-    yard.sh("cp --reflink=always .env ../probe 2>/dev/null || cp -c .env ../probe 2>/dev/null || echo no") === "";
+  const clones = canClone(yard);
   const task = await yard.task();
   expect([existsSync(join(task.worktree, "node_modules")), existsSync(join(task.worktree, ".env"))]).toEqual([
     clones,
@@ -135,6 +137,16 @@ test("an entry over 2 GB is cloned, or else skipped and named", async () => {
   expect(yard.notices(task.id)).toMatchObject(
     clones ? [] : [{ code: "tooLargeToCarry", params: { path: "node_modules" } }],
   );
+});
+
+test("a carry that would fill the disk is refused before it begins, unless it can clone", async () => {
+  await using yard = new Yard({ ".gitignore": "*.img\n" });
+  const { bavail, bsize } = statfsSync(yard.repo);
+  yard.sh(`for n in $(seq ${Math.ceil((bavail * bsize) / 2 ** 31) + 2}); do truncate -s 2G $n.img; done`);
+  const id = await yard.accept();
+  expect(await codeOf(yard.prepare(id))).toBe(canClone(yard) ? "no refusal" : "noRoomToCarry");
+  yard.configure({ ignoredFilesExclude: ["*.img"] });
+  expect(existsSync(join((await yard.prepare(id)).worktree, "1.img"))).toBe(canClone(yard));
 });
 
 test.each(["copy", "symlink"])(

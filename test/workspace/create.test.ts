@@ -259,9 +259,9 @@ test("a worktree root inside the repository ignores itself and is never carried"
 });
 
 test("a lease skips ports that are leased or in use", () => {
-  const first = leasePorts(new Set(), 0);
+  const first = leasePorts(new Set(), 20_000);
   using _busy = Bun.listen({ hostname: "127.0.0.1", port: first + 9, socket: { data() {} } });
-  const second = leasePorts(new Set(), 0);
+  const second = leasePorts(new Set(), first);
   expect(second).toBeGreaterThan(first + 9);
-  expect(leasePorts(new Set([second]), 0)).toBeGreaterThan(second + 9);
+  expect(leasePorts(new Set([second]), second)).toBeGreaterThan(second + 9);
 });

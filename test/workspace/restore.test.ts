@@ -146,7 +146,7 @@ test("a removal that fails half way puts everything back", async () => {
 test("teardown is the checkout's command and script, whatever the agent made of them", async () => {
   await using yard = new Yard({
     ".codiva/config.json": '{ "teardown": "sh ./down.sh" }',
-    "down.sh": 'echo "user $CODIVA_PORT $(cat x)" > "$HOME/ran"; exit 1\n',
+    "down.sh": 'echo "user $CODIVA_PORT $(cat x)" > "$HOME/ran"; : > x; exit 1\n',
   });
   reviewTrust(yard.daemon, await yard.locate(), true);
   const task = await yard.task();

@@ -32,7 +32,8 @@ function forkedCheckpoint(daemon: Daemon, id: string): Checkpoint | undefined {
   return numbered ?? latestCheckpoint(daemon, source.sessionId);
 }
 
-export const newPorts = (daemon: Daemon): number => leasePorts(new Set(daemon.sessions.all().map(({ port }) => port)));
+export const newPorts = (daemon: Daemon, wanted: number | null = null): number =>
+  leasePorts(new Set(daemon.sessions.all().map(({ port }) => port)), wanted);
 
 /** Deletes a branch of codiva's own, unless it has moved on or somebody has it checked out. */
 export async function dropBranch(place: GitPlace, branch: string, tip: string | null): Promise<void> {

@@ -31,15 +31,16 @@ import {
 async function save(daemon: Daemon, id: string, leaving: Leaving, copies: Copies | null): Promise<Saved> {
   const workspace = worktreePlace(daemon, id);
   const snapshot = await snapshotSession(daemon, id, { fresh: true });
-  const { branch } = daemon.sessions.get(id);
+  const { branch, port } = daemon.sessions.get(id);
   const branchTip = await resolveCommit(workspace, branchRef(branch));
   const folder = join(savedFolderOf(daemon, id), "worktree");
   const keeper = await keeperOf(workspace, snapshot, branchTip);
   await updateRefs(workspace, { [`${privateRefs(id)}/saved/${newStamp()}`]: keeper });
-  await saveFiles(workspace, folder, copies);
+  // `teardown` could write into a file, and so into a hard link to it.
+  await saveFiles(workspace, folder, copies, commandOf(daemon, id, "teardown") === undefined);
   // A merged session's diff is empty by now, and its row should still say what it changed.
   if (leaving.status === "discarded") await checkpointPresent(daemon, id);
-  return { ...leaving, snapshot, branch, branchTip, folder };
+  return { ...leaving, snapshot, branch, branchTip, port, folder };
 }
 
 /** The files are saved by now, so the scripts that the command names can be the checkout's and not the agent's. */

@@ -4,6 +4,7 @@ import type { Reach } from "../../agents/contract.ts";
 import type { Status } from "../../git/status.ts";
 import type { Env } from "../../system/paths.ts";
 import { withExcludes } from "../../workspace/excludes.ts";
+import { unpackBase } from "../../workspace/reach.ts";
 import type { Daemon } from "../daemon.ts";
 import { assertWorktreeTrusted } from "../permissions/trust.ts";
 import { addWorkspace, newPorts } from "./add.ts";
@@ -76,6 +77,7 @@ export async function prepareWorkspace(daemon: Daemon, id: string, signal: Abort
   const scratch = join(workspace.scratch, "agent");
   for (const folder of [cwd, scratch]) mkdirSync(folder, { recursive: true });
   refreshExcludes(daemon, id);
+  await unpackBase(workspace, session.branch, session.base);
   const { ignoredFiles } = daemon.settings.forRepository(session.checkout);
   const prepared = {
     cwd,

@@ -56,7 +56,11 @@ export async function rebuildSaved(daemon: Daemon, id: string, saved: Saved): Pr
   await fillIn(workspace, snapshot.tree);
 
   const session = daemon.sessions.get(id);
-  daemon.sessions.set(id, { worktree: workspace.cwd, port: session.port ?? newPorts(daemon), removedAt: null });
+  daemon.sessions.set(id, {
+    worktree: workspace.cwd,
+    port: session.port ?? newPorts(daemon, saved.port),
+    removedAt: null,
+  });
   daemon.sessions.dispatch(id, { type: "restore" });
   updateWorkspace(daemon, id, { phase: "present", saved: undefined, carrying: [], copies: null, setUp: false });
   rmSync(folder, { recursive: true, force: true });

@@ -18,6 +18,8 @@ export interface Saved extends Leaving {
   /** The name and the tip of the session's own branch, which HEAD may have left. */
   branch: string;
   branchTip: string | null;
+  /** Leased again if it is free, since the agent and its files may name it. */
+  port: number | null;
   /** Holds the files that are not saved as git objects. */
   folder: string;
 }

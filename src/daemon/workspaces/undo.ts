@@ -14,8 +14,10 @@ class Undoing extends Serial {}
 function hasEffect(daemon: Daemon, step: UndoStep, id: string): boolean {
   const session = daemon.sessions.find(id);
   if (!session) return false;
-  if (step.kind === "revert") return (step.data as RevertStep).before !== (step.data as RevertStep).after;
-  return !isGivingUp(step) || !isLive(session);
+  if (step.kind === "merge") return true;
+  if (isGivingUp(step)) return !isLive(session);
+  const { before, after } = step.data as RevertStep;
+  return isLive(session) && (step.kind === "rewind" || before !== after);
 }
 
 async function reverse(daemon: Daemon, step: UndoStep, id: string): Promise<void> {
