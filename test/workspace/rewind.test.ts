@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { checkpointsOf } from "../../src/daemon/workspaces/checkpoints.ts";
+import { commitLeftovers } from "../../src/daemon/workspaces/commit.ts";
 import { discardSessions } from "../../src/daemon/workspaces/discard.ts";
 import { restoreSession } from "../../src/daemon/workspaces/restore.ts";
 import { revertUndoably, rewindSession } from "../../src/daemon/workspaces/rewind.ts";
@@ -98,6 +99,39 @@ test("undoing a revert keeps later work, and refuses where that touched the same
   task.sh("echo three > a.txt");
   expect(await codeOf(undoLatest(yard.daemon, yard.repo))).toBe("revertOvertaken");
   expect(task.sh("cat a.txt")).toBe("three");
+});
+
+test.each([
+  ["SHA-256 objects", "rm -rf .git; git init -q --object-format=sha256; git add -A; git commit -qm start"],
+  [
+    "a split index",
+    "git config core.splitIndex true; git config splitIndex.maxPercentChange 100; git config feature.manyFiles true",
+  ],
+  ["a sparse index", "git sparse-checkout set --sparse-index in"],
+  [
+    "settings that change what git prints",
+    "for pair in status.showUntrackedFiles=no status.showStash=true status.renames=copies color.ui=always submodule.recurse=true core.safecrlf=true core.autocrlf=input user.useConfigOnly=true; do git config ${pair%=*} ${pair#*=}; done",
+  ],
+])("a repository with %s is checkpointed, rewound, restored and committed", async (_name, configure) => {
+  await using yard = new Yard({ ...FILES, "in/a": "a\n", "out/b": "b\n" });
+  yard.sh(configure);
+  yard.write("env.local", "mine\n");
+  const task = await yard.task();
+  const state = () => [contentsOf(task.worktree), task.sh(GIT_STATE)];
+  const start = state();
+  expect((await task.turn("git mv a.txt in/moved; echo more >> in/a; echo new > in/new"))?.files).toBe(3);
+  const worked = state();
+  await rewindSession(yard.daemon, task.id, 0);
+  expect(state()).toEqual(start);
+  await undoLatest(yard.daemon, yard.repo);
+  await discardSessions(yard.daemon, [task.id], "discard");
+  await restoreSession(yard.daemon, task.id);
+  expect(state()).toEqual(worked);
+  await commitLeftovers(yard.daemon, task.id);
+  expect(task.sh("git status --porcelain -unormal; git diff-tree -r --name-only main HEAD")).toBe(
+    "a.txt\nin/a\nin/moved\nin/new",
+  );
+  expect(contentsOf(task.worktree)).toEqual(worked[0]);
 });
 
 const path = fc.constantFrom("a.txt", "d", "d/x", "d/e/y", "'sp ace'", "日本", "z.local", "d/w.local");
