@@ -1,4 +1,5 @@
-import { messageOf } from "../i18n/errors.ts";
+import { hasCode, messageOf } from "../i18n/errors.ts";
+import { LIMITS } from "../session/limits.ts";
 import { printable } from "../session/text.ts";
 import { lineReader } from "../system/lines.ts";
 import { type Family, type Place, startFamily } from "../system/process.ts";
@@ -51,7 +52,7 @@ export class Child {
       try {
         await output;
       } catch (error) {
-        fault = messageOf(error);
+        fault = hasCode(error, "lineTooLong") ? `a message over ${LIMITS.lineBytes / 2 ** 20} MB` : messageOf(error);
       }
       // An agent that can no longer be heard must not go on working.
       const timer = setTimeout(() => this.end(), fault ? 0 : DRAIN_MS);

@@ -86,7 +86,8 @@ function groupOf(session: Session): Group {
   if (session.landing) return "working";
   if (isFinished(session) && session.prs[0]?.state === "merged") return "done";
   if (session.status !== "completed") return STATUSES[session.status].group;
-  if (session.error || session.verify === "failed") return "needs_you";
+  const isStuck = ["checks_failed", "conflicting", "changes_requested"].includes(session.prs[0]?.state ?? "");
+  if (session.error || session.verify === "failed" || isStuck) return "needs_you";
   return session.diff?.files ? "ready" : "done";
 }
 

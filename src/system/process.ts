@@ -26,6 +26,9 @@ function resolveCommand([program = "", ...args]: readonly string[], place: Place
   return [path, ...args];
 }
 
+/** Holds a program back until a line comes, so that it starts nothing before it is guarded and branded. */
+const GATE = ["/bin/sh", "-c", 'read -r _ && exec "$@"', "codiva-gate"];
+
 export interface Family {
   process: Subprocess<"pipe", "pipe", "pipe">;
   /** Ends the process and all that it started, and resolves once they are gone. Safe to call twice. */
@@ -39,7 +42,7 @@ export interface Family {
  */
 export function startFamily(argv: readonly string[], place: Place, stdout?: number): Family {
   const mark = newMark();
-  const child = Bun.spawn(resolveCommand(argv, place), {
+  const child = Bun.spawn([...GATE, ...resolveCommand(argv, place)], {
     cwd: place.cwd,
     env: { ...place.env, [OWNER_VARIABLE]: mark },
     stdio: ["pipe", (stdout ?? "pipe") as "pipe", "pipe"],
@@ -47,6 +50,8 @@ export function startFamily(argv: readonly string[], place: Place, stdout?: numb
   });
   guardGroup(child.pid);
   labelFamily(child.pid, place.env.CODIVA_SESSION ?? "");
+  child.stdin.write("\n");
+  child.stdin.flush();
   let ended: Promise<void> | undefined;
   const end = async (): Promise<void> => {
     await endFamily(child.pid, mark);

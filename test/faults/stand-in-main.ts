@@ -4,6 +4,7 @@
 //   clash      also write clash.txt, which conflicts with every other such job
 //   ms=N       take that long over it
 //   emit=PATH  first print that file, with SESSION standing for the conversation's id
+//   run=PATH   first run that shell script
 //   deaf       take no notice of a cancel
 // Like a real agent, it goes on when its input closes.
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
@@ -29,6 +30,8 @@ async function runTurn(sessionId: string, prompt: string): Promise<string> {
   if (job) note(`heard ${job}`);
   const emit = option("emit")?.[1];
   if (emit) process.stdout.write(readFileSync(emit, "latin1").replaceAll("SESSION", sessionId), "latin1");
+  const script = option("run")?.[1];
+  if (script) await Bun.spawn(["sh", script], { stdout: "ignore", stderr: "ignore" }).exited;
   say();
   if (!job) return "end_turn";
   const command = `make ${job} <${process.pid}.${count++}>`;
