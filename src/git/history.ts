@@ -1,4 +1,5 @@
-import { type GitPlace, git, splitNul, tryGit } from "./runner.ts";
+import { type RawPath, readRawList } from "./raw-path.ts";
+import { type GitPlace, git, gitBytes, splitNul, tryGit } from "./runner.ts";
 
 const linesOf = (output: string): string[] => (output ? output.split("\n") : []);
 
@@ -18,6 +19,13 @@ export const remoteBranchesHolding = async (place: GitPlace, commit: string): Pr
 /** The paths in which a merge commit differs from all of its parents. */
 export const pathsMergedIn = async (place: GitPlace, merge: string): Promise<string[]> =>
   splitNul(await git(place, ["diff-tree", "-r", "-c", "-z", "--name-only", "--no-commit-id", merge]));
+
+/** The paths that any of the selected commits has, and none of that commit's parents. */
+export async function pathsAddedBy(place: GitPlace, selection: string[]): Promise<RawPath[]> {
+  const input = (await listCommits(place, selection)).map((commit) => `${commit}\n`).join("");
+  const flags = ["-r", "-c", "-z", "--root", "--name-only", "--no-commit-id", "--no-renames", "--diff-filter=A"];
+  return [...new Set(readRawList(await gitBytes(place, ["diff-tree", "--stdin", ...flags], { input })))];
+}
 
 /** Those of `paths` that hold a conflict's markers in `tree`. */
 export async function pathsWithMarkers(place: GitPlace, tree: string, paths: string[]): Promise<string[]> {

@@ -10,8 +10,22 @@ const HOOKS_TIMEOUT_MS = 900_000;
 
 const COMMIT_HOOKS = ["pre-commit", "pre-merge-commit", "prepare-commit-msg", "commit-msg", "post-commit"];
 
-export const hasCommitHooks = ({ hooks }: GitPlace): boolean =>
-  hooks !== undefined && COMMIT_HOOKS.some((name) => existsSync(join(hooks, name)));
+/** As files, or as `hook.<name>.event` in the configuration. */
+export async function hasCommitHooks(place: GitPlace): Promise<boolean> {
+  const { hooks } = place;
+  if (hooks === undefined) return false;
+  if (COMMIT_HOOKS.some((name) => existsSync(join(hooks, name)))) return true;
+  const events = `^(${COMMIT_HOOKS.join("|")})$`;
+  return (await tryGit(place, ["config", "--get-regexp", "^hook\\..*\\.event$", events])).code === 0;
+}
+
+const OPERATION_MARKS = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "sequencer", "rebase-apply"];
+
+/** Whether a merge, a cherry-pick, a revert or `git am` waits to be concluded there. */
+export async function isMidOperation(place: GitPlace): Promise<boolean> {
+  const gitDir = await git(place, ["rev-parse", "--absolute-git-dir"]);
+  return OPERATION_MARKS.some((name) => existsSync(join(gitDir, name)));
+}
 
 export type Attempt =
   | { state: "done" }

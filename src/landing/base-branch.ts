@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { editedPaths, PLAIN_MERGE } from "../git/merging.ts";
+import { editedPaths, isMidOperation, PLAIN_MERGE } from "../git/merging.ts";
 import { branchRef, readRefs, resolveCommit } from "../git/refs.ts";
 import { type GitPlace, git } from "../git/runner.ts";
 import { treeChanges } from "../git/tree-changes.ts";
@@ -31,6 +31,8 @@ export class BaseBranch {
   async check(from: string, to: string): Promise<GitPlace | null> {
     const checkout = await this.#checkout();
     if (!checkout) return null;
+    // Moving the branch would make git forget it.
+    if (await isMidOperation(checkout)) throw refusal("landingCheckoutBusy", { checkout: checkout.cwd });
     const [changes, edited] = await Promise.all([treeChanges(this.repository, from, to), editedPaths(checkout)]);
     const files = new Set([...editsInTheWay(edited, changes), ...filesInTheWay(checkout.cwd, changes)]);
     if (files.size > 0) throw refusal("landingWouldOverwrite", { checkout: checkout.cwd, ...naming([...files]) });

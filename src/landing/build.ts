@@ -93,7 +93,7 @@ class Builder {
   }
 
   async #canKeepCommits(onto: string): Promise<boolean> {
-    if (hasCommitHooks(this.stage) || !(await isAncestor(this.stage, onto, this.plan.head))) return false;
+    if ((await hasCommitHooks(this.stage)) || !(await isAncestor(this.stage, onto, this.plan.head))) return false;
     return (await git(this.stage, ["config", "--type=bool", "--default=false", "commit.gpgSign"])) === "false";
   }
 

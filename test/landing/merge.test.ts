@@ -209,6 +209,51 @@ requires("ssh-keygen")("the user's hooks and signing apply, and their failure is
   }
 });
 
+test("a carried file that the agent committed reaches no commit of the base", async () => {
+  await using desk = await openDesk({ files: { ".gitignore": ".env\nnode_modules/\n", "a.txt": "a\n" } });
+  const { world, client } = desk;
+  world.write(".env", "SECRET=1\n");
+  world.write("node_modules/dép/index.js", "");
+  const session = await desk.session("Careless");
+  const inWorktree = (...args: string[]) => world.git("-C", session.worktree, ...args);
+  const history = () => world.git("log", "-m", "--format=", "--name-only", "main");
+  inWorktree("add", "-f", "node_modules");
+  world.commit({ "b.txt": "b\n" }, "Add b", session.worktree);
+  world.commit({ "c.txt": "c\n" });
+  inWorktree("merge", "--no-commit", "main");
+  inWorktree("add", "-f", ".env");
+  inWorktree("commit", "--no-edit");
+
+  expect((await client.call("landing.preview", { id: session.id })).strategy).toBe("squash");
+  for (const strategy of MERGE_STRATEGIES) {
+    expect((await desk.merge(session, strategy)).notice).toMatchObject({
+      code: "landedWithoutCarried",
+      params: { files: ["node_modules/dép/index.js", ".env"] },
+    });
+    expect([world.read("b.txt"), world.read(".env")]).toEqual(["b\n", "SECRET=1\n"]);
+    expect(history()).not.toMatch(/\.env|node_modules/);
+    await client.call("workspace.undo", {});
+  }
+
+  desk.script(".git/hooks/pre-commit", "git add -f .env");
+  expect((await desk.merge(session)).notice.code).toBe("carriedInCommits");
+  expect(history()).not.toContain(".env");
+});
+
+test("a merge that the user has under way is not lost to a landing or its undo", async () => {
+  await using desk = await openDesk();
+  const { world, client } = desk;
+  world.git("switch", "--quiet", "--create", "side");
+  const side = world.commit({ "side.txt": "side\n" });
+  world.git("switch", "--quiet", "main");
+  const [first, second] = [await desk.session("A", { a: "a" }), await desk.session("B", { b: "b" })];
+  await desk.merge(first);
+  world.git("merge", "--no-commit", "side");
+  expect(await refusalOf(client.call("workspace.undo", {}))).toBe("landingCheckoutBusy");
+  expect((await desk.merge(second)).notice.code).toBe("landingCheckoutBusy");
+  expect(world.git("rev-parse", "MERGE_HEAD")).toBe(side);
+});
+
 test("a move that git gives up halfway leaves the checkout as it was", async () => {
   await using desk = await openDesk({
     files: { "a.txt": "a\n", "gone.txt": "g\n", "z.big": "z\n", "mine.txt": "m\n" },

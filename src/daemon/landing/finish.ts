@@ -15,11 +15,15 @@ import { removeStage } from "./stage.ts";
 /** All that follows a move of the base. Each part can be repeated. */
 export async function finishLanding(daemon: Daemon, id: string, move: Move): Promise<Notice> {
   const { repo, branch } = daemon.sessions.get(id);
-  const { base, to, strategy, work } = move;
+  const { base, to, strategy, work, leftOut } = move;
   recordUndo(daemon, repo, { kind: "merge", ids: [id], data: move, key: `merge ${to}` });
   daemon.records<Span>("landed").put(id, "", { id, ...work });
   daemon.signals.emit("baseMoved", repo, base);
-  const landed = notice("landed", { branch, base, strategy, commit: to.slice(0, 10) });
+  const about = { branch, base, commit: to.slice(0, 10) };
+  const landed =
+    leftOut.files.length > 0
+      ? notice("landedWithoutCarried", { ...about, ...leftOut })
+      : notice("landed", { ...about, strategy });
   daemon.logs.notice(id, landed);
   try {
     await archiveSession(daemon, id, "merged");

@@ -7,6 +7,8 @@ export interface Move {
   from: string;
   to: string;
   strategy: MergeStrategy;
+  /** Carried files that the agent committed, and that a squash kept out of the base's history. */
+  leftOut: { files: string[]; more: number };
   /** The session's own changes, as a commit and a tree. */
   work: { from: string; to: string };
 }

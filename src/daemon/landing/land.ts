@@ -3,6 +3,7 @@ import { originRef, resolveCommit } from "../../git/refs.ts";
 import { treeChanges } from "../../git/tree-changes.ts";
 import { refusal } from "../../i18n/errors.ts";
 import { buildLanding, type Plan } from "../../landing/build.ts";
+import { naming } from "../../landing/stop.ts";
 import { handOverSubmoduleCommits } from "../../landing/submodule-commits.ts";
 import type { Notice } from "../../session/notice.ts";
 import type { MergeStrategy } from "../../session/settings.ts";
@@ -13,6 +14,7 @@ import { commandOf } from "../workspaces/scripts.ts";
 import { baseBranchOf } from "./base.ts";
 import { finishLanding, settleJournal } from "./finish.ts";
 import { type Move, writeJournal } from "./journal.ts";
+import { assertNoneCarried, carriedIn } from "./leaks.ts";
 import { workToLand } from "./preview.ts";
 import { Stage } from "./stage.ts";
 import { Verifier } from "./verifier.ts";
@@ -25,7 +27,7 @@ async function tryLanding(
   daemon: Daemon,
   id: string,
   plan: Plan,
-  work: Move["work"],
+  { work, leftOut }: Pick<Move, "work" | "leftOut">,
   signal: AbortSignal,
 ): Promise<Move | null> {
   const base = baseBranchOf(daemon, id);
@@ -33,6 +35,7 @@ async function tryLanding(
   await using stage = await Stage.open(daemon, id, plan.tip, signal);
   const built = await buildLanding(await stage.placeToBuildIn(), plan, signal);
   if (!built) throw refusal("landingNothing", { branch: plan.branch, base: plan.base });
+  await assertNoneCarried(daemon, id, [built.commit, "--not", plan.tip, ...(plan.origin ? [plan.origin] : [])]);
 
   const verifier = daemon.service(Verifier);
   const command = commandOf(daemon, id, "verify");
@@ -51,13 +54,13 @@ async function tryLanding(
   }
 
   signal.throwIfAborted();
-  const move = { base: plan.base, from: plan.tip, to: built.commit, strategy: built.strategy, work };
+  const move = { base: plan.base, from: plan.tip, to: built.commit, strategy: built.strategy, work, leftOut };
   writeJournal(daemon, id, { move });
   daemon.sessions.set(id, { landing: "moving" });
   return (await base.move(move.from, move.to, "forward")) ? move : null;
 }
 
-async function moveBase(daemon: Daemon, id: string, strategy: MergeStrategy, signal: AbortSignal): Promise<Move> {
+async function moveBase(daemon: Daemon, id: string, chosen: MergeStrategy, signal: AbortSignal): Promise<Move> {
   const { branch, title } = daemon.sessions.get(id);
   const base = baseBranchOf(daemon, id);
   const work = await workToLand(daemon, id);
@@ -65,12 +68,14 @@ async function moveBase(daemon: Daemon, id: string, strategy: MergeStrategy, sig
   const place = repositoryPlace(daemon, id);
   // A hook may have changed the files that were committed.
   work.to = await treeOf(place, head);
+  const leftOut = naming(await carriedIn(daemon, id, [`${work.from}..${head}`]));
+  const strategy = leftOut.files.length > 0 ? "squash" : chosen;
   const checkout = { ...place, cwd: checkoutOf(daemon.sessions.get(id)) };
   await handOverSubmoduleCommits(checkout, worktreePlace(daemon, id).cwd, await treeChanges(place, work.from, head));
   for (let tries = 0; tries < TRIES; tries++) {
     const [tip, origin] = await Promise.all([base.tip(), resolveCommit(place, originRef(base.name))]);
     const plan = { strategy, base: base.name, branch, title, tip, origin, head };
-    const move = await tryLanding(daemon, id, plan, work, signal);
+    const move = await tryLanding(daemon, id, plan, { work, leftOut }, signal);
     if (move) return move;
   }
   throw refusal("landingBaseRestless", { base: base.name, tries: TRIES });

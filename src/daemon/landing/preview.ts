@@ -1,4 +1,5 @@
 import { treeOf } from "../../git/objects.ts";
+import { branchRef } from "../../git/refs.ts";
 import { notice, refusal } from "../../i18n/errors.ts";
 import { naming, Stop } from "../../landing/stop.ts";
 import type { MergePreview } from "../../protocol/landing.ts";
@@ -8,14 +9,17 @@ import { diffBaseOf, snapshotSession } from "../workspaces/checkpoints.ts";
 import { repositoryPlace } from "../workspaces/place.ts";
 import { baseBranchOf } from "./base.ts";
 import type { Move } from "./journal.ts";
+import { carriedIn } from "./leaks.ts";
 import { assertIdleWorkspace, baseOf } from "./readiness.ts";
 import { unresolvedIn } from "./unresolved.ts";
+import { noteFiles } from "./verdicts.ts";
 
 /** The session's own changes. Refuses if there are none, or if they cannot land as they are. */
 export async function workToLand(daemon: Daemon, id: string): Promise<Move["work"]> {
   const session = daemon.sessions.get(id);
   const { branch } = session;
   const snapshot = await snapshotSession(daemon, id);
+  noteFiles(daemon, id, snapshot.tree);
   const unresolved = await unresolvedIn(daemon, id, snapshot);
   if (unresolved.length > 0) throw new Stop(notice("landingUnresolved", naming(unresolved)), null, true);
   if (snapshot.branch !== branch) throw refusal("offBranch", { id, branch, current: snapshot.branch });
@@ -29,12 +33,14 @@ export async function previewLanding(daemon: Daemon, id: string): Promise<MergeP
   const session = daemon.sessions.get(id);
   assertIdleWorkspace(session);
   await baseBranchOf(daemon, id).tip();
-  const files = await daemon.service(Diffs).files({ id, ...(await workToLand(daemon, id)) });
+  const work = await workToLand(daemon, id);
+  const files = await daemon.service(Diffs).files({ id, ...work });
+  const leftOut = await carriedIn(daemon, id, [`${work.from}..${branchRef(session.branch)}`]);
   const total = (key: "added" | "removed"): number => files.reduce((sum, file) => sum + file[key], 0);
   return {
     branch: session.branch,
     base: baseOf(session),
-    strategy: daemon.settings.forRepository(session.checkout).mergeStrategy,
+    strategy: leftOut.length > 0 ? "squash" : daemon.settings.forRepository(session.checkout).mergeStrategy,
     diff: { files: files.length, added: total("added"), removed: total("removed") },
   };
 }

@@ -11,6 +11,7 @@ import type { Daemon } from "../daemon.ts";
 import { carryInto } from "../workspaces/carry.ts";
 import { checkoutOf, repositoryPlace, withUserHooks, worktreePlace } from "../workspaces/place.ts";
 import { journals, writeJournal } from "./journal.ts";
+import { spareCheckoutOf } from "./spare.ts";
 
 export async function removeStage(daemon: Daemon, id: string): Promise<void> {
   const { stage } = journals(daemon).get(id) ?? {};
@@ -51,7 +52,7 @@ export class Stage implements AsyncDisposable {
   /** Has its files only if a hook or a merge driver of the user's could need them. */
   async placeToBuildIn(): Promise<GitPlace> {
     const hooked = await withUserHooks(this.daemon, this.id, this.worktree.place);
-    if (!hasCommitHooks(hooked) && (await readConfig(hooked, "^merge\\..*\\.driver$")).size === 0)
+    if (!(await hasCommitHooks(hooked)) && (await readConfig(hooked, "^merge\\..*\\.driver$")).size === 0)
       return this.worktree.thin;
     await this.#furnish();
     return hooked;
@@ -69,11 +70,19 @@ export class Stage implements AsyncDisposable {
   /** Gives it the tracked files, and the session's ignored ones, such as its dependencies. */
   #furnish(): Promise<void> {
     const { daemon, id, worktree, signal } = this;
-    this.#furnished ??= worktree.fill(signal).then(() => carryInto(daemon, id, worktree.place.cwd, signal));
+    this.#furnished ??= worktree
+      .fill(this.#spare, signal)
+      .then(() => carryInto(daemon, id, worktree.place.cwd, signal));
     return this.#furnished;
   }
 
-  [Symbol.asyncDispose](): Promise<void> {
-    return removeStage(this.daemon, this.id);
+  get #spare(): string {
+    return spareCheckoutOf(this.daemon, this.daemon.sessions.get(this.id).repo);
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    // Without a spare, the next landing only takes longer.
+    await this.worktree.leaveAs(this.#spare).catch(() => {});
+    await removeStage(this.daemon, this.id);
   }
 }

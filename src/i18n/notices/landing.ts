@@ -10,6 +10,12 @@ export const landingNotices = catalogue(
   {
     landed: (p: Branches & { strategy: string; commit: string }) =>
       `Merged ${p.branch} into ${p.base} (${p.strategy}, ${p.commit}).`,
+    landedWithoutCarried: (p: Branches & Files & { commit: string }) =>
+      `Merged ${p.branch} into ${p.base} (squash, ${p.commit}). It was squashed to leave out your ignored ${en(p)}, ` +
+      "which the agent had committed.",
+    carriedInCommits: (p: Files & { id: string }) =>
+      `The commits of session ${p.id} hold your ignored ${en(p)}, so they stay where they are. Have that undone: ` +
+      `codiva send ${p.id} "Rewrite your unpushed commits so that none holds an ignored file"`,
     landedButKept: (p: Branches & { id: string }) =>
       `Merged ${p.branch} into ${p.base}, but its workspace could not be removed. See why with: codiva show ${p.id}`,
     landingNothing: (p: Branches) => `Nothing to merge: ${p.branch} has no changes that ${p.base} lacks.`,
@@ -29,6 +35,8 @@ export const landingNotices = catalogue(
     landingBaseGone: (p: { base: string }) =>
       `There is no local branch ${p.base}. Make it, with: git branch ${p.base} COMMIT`,
     landingBaseRebasing: (p: { base: string }) => `${p.base} is being rebased. Finish or abort that, and try again.`,
+    landingCheckoutBusy: (p: { checkout: string }) =>
+      `A merge, cherry-pick or revert is under way in ${p.checkout}. Finish or abort it, and try again.`,
     landingBaseRestless: (p: { base: string; tries: number }) =>
       `${p.base} moved during each of ${p.tries} tries. Merge again when it is quieter.`,
     landingCancelled: () => "The merge was cancelled, and the base is unchanged.",
@@ -63,6 +71,10 @@ export const landingNotices = catalogue(
   },
   {
     landed: (p) => `${p.branch} を ${p.base} にマージしました (${p.strategy}、${p.commit})。`,
+    landedWithoutCarried: (p) =>
+      `${p.branch} を ${p.base} にマージしました (squash、${p.commit})。エージェントがコミットした無視対象の ${ja(p)} を除くため、スカッシュしました。`,
+    carriedInCommits: (p) =>
+      `セッション ${p.id} のコミットに無視対象の ${ja(p)} が含まれるため、中止しました。次のように取り除かせてください: codiva send ${p.id} "無視対象のファイルを含まないよう、未プッシュのコミットを書き直してください"`,
     landedButKept: (p) =>
       `${p.branch} を ${p.base} にマージしましたが、ワークスペースを削除できませんでした。理由は codiva show ${p.id} で確認できます。`,
     landingNothing: (p) => `マージするものがありません。${p.branch} の変更はすべて ${p.base} にあります。`,
@@ -79,6 +91,8 @@ export const landingNotices = catalogue(
       `セッション ${p.id} は detached HEAD で始まったため、ベースブランチがありません。エージェントにコミットさせてから、git で ${p.branch} をマージしてください。`,
     landingBaseGone: (p) => `ローカルブランチ ${p.base} がありません。git branch ${p.base} COMMIT で作成してください。`,
     landingBaseRebasing: (p) => `${p.base} はリベース中です。完了するか中止してから、やり直してください。`,
+    landingCheckoutBusy: (p) =>
+      `${p.checkout} でマージ、チェリーピック、またはリバートが進行中です。完了するか中止してから、やり直してください。`,
     landingBaseRestless: (p) => `${p.tries} 回試す間、毎回 ${p.base} が動きました。落ち着いてからマージしてください。`,
     landingCancelled: () => "マージを取り消しました。ベースは変更していません。",
     landingInterrupted: () =>
