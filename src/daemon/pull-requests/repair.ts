@@ -1,4 +1,4 @@
-import type { Check, Forge, Pull } from "../../forge/contract.ts";
+import { type Check, type Forge, type Pull, Unreachable } from "../../forge/contract.ts";
 import { forgeAt } from "../../forge/forges.ts";
 import { remoteFor, requireRoute } from "../../forge/route.ts";
 import { branchRef, isAncestor, resolveCommit } from "../../git/refs.ts";
@@ -20,6 +20,8 @@ import { AutoPrQuestions } from "./questions.ts";
 
 const TRIES = 2;
 const MOST_LOGS = 5;
+/** Refusals that mean that things moved on before a try was made. */
+const OVERTAKEN = ["sessionBusy", "sessionLanding", "prNoFailingChecks", "prEnded"] as const;
 
 class Repairs {
   readonly underWay = new Set<string>();
@@ -190,23 +192,21 @@ export async function repairUnasked(daemon: Daemon, id: string): Promise<void> {
   }
   // Counted before it is made, so that no crash can give a try back.
   updateLedger(daemon, id, { actedOn: failure, tries: { ...tries, [kind]: tries[kind] + 1 } });
+  const giveBack = (): void => {
+    const now = ledgerOf(daemon, id).tries;
+    updateLedger(daemon, id, { actedOn, tries: { ...now, [kind]: Math.max(0, now[kind] - 1) } });
+  };
   try {
     await exclusively(daemon, id, async () => {
       const pull = await daemon.service(Poller).read(id, pr.url);
       const now = ownPullRequest(daemon, daemon.sessions.get(id));
-      if (now?.state !== pr.state) throw refusal("prNothingToRepair", { number: pr.number });
+      if (now?.state !== pr.state || now.headCommit !== pr.headCommit) return giveBack();
       await repair(daemon, id, pull);
+      daemon.logs.notice(id, notice("prRepairing", { setting, attempt: tries[kind] + 1, tries: TRIES }));
     });
-    daemon.logs.notice(id, notice("prRepairing", { setting, attempt: tries[kind] + 1, tries: TRIES }));
   } catch (error) {
-    const wasNotMade = [
-      "sessionBusy",
-      "sessionLanding",
-      "prNoFailingChecks",
-      "forgeUnreachable",
-      "forgeLimited",
-    ] as const;
-    if (wasNotMade.some((code) => hasCode(error, code))) updateLedger(daemon, id, { actedOn, tries });
+    const wasOvertaken = OVERTAKEN.some((code) => hasCode(error, code));
+    if (wasOvertaken || error instanceof Unreachable) giveBack();
     else if (!hasCode(error, "prNothingToRepair")) showFailure(daemon, id, error);
   }
 }
