@@ -9,10 +9,10 @@ if (process.platform !== "linux") throw new Error("The benchmarks read /proc, so
 const folder = makeScratchFolder();
 try {
   copyFileSync(process.execPath, join(folder, "bun"));
-  process.exitCode = await runIsolated(
-    [join(import.meta.dir, "run.ts"), ...process.argv.slice(2)],
-    join(folder, "bun"),
-  );
+  process.exitCode = await runIsolated([join(import.meta.dir, "run.ts"), ...process.argv.slice(2)], {
+    bun: join(folder, "bun"),
+    bundled: true,
+  });
 } finally {
   rmSync(folder, { recursive: true });
 }

@@ -1,5 +1,7 @@
 import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { makeScratchFolder, scratchHome } from "../src/demo/scratch.ts";
+import { LAUNCHER } from "../src/system/self.ts";
 
 /** A command prefix that leaves only loopback in reach and ends every process with the run; empty where there is none. */
 function namespace(env: Record<string, string | undefined>): string[] {
@@ -13,8 +15,17 @@ function namespace(env: Record<string, string | undefined>): string[] {
   return Bun.which("unshare") && Bun.spawnSync([...prefix, "true"], { env }).success ? prefix : [];
 }
 
+export interface Isolation {
+  bun?: string;
+  /** Every codiva of the run starts from one snapshot, made first, as a user's does. Otherwise it runs from source. */
+  bundled?: boolean;
+}
+
 /** Runs Bun with a scratch home, an allow-listed environment and, on Linux, a loopback-only network. */
-export async function runIsolated(args: string[], bun: string = process.execPath): Promise<number> {
+export async function runIsolated(
+  args: string[],
+  { bun = process.execPath, bundled }: Isolation = {},
+): Promise<number> {
   const scratch = makeScratchFolder();
   const env = {
     ...scratchHome(scratch),
@@ -23,8 +34,10 @@ export async function runIsolated(args: string[], bun: string = process.execPath
     TERM: process.env.TERM,
     UPDATE_DOCS: process.env.UPDATE_DOCS,
     CODIVA_TEST_SCRATCH: scratch,
+    CODIVA_CODE_CACHE: bundled ? join(scratch, "code") : "off",
   };
   try {
+    if (bundled && !Bun.spawnSync([LAUNCHER, "daemon", "ready"], { env, stderr: "inherit" }).stdout.length) return 1;
     const child = Bun.spawn([...namespace(env), bun, "--no-env-file", "--no-install", ...args], {
       env,
       stdio: ["ignore", "inherit", "inherit"],

@@ -4,15 +4,14 @@ import { join } from "node:path";
 import { runIsolated } from "./isolate.ts";
 
 const report = join(tmpdir(), `codiva-tests-${crypto.randomUUID()}.xml`);
-const given = process.argv.slice(2);
+// The whole suite runs on bundled code. Chosen files run from source, unless --bundled is given too.
+const given = process.argv.slice(2).filter((word) => word !== "--bundled");
+const bundled = given.length === 0 || process.argv.includes("--bundled");
 const selection = given.length > 0 ? given : ["--parallel", "./test"];
-const code = await runIsolated([
-  "test",
-  "--timeout=120000",
-  "--reporter=junit",
-  `--reporter-outfile=${report}`,
-  ...selection,
-]);
+const code = await runIsolated(
+  ["test", "--timeout=120000", "--reporter=junit", `--reporter-outfile=${report}`, ...selection],
+  { bundled },
+);
 
 const totals = existsSync(report) ? (/<testsuites [^>]*>/.exec(readFileSync(report, "utf8"))?.[0] ?? "") : "";
 rmSync(report, { force: true });

@@ -1,23 +1,46 @@
+import { installationStamp } from "./system/installation.ts";
+import { PACKAGE_ROOT, SNAPSHOT } from "./system/self.ts";
+
 const args = process.argv.slice(2);
 /** `daemon run`, `backup` and `ready` are the daemon's own, and no part of the command line. */
 const errand = args[0] === "daemon" ? args[1] : undefined;
 
-if (args.length === 0) {
-  const { runApp } = await import("./tui/app.ts");
-  process.exitCode = await runApp({});
-} else if (errand === "run") {
-  await (await import("./daemon/main.ts")).runDaemon(args[2] === "--successor");
-} else if (errand === "backup") {
-  process.exitCode = (await import("./daemon/upkeep/backups.ts")).runBackup();
-} else if (errand === "ready") {
-  await import("./daemon/start.ts");
-} else {
-  const { runCli } = await import("./cli/cli.ts");
-  process.exitCode = await runCli(args, {
-    app: async (options) => (await import("./tui/app.ts")).runApp(options),
-    demo: async (demoArgs) => (await import("./demo/demo.ts")).runDemo(demoArgs),
-    mcp: async (options) => (await import("./mcp/server.ts")).runMcp(options),
+/** Loads a part that goes on loading code for as long as it runs. */
+async function lasting<Part>(load: () => Promise<Part>): Promise<Part> {
+  if (SNAPSHOT) (await import("./snapshot/users.ts")).use(SNAPSHOT.folder);
+  return load();
+}
+
+async function runApp(options: { host?: string }): Promise<number> {
+  return (await lasting(() => import("./tui/app.ts"))).runApp(options);
+}
+
+/** An upgrade replaces the sources under a running daemon, so it runs from them only where no snapshot can be stored. */
+async function runDaemon(): Promise<never> {
+  const folder = SNAPSHOT ? null : await (await import("./snapshot/obtain.ts")).obtainSnapshot();
+  const { runDaemon }: typeof import("./daemon/main.ts") = await (folder
+    ? import(`${folder}/daemon.js`)
+    : lasting(() => import("./daemon/main.ts")));
+  return runDaemon(args[2] === "--successor");
+}
+
+async function run(): Promise<number> {
+  if (args.length === 0) return runApp({});
+  if (errand === "run") return runDaemon();
+  if (errand === "backup") return (await import("./daemon/upkeep/backups.ts")).runBackup();
+  if (errand === "ready") return (await import("./snapshot/make.ts")).runMake();
+  return (await import("./cli/cli.ts")).runCli(args, {
+    app: runApp,
+    demo: async (language) => (await lasting(() => import("./demo/demo.ts"))).runDemo(language),
+    mcp: async (language, host) => (await lasting(() => import("./mcp/server.ts"))).runMcp(language, host),
   });
 }
 
-export {};
+/** The launcher starts the latest snapshot's copy of this file, which gives way to the source if that has changed. */
+async function main(): Promise<void> {
+  if (SNAPSHOT && SNAPSHOT.stamp !== (await installationStamp())) await import(`${PACKAGE_ROOT}/src/main.ts`);
+  else process.exitCode = await run();
+}
+
+// Bytecode cannot await at the top level.
+void main();

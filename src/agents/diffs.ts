@@ -1,7 +1,3 @@
-import { createRequire } from "node:module";
-
-const require = createRequire(import.meta.url);
-
 /** The search for the shortest edit is quadratic, and runs on the daemon's only thread. */
 const SEARCH_MS = 50;
 

@@ -1,4 +1,4 @@
-import { noticeOf } from "../i18n/errors.ts";
+import { type CodedError, noticeOf } from "../i18n/errors.ts";
 import { type Entries, Invocation } from "./invocation.ts";
 import { print, printJson, ReaderGone, warn } from "./output.ts";
 import { type CommandLine, check, parse, UsageError } from "./parse.ts";
@@ -46,7 +46,8 @@ async function report(error: unknown, { name }: CommandLine): Promise<number> {
     warn((await import("./help.ts")).explainUsage(error, name));
     return WRONG_USAGE;
   }
-  warn(`codiva: ${inWords(noticeOf(error))}`);
+  // Another front end's refusal is of that bundle's own class.
+  warn(`codiva: ${inWords((error as Partial<CodedError> | null)?.notice ?? noticeOf(error))}`);
   return REFUSED;
 }
 

@@ -4,14 +4,15 @@ import { type SessionJson, sessionJson } from "../client/session-json.ts";
 import { hasCode, refusal } from "../i18n/errors.ts";
 import type { MethodName, ParamsOf, ResultOf } from "../protocol/contract.ts";
 import type { Row } from "../session/row.ts";
+import type { Language } from "../session/settings.ts";
 import type { Options } from "./table.ts";
 import { inWords } from "./words.ts";
 
-/** The other front ends, which only main.ts may load. */
+/** The other front ends, which only main.ts may load. In a snapshot they share no module with this one. */
 export interface Entries {
   app(options: { host?: string }): Promise<number>;
-  demo(args: string[]): Promise<number>;
-  mcp(options: { host?: string }): Promise<number>;
+  demo(language: Language): Promise<number>;
+  mcp(language: Language, host?: string): Promise<number>;
 }
 
 export const jsonOf = (row: Row): SessionJson => sessionJson(row, inWords);

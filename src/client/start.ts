@@ -22,7 +22,7 @@ async function launch(env: Env, deadline: number): Promise<void> {
   const { home, logs } = pathsOf(env);
   const child = Bun.spawn([LAUNCHER, "daemon", "run"], {
     cwd: "/",
-    env: { HOME: env.HOME, CODIVA_HOME: home, PATH: env.PATH },
+    env: { HOME: env.HOME, CODIVA_HOME: home, PATH: env.PATH, CODIVA_CODE_CACHE: env.CODIVA_CODE_CACHE },
     stdio: ["ignore", "pipe", "ignore"],
     detached: true,
   });

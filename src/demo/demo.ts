@@ -1,5 +1,7 @@
 import { demoText } from "../i18n/demo.ts";
 import { messageOf } from "../i18n/errors.ts";
+import { chooseLanguage } from "../i18n/language.ts";
+import type { Language } from "../session/settings.ts";
 import { ScriptedModel } from "./model/server.ts";
 import { Stage } from "./stage.ts";
 import { demoAuthor, openingTasks } from "./story.ts";
@@ -56,12 +58,9 @@ async function perform(): Promise<number> {
   }
 }
 
-export async function runDemo(args: string[]): Promise<number> {
+export async function runDemo(language: Language): Promise<number> {
+  chooseLanguage(language, {});
   const text = demoText();
-  if (args.length > 0) {
-    console.error(text.takesNoArguments);
-    return 2;
-  }
   console.log(text.scripted);
   const code = await perform();
   if (code === 0) console.log(`\n${text.cleaned}`);

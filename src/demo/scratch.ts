@@ -17,7 +17,7 @@ export function writeFiles(folder: string, files: Record<string, string | Uint8A
   }
 }
 
-/** Makes a home under `root` that git can commit from. Of the caller's environment, only PATH gets in. */
+/** Makes a home under `root` that git can commit from. Of the caller's environment, only PATH and the code cache get in. */
 export function scratchHome(root: string): Environment & { HOME: string } {
   const HOME = join(root, "home");
   const TMPDIR = join(root, "tmp");
@@ -25,6 +25,6 @@ export function scratchHome(root: string): Environment & { HOME: string } {
   writeFiles(HOME, {
     ".gitconfig": "[user]\nname = Scripted User\nemail = scripted@example.invalid\n[init]\ndefaultBranch = main\n",
   });
-  const PATH = process.env.PATH ?? "/usr/bin:/bin";
-  return { HOME, TMPDIR, PATH, SHELL: "/bin/bash", LANG: "C.UTF-8", GIT_CONFIG_NOSYSTEM: "1" };
+  const { PATH = "/usr/bin:/bin", CODIVA_CODE_CACHE = "" } = process.env;
+  return { HOME, TMPDIR, PATH, CODIVA_CODE_CACHE, SHELL: "/bin/bash", LANG: "C.UTF-8", GIT_CONFIG_NOSYSTEM: "1" };
 }

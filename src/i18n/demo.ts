@@ -4,7 +4,6 @@ export const demoText = catalogue(
   {
     scripted: "This demo runs the real Claude Code on a scripted model, in a scratch repository: no account, no cost.",
     cleaned: "The demo is over, and its repository and home are deleted. Run codiva in a repository of your own.",
-    takesNoArguments: "codiva demo takes no arguments.",
     failed: (reason: string) => `The demo failed: ${reason}`,
     started: "Three tasks start at once, each in its own worktree and branch.",
     asks: "Two are done, and one has a question.",
@@ -35,7 +34,6 @@ export const demoText = catalogue(
     scripted:
       "このデモは、台本どおりに答えるモデルで本物の Claude Code を一時リポジトリ上で動かします。アカウントも費用も不要です。",
     cleaned: "デモを終了し、一時リポジトリとホームを削除しました。ご自分のリポジトリで codiva を実行してください。",
-    takesNoArguments: "codiva demo に引数はありません。",
     failed: (reason) => `デモに失敗しました: ${reason}`,
     started: "3 つのタスクが、それぞれのワークツリーとブランチで同時に始まります。",
     asks: "2 つは完了し、1 つは質問しています。",

@@ -5,9 +5,11 @@ import { isAbsolute, join } from "node:path";
 import { refusal } from "../i18n/errors.ts";
 import type { Env } from "../system/paths.ts";
 import { run } from "../system/process.ts";
+import { PACKAGE_ROOT } from "../system/self.ts";
 import type { SandboxRequest } from "./sandbox-main.ts";
 
-const MAIN = join(import.meta.dir, "sandbox-main.ts");
+/** From the source, because the library finds its own programs beside itself. */
+const MAIN = join(PACKAGE_ROOT, "src/landing/sandbox-main.ts");
 
 export interface Confined extends AsyncDisposable {
   /** Null where no sandbox can be had. */

@@ -1,7 +1,9 @@
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { ReconnectingLink } from "../client/reconnect.ts";
+import { chooseLanguage } from "../i18n/language.ts";
 import { LIMITS } from "../session/limits.ts";
+import type { Language } from "../session/settings.ts";
 import { VERSION } from "../system/version.ts";
 import { addTools } from "./tools.ts";
 
@@ -11,7 +13,8 @@ const INSTRUCTIONS =
   "`pending`, or is ready to land, tell them its id.";
 
 /** Serves MCP on stdio until the client leaves. */
-export async function runMcp({ host }: { host?: string }): Promise<number> {
+export async function runMcp(language: Language, host?: string): Promise<number> {
+  chooseLanguage(language, {});
   const server = new McpServer({ name: "codiva", version: VERSION }, { instructions: INSTRUCTIONS });
   let link: ReconnectingLink | undefined;
   // An editor starts its MCP servers unasked, so the daemon waits for the first call.

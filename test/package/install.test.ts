@@ -44,10 +44,12 @@ test.each(Object.keys(SOURCES))(
     for (const program of ["git", "sh", "bash", "env", "readlink", "ps", "sleep"])
       symlinkSync(Bun.which(program), join(tools, program));
     world.env.PATH = tools;
+    delete world.env.CODIVA_CODE_CACHE;
     world.bin = join(prefix, "bin/codiva");
     const session = await world.task("[[write hello.txt installed]]");
     expect(session).toMatchObject({ status: "completed", agent: "claude" });
     expect(world.read(session.worktree, "hello.txt")).toBe("installed\n");
+    expect(world.exists(world.codivaHome, "code/current/daemon.js")).toBe(true);
   },
   240_000,
 );

@@ -1,6 +1,7 @@
 import { refusal } from "../../i18n/errors.ts";
 import type { AgentOverride } from "../../session/settings.ts";
 import { findProgram, type Place } from "../../system/process.ts";
+import { PACKAGE_ROOT } from "../../system/self.ts";
 import type { Program } from "../child.ts";
 
 /** Set where codiva itself was started from Claude Code. They would make our process a part of that session. */
@@ -15,7 +16,7 @@ export function withOverride({ env: added }: AgentOverride, { cwd, env }: Place)
 function bundledClaude(): string | undefined {
   for (const libc of ["", "-musl"]) {
     try {
-      const sdk = Bun.resolveSync("@anthropic-ai/claude-agent-sdk", import.meta.dir);
+      const sdk = Bun.resolveSync("@anthropic-ai/claude-agent-sdk", PACKAGE_ROOT);
       return Bun.resolveSync(`@anthropic-ai/claude-agent-sdk-${process.platform}-${process.arch}${libc}/claude`, sdk);
     } catch {
       // That package is not installed.

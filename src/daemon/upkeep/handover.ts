@@ -1,7 +1,7 @@
 import { notice } from "../../i18n/errors.ts";
 import { installationStamp } from "../../system/installation.ts";
 import { run } from "../../system/process.ts";
-import { LAUNCHER } from "../../system/self.ts";
+import { LAUNCHER, SNAPSHOT } from "../../system/self.ts";
 import { background } from "../background.ts";
 import type { Daemon } from "../daemon.ts";
 import { Scheduler } from "../running/scheduler.ts";
@@ -13,7 +13,7 @@ async function isWhole(stamp: string): Promise<boolean> {
   const tried = await run([LAUNCHER, "daemon", "ready"], { cwd: "/", env: process.env, timeoutMs: 120_000 }).catch(
     () => null,
   );
-  return tried?.code === 0 && installationStamp() === stamp;
+  return tried?.code === 0 && (await installationStamp()) === stamp;
 }
 
 async function handOver(daemon: Daemon): Promise<void> {
@@ -36,14 +36,14 @@ async function handOver(daemon: Daemon): Promise<void> {
 }
 
 /** When codiva's files change: finishes the running turns, queues new ones, and gives way to the new version. */
-export function start(daemon: Daemon, ownStamp = installationStamp()): void {
+export function start(daemon: Daemon): void {
+  const ownStamp = SNAPSHOT?.stamp ?? installationStamp();
   let looking = false;
   const look = async (): Promise<void> => {
     if (looking) return;
-    const stamp = installationStamp();
-    if (stamp === null || stamp === ownStamp) return;
     looking = true;
-    if (await isWhole(stamp)) await handOver(daemon);
+    const stamp = await installationStamp();
+    if (stamp !== null && stamp !== (await ownStamp) && (await isWhole(stamp))) await handOver(daemon);
     else looking = false;
   };
   daemon.signals.on("callers", () => background(look())).on("turnEnded", () => background(look()));
