@@ -2,6 +2,7 @@ import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCod
 import { notice } from "../i18n/errors.ts";
 import type { Notice } from "../session/notice.ts";
 import type { Settings } from "../session/settings.ts";
+import { unknownAgent } from "./agent-names.ts";
 import { BYTE_ORDER_MARK } from "./file.ts";
 import { explainWrong, inspect } from "./shape.ts";
 import { isSettingKey, SETTINGS } from "./table.ts";
@@ -33,6 +34,15 @@ function repeatedKey(node: Node): Node | undefined {
 
 /** The tree has as much as could be read, with offsets into `text`; it is undefined when there is no object. */
 export function parseDocument(file: string, text: string): { tree: Node | undefined; problem: Notice | null } {
+  try {
+    return readDocument(file, text);
+  } catch {
+    // Brackets nested so deep that the parser ran out of stack.
+    return { tree: undefined, problem: notice("configNotObject", { file }) };
+  }
+}
+
+function readDocument(file: string, text: string): ReturnType<typeof parseDocument> {
   const errors: ParseError[] = [];
   const root = parseTree(text.replace(new RegExp(`^${BYTE_ORDER_MARK}`), " "), errors, {
     allowTrailingComma: true,
@@ -65,6 +75,11 @@ export function parseSettings(file: string, text: string, scope: Scope): Reading
       if (wrong[0]) reading.problem ??= explainWrong(file, wrong[0]);
       else Object.assign(reading.values, { [key]: value });
     }
+  }
+  for (const [key, value] of Object.entries(reading.values)) {
+    const unknown = unknownAgent(file, key, value, reading.values);
+    if (unknown) Reflect.deleteProperty(reading.values, key);
+    reading.problem ??= unknown;
   }
   return reading;
 }

@@ -1,0 +1,76 @@
+import { expect, test } from "bun:test";
+import { join } from "node:path";
+import { createStandInWorld, journalOf } from "../faults/stand-in.ts";
+import { until } from "../support/until.ts";
+import { createWorld } from "../support/world.ts";
+
+const background = (command: string) => `[[tool Bash ${JSON.stringify({ command, run_in_background: true })}]]`;
+
+test("a real background command holds the result through a follow-up, and its end or a stop opens the gate", async () => {
+  await using world = await createWorld({ config: { parkAfterSeconds: 0 } });
+  const client = await world.connect();
+  const saying = (id: string, words: string) =>
+    until(async () => (await world.log(id)).some(({ text }) => text === words));
+  const { id } = await world.start(
+    `${background("until test -e go; do sleep 0.1; done; touch late.txt")} [[say Left.]]`,
+  );
+  const waiting = client.call("session.wait", { ids: [id] });
+  await saying(id, "Left.");
+  await world.json("send", id, "[[say Meanwhile.]]");
+  await saying(id, "Meanwhile.");
+  const { status, worktree } = await world.json("show", id);
+  expect(status).toBe("running");
+  world.write(join(worktree, "go"), "");
+  expect(await waiting).toMatchObject([{ status: "completed", diff: { files: 2 } }]);
+
+  await world.json("send", id, `${background("sleep 604")} [[say Again.]]`);
+  await saying(id, "Again.");
+  expect((await world.json("stop", id)).status).toBe("interrupted");
+  await world.json("send", id, "[[say Free.]]");
+  expect((await world.wait(id)).status).toBe("completed");
+});
+
+test("an agent that dies just as a message comes never leaves a false status", async () => {
+  await using world = await createStandInWorld();
+  const client = await world.connect();
+  const { id } = await client.call("session.create", { prompt: "job=first" });
+  const settled = async () => (await client.call("session.wait", { ids: [id] }))[0];
+  for (let round = 0; round < 12; round++) {
+    await settled();
+    process.kill(Number(journalOf(world, "pid").at(-1)), "SIGKILL");
+    await Bun.sleep(round % 4);
+    await client.call("session.send", { id, text: `job=r${round} ms=30` });
+    if ((await settled()).status === "interrupted") {
+      expect(journalOf(world, "heard")).not.toContain(`r${round}`);
+      await client.call("session.resume", { id });
+    }
+    expect([(await settled()).status, journalOf(world, "done").at(-1)]).toEqual(["completed", `r${round}`]);
+  }
+});
+
+test("a switch of agent during start-up keeps the prompt, also when a follow-up comes next", async () => {
+  await using world = await createStandInWorld({
+    config: { setup: 'until test -e "$CODIVA_ROOT/../go"; do sleep 0.05; done' },
+  });
+  const { id } = await world.start("job=a");
+  await world.status(id, ({ noteCode }) => noteCode === "scriptRunning");
+  await world.json("switch", id, "two");
+  world.write(join(world.root, "go"), "");
+  await world.json("send", id, "job=b");
+  expect(await world.wait(id)).toMatchObject({ status: "completed", agent: "two" });
+  expect(journalOf(world, "heard")).toEqual(["a", "b"]);
+});
+
+test("a task never waits for a session that was discarded while it was being accepted", async () => {
+  await using world = await createStandInWorld({ config: { maxRunning: 1 } });
+  const client = await world.connect();
+  await client.call("session.create", { prompt: "job=busy ms=600000" });
+  for (let round = 0; round < 5; round++) {
+    const { id } = await client.call("session.create", { prompt: "job=a" });
+    const creating = client.call("session.create", { prompt: "job=b", after: id }).catch((error) => error.notice.code);
+    await client.call("workspace.discard", { id });
+    const created = await creating;
+    const outcome = created.id ? (await client.call("session.get", { id: created.id })).error?.code : created;
+    expect(outcome).toMatch(/^(dependencyLost|sessionArchived)$/);
+  }
+});
