@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { Serial } from "../system/serial.ts";
 import { type GitPlace, git, splitNul } from "./runner.ts";
 
@@ -5,6 +6,9 @@ import { type GitPlace, git, splitNul } from "./runner.ts";
 const changes = new Serial();
 
 const CHECKOUT_TIMEOUT_MS = 1_800_000;
+
+/** By then git has read the other worktrees, and only deletes files, for which no new session should wait. */
+const REMOVAL_HOLD_MS = 1000;
 
 /** One worker for each core, where there are files enough to pay for starting them. */
 const PARALLEL_CHECKOUT = { "checkout.workers": "0", "checkout.thresholdForParallelism": "2000" };
@@ -31,7 +35,12 @@ export async function addWorktree(place: GitPlace, repo: string, worktree: NewWo
 /** Deletes the files, whatever their state. Git refuses a path that is no worktree, or is locked. */
 export async function removeWorktree(place: GitPlace, repo: string, path: string, evenLocked = false): Promise<void> {
   const args = ["worktree", "remove", "--force", ...(evenLocked ? ["--force"] : []), "--", path];
-  await changes.run(repo, () => git(place, args, { timeoutMs: CHECKOUT_TIMEOUT_MS }));
+  const { removing } = await changes.run(repo, async () => {
+    const removing = git(place, args, { timeoutMs: CHECKOUT_TIMEOUT_MS });
+    await Promise.race([removing, setTimeout(REMOVAL_HOLD_MS, null, { ref: false })]);
+    return { removing };
+  });
+  await removing;
 }
 
 /** Runs a job that makes a worktree's git directory by other means. */

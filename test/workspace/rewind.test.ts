@@ -110,7 +110,7 @@ test.each([
   ["a sparse index", "git sparse-checkout set --sparse-index in"],
   [
     "settings that change what git prints",
-    "for pair in status.showUntrackedFiles=no status.showStash=true status.renames=copies color.ui=always submodule.recurse=true core.safecrlf=true core.autocrlf=input user.useConfigOnly=true; do git config ${pair%=*} ${pair#*=}; done",
+    "for pair in status.showUntrackedFiles=no status.showStash=true status.renames=copies color.ui=always submodule.recurse=true core.safecrlf=true core.autocrlf=input user.useConfigOnly=true; do git config $(echo $pair | tr = ' '); done",
   ],
 ])("a repository with %s is checkpointed, rewound, restored and committed", async (_name, configure) => {
   await using yard = new Yard({ ...FILES, "in/a": "a\n", "out/b": "b\n" });

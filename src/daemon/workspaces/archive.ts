@@ -39,7 +39,7 @@ async function save(daemon: Daemon, id: string, leaving: Leaving, copies: Copies
   // `teardown` could write into a file, and so into a hard link to it.
   await saveFiles(workspace, folder, copies, commandOf(daemon, id, "teardown") === undefined);
   // A merged session's diff is empty by now, and its row should still say what it changed.
-  if (leaving.status === "discarded") await checkpointPresent(daemon, id);
+  if (leaving.status === "discarded") await checkpointPresent(daemon, id, snapshot);
   return { ...leaving, snapshot, branch, branchTip, port, folder };
 }
 

@@ -137,8 +137,8 @@ export async function checkpointTurn(daemon: Daemon, id: string, turn = daemon.s
 }
 
 /** For a change between turns. The turns' own checkpoints stay as they are. */
-export async function checkpointPresent(daemon: Daemon, id: string): Promise<void> {
-  await store(daemon, id, await measure(daemon, id), null);
+export async function checkpointPresent(daemon: Daemon, id: string, taken?: Snapshot): Promise<void> {
+  await store(daemon, id, await measure(daemon, id, taken && Promise.resolve(taken)), null);
 }
 
 export async function refreshDiff(daemon: Daemon, id: string): Promise<void> {

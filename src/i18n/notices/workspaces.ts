@@ -1,3 +1,4 @@
+import { cliOrApp, command, nameEn, nameJa } from "../audience.ts";
 import { catalogue } from "../language.ts";
 
 const SHOWN = 8;
@@ -18,7 +19,7 @@ export const workspacesNotices = catalogue(
     branchIsBase: (p: { branch: string }) =>
       `${p.branch} cannot be both the session's branch and its base. Choose another with --branch or --base.`,
     branchOfSession: (p: { branch: string; id: string }) =>
-      `The branch ${p.branch} is in use by session ${p.id}. Choose another name, or send that session a message.`,
+      `The branch ${p.branch} is in use by session ${nameEn(p.id)}. Choose another name, or send that session a message.`,
     branchCheckedOut: (p: { branch: string; path: string }) =>
       `The branch ${p.branch} is checked out at ${p.path}. Switch that checkout to another branch, or choose another name.`,
     branchInTheWay: (p: { branch: string; other: string }) =>
@@ -27,11 +28,11 @@ export const workspacesNotices = catalogue(
       `The branch ${p.from} has moved or is in use, so this session is now on ${p.to}.`,
     checkoutHasChanges: (p: { path: string }) => `${p.path} has uncommitted changes, which this session does not have.`,
     noWorkspaceYet: (p: { id: string }) =>
-      `Session ${p.id} has no worktree yet. Wait for it to start, or resume it with: codiva resume ${p.id}`,
+      `Session ${nameEn(p.id)} has no worktree yet. Wait for it to start, or resume it with: ${command("resume", p.id)}`,
     repositoryGone: (p: { repo: string; id: string }) =>
       `The repository ${p.repo} was moved or deleted. If it moved, run this in its new place: codiva restore ${p.id}`,
     worktreeBroken: (p: { path: string; id: string }) =>
-      `The worktree ${p.path} was deleted or broken. Bring it back from its last checkpoint with: codiva restore ${p.id}`,
+      `The worktree ${p.path} was deleted or broken. Bring it back from its last checkpoint with: ${command("restore", p.id)}`,
     worktreeIndexLocked: (p: { path: string }) =>
       `Git is at work in this worktree, or was killed there. If it is not running, delete ${p.path} and try again.`,
     worktreeMoved: (p: { path: string; now: string }) =>
@@ -44,7 +45,7 @@ export const workspacesNotices = catalogue(
     repositorySetAside: (p: { path: string }) =>
       `A separate repository had replaced the worktree's .git file. It is kept at ${p.path}.`,
     savedWorkMissing: (p: { id: string; folder: string }) =>
-      `The repository no longer has the commits of session ${p.id}. Its uncommitted files are in ${p.folder}.`,
+      `The repository no longer has the commits of session ${nameEn(p.id)}. Its uncommitted files are in ${p.folder}.`,
     noFreePorts: () => "No ten free ports are left between 20000 and 31999. Discard some sessions, then try again.",
     carrying: (p: { done: number; total: number }) => `Copying ignored files: ${p.done} of ${p.total} MB`,
     tooLargeToCarry: (p: { path: string; megabytes: number }) =>
@@ -59,39 +60,40 @@ export const workspacesNotices = catalogue(
     scriptTimedOut: (p: { name: string; seconds: number }) =>
       `${p.name} did not finish within ${p.seconds} s, and was stopped. Raise scriptTimeoutSeconds if it needs longer.`,
     setupFailed: (p: { id: string; code: number; lastLine: string }) =>
-      `setup failed with exit code ${p.code}${aside(p.lastLine)}. Fix the cause, then try again with: codiva resume ${p.id}`,
+      `setup failed with exit code ${p.code}${aside(p.lastLine)}. Fix the cause, then try again with: ${command("resume", p.id)}`,
     teardownFailed: (p: { id: string; code: number; lastLine: string }) =>
       `teardown failed with exit code ${p.code}${aside(p.lastLine)}. Clean up by hand what it left.`,
     teardownScriptForeign: (p: { path: string }) =>
       `teardown was not run: its script ${p.path} is not the one in your checkout.`,
     unresolvedPaths: (p: { id: string; paths: readonly string[] }) =>
-      `Session ${p.id} has unresolved conflicts in ${some(p.paths)}. Ask the agent to resolve them: codiva sync ${p.id}`,
+      `Session ${nameEn(p.id)} has unresolved conflicts in ${some(p.paths)}. Ask the agent to resolve them: ${command("sync", p.id)}`,
     offBranch: (p: { id: string; branch: string; current: string | null }) =>
-      `The worktree of session ${p.id} is on ${p.current ?? "a detached HEAD"}. Ask the agent to bring its work back to ${p.branch}.`,
+      `The worktree of session ${nameEn(p.id)} is on ${p.current ?? "a detached HEAD"}. Ask the agent to bring its work back to ${p.branch}.`,
     commitFailed: (p: { reason: string }) => `The uncommitted changes could not be committed: ${p.reason}`,
     nestedNotCommitted: (p: { paths: readonly string[] }) =>
       `Not committed, because each is a git repository of its own: ${some(p.paths)}. Restoring the session brings them back.`,
     sessionRestored: () => "Restored.",
     nothingToRestore: (p: { id: string }) =>
-      `Session ${p.id} is not discarded, merged or broken, so there is nothing to restore. For earlier files, use: codiva rewind`,
+      `Session ${nameEn(p.id)} is not discarded, merged or broken, so there is nothing to restore. For earlier files, use: ${command("rewind")}`,
     nothingToUndo: () => "There is nothing to undo.",
     noSuchCheckpoint: (p: { turn: number; turns: readonly string[] }) =>
       `There is no checkpoint for turn ${p.turn}. ${p.turns.length > 0 ? `Choose from ${p.turns[0]} to ${p.turns.at(-1)}.` : "The session has not started."}`,
     rewound: (p: { turn: number; id: string }) =>
-      `Rewound the files to ${p.turn === 0 ? "the start" : `the end of turn ${p.turn}`}. To take this back: codiva undo ${p.id}`,
+      `Rewound the files to ${p.turn === 0 ? "the start" : `the end of turn ${p.turn}`}. To take this back: ${command("undo", p.id)}`,
     rewindUndone: () => "Undid the rewind.",
     rewindUndoneKeeping: (p: { ref: string }) => `Undid the rewind. What was done since is kept in git as ${p.ref}.`,
     revertUndone: () => "Undid the revert.",
     revertOvertaken: (p: { id: string }) =>
-      `The reverted lines have changed since, so the revert cannot be undone by itself. Go back to a whole turn with: codiva rewind ${p.id} TURN`,
+      `The reverted lines have changed since, so the revert cannot be undone by itself. Go back to a whole turn with: ${cliOrApp(`codiva rewind ${p.id} TURN`, "/rewind")}`,
     untrusted: (p: { sources: readonly string[] }) =>
-      `This repository has code that would run by itself (${some(p.sources)}), and you have not trusted it as it is now. Read it and trust it with: codiva trust`,
+      `This repository has code that would run by itself (${some(p.sources)}), and you have not trusted it as it is now. Read it and trust it with: ${command("trust")}`,
     untrustedWorktree: (p: { sources: readonly string[]; id: string }) =>
-      `This session's worktree has code that would run by itself (${some(p.sources)}), and you have not trusted it. Read it and trust it with codiva trust, then: codiva resume ${p.id}`,
+      `This session's worktree has code that would run by itself (${some(p.sources)}), and you have not trusted it. Read it and trust it with ${command("trust")}, then: ${command("resume", p.id)}`,
     trustOutdated: () => "The code changed while you were reading it, so nothing was trusted. Look at it again.",
     noRulePossible: () =>
       "No rule can cover this request: a rule names one simple command, one file or one tool. Allow it once instead.",
-    noSuchRule: (p: { rule: string }) => `There is no rule ${p.rule} in this repository. List them with: codiva rules`,
+    noSuchRule: (p: { rule: string }) =>
+      `There is no rule ${p.rule} in this repository. List them with: ${command("rules")}`,
   },
   {
     noCommitYet: (p) =>
@@ -102,7 +104,7 @@ export const workspacesNotices = catalogue(
     branchIsBase: (p) =>
       `${p.branch} をセッションのブランチとベースの両方にはできません。--branch か --base で別のものを選んでください。`,
     branchOfSession: (p) =>
-      `ブランチ ${p.branch} はセッション ${p.id} が使用中です。別の名前を選ぶか、そのセッションにメッセージを送ってください。`,
+      `ブランチ ${p.branch} は${nameJa(p.id)}が使用中です。別の名前を選ぶか、そのセッションにメッセージを送ってください。`,
     branchCheckedOut: (p) =>
       `ブランチ ${p.branch} は ${p.path} でチェックアウトされています。そちらを切り替えるか、別の名前を選んでください。`,
     branchInTheWay: (p) =>
@@ -110,11 +112,11 @@ export const workspacesNotices = catalogue(
     branchRenamed: (p) => `ブランチ ${p.from} は移動済みか使用中のため、このセッションは ${p.to} に移りました。`,
     checkoutHasChanges: (p) => `${p.path} の未コミットの変更は、このセッションには含まれません。`,
     noWorkspaceYet: (p) =>
-      `セッション ${p.id} にはまだワークツリーがありません。開始を待つか、codiva resume ${p.id} で再開してください。`,
+      `${nameJa(p.id)}にはまだワークツリーがありません。開始を待つか、${command("resume", p.id)} で再開してください。`,
     repositoryGone: (p) =>
       `リポジトリ ${p.repo} は移動または削除されています。移動した場合は、移動先で codiva restore ${p.id} を実行してください。`,
     worktreeBroken: (p) =>
-      `ワークツリー ${p.path} が削除されたか壊れています。codiva restore ${p.id} で最後のチェックポイントから戻せます。`,
+      `ワークツリー ${p.path} が削除されたか壊れています。${command("restore", p.id)} で最後のチェックポイントから戻せます。`,
     worktreeIndexLocked: (p) =>
       `このワークツリーで git が実行中か、途中で終了しています。実行中でなければ ${p.path} を削除してやり直してください。`,
     worktreeMoved: (p) =>
@@ -126,7 +128,7 @@ export const workspacesNotices = catalogue(
     repositorySetAside: (p) =>
       `ワークツリーの .git が別のリポジトリに置き換えられていました。${p.path} に保管してあります。`,
     savedWorkMissing: (p) =>
-      `セッション ${p.id} のコミットがリポジトリにありません。未コミットのファイルは ${p.folder} にあります。`,
+      `${nameJa(p.id)}のコミットがリポジトリにありません。未コミットのファイルは ${p.folder} にあります。`,
     noFreePorts: () =>
       "20000 から 31999 の間に連続した 10 個の空きポートがありません。セッションを破棄してからやり直してください。",
     carrying: (p) => `無視ファイルをコピー中: ${p.done} / ${p.total} MB`,
@@ -141,38 +143,38 @@ export const workspacesNotices = catalogue(
     scriptTimedOut: (p) =>
       `${p.name} が ${p.seconds} 秒以内に終わらなかったため停止しました。必要なら scriptTimeoutSeconds を増やしてください。`,
     setupFailed: (p) =>
-      `setup が終了コード ${p.code} で失敗しました${aside(p.lastLine)}。原因を直してから codiva resume ${p.id} でやり直してください。`,
+      `setup が終了コード ${p.code} で失敗しました${aside(p.lastLine)}。原因を直してから ${command("resume", p.id)} でやり直してください。`,
     teardownFailed: (p) =>
       `teardown が終了コード ${p.code} で失敗しました${aside(p.lastLine)}。残ったものは手動で片付けてください。`,
     teardownScriptForeign: (p) =>
       `スクリプト ${p.path} がチェックアウトのものと異なるため、teardown は実行しませんでした。`,
     unresolvedPaths: (p) =>
-      `セッション ${p.id} に未解決の競合があります: ${some(p.paths)}。codiva sync ${p.id} でエージェントに解決を依頼してください。`,
+      `${nameJa(p.id)}に未解決の競合があります: ${some(p.paths)}。${command("sync", p.id)} でエージェントに解決を依頼してください。`,
     offBranch: (p) =>
-      `セッション ${p.id} のワークツリーは ${p.current ?? "detached HEAD"} にあります。作業を ${p.branch} に戻すようエージェントに依頼してください。`,
+      `${nameJa(p.id)}のワークツリーは ${p.current ?? "detached HEAD"} にあります。作業を ${p.branch} に戻すようエージェントに依頼してください。`,
     commitFailed: (p) => `未コミットの変更をコミットできませんでした: ${p.reason}`,
     nestedNotCommitted: (p) =>
       `独立した git リポジトリのためコミットしていません: ${some(p.paths)}。セッションを復元すれば戻ります。`,
     sessionRestored: () => "復元しました。",
     nothingToRestore: (p) =>
-      `セッション ${p.id} は破棄・マージ・破損のいずれでもないため、復元するものがありません。以前のファイルに戻すには codiva rewind を使ってください。`,
+      `${nameJa(p.id)}は破棄・マージ・破損のいずれでもないため、復元するものがありません。以前のファイルに戻すには ${command("rewind")} を使ってください。`,
     nothingToUndo: () => "元に戻せる操作はありません。",
     noSuchCheckpoint: (p) =>
       `ターン ${p.turn} のチェックポイントはありません。${p.turns.length > 0 ? `${p.turns[0]} から ${p.turns.at(-1)} の間で選んでください。` : "セッションはまだ開始していません。"}`,
     rewound: (p) =>
-      `ファイルを${p.turn === 0 ? "開始時" : `ターン ${p.turn} の終了時`}に巻き戻しました。取り消すには codiva undo ${p.id}`,
+      `ファイルを${p.turn === 0 ? "開始時" : `ターン ${p.turn} の終了時`}に巻き戻しました。取り消すには ${command("undo", p.id)}`,
     rewindUndone: () => "巻き戻しを取り消しました。",
     rewindUndoneKeeping: (p) => `巻き戻しを取り消しました。その後の変更は git の ${p.ref} に保存してあります。`,
     revertUndone: () => "変更の取り消しを元に戻しました。",
     revertOvertaken: (p) =>
-      `取り消した行がその後変更されたため、元に戻せません。codiva rewind ${p.id} TURN でターン単位で戻せます。`,
+      `取り消した行がその後変更されたため、元に戻せません。${cliOrApp(`codiva rewind ${p.id} TURN`, "/rewind")} でターン単位で戻せます。`,
     untrusted: (p) =>
-      `このリポジトリには自動で実行されるコードがあり (${some(p.sources)})、現在の内容はまだ信頼されていません。内容を確認して codiva trust で信頼してください。`,
+      `このリポジトリには自動で実行されるコードがあり (${some(p.sources)})、現在の内容はまだ信頼されていません。内容を確認して ${command("trust")} で信頼してください。`,
     untrustedWorktree: (p) =>
-      `このセッションのワークツリーには自動で実行されるコードがあり (${some(p.sources)})、まだ信頼されていません。内容を確認して codiva trust で信頼し、codiva resume ${p.id} で再開してください。`,
+      `このセッションのワークツリーには自動で実行されるコードがあり (${some(p.sources)})、まだ信頼されていません。内容を確認して ${command("trust")} で信頼し、${command("resume", p.id)} で再開してください。`,
     trustOutdated: () => "確認中にコードが変更されたため、信頼していません。もう一度確認してください。",
     noRulePossible: () =>
       "この要求はルールにできません。ルールにできるのは単純なコマンド、ファイル、ツールのいずれか 1 つです。今回だけ許可してください。",
-    noSuchRule: (p) => `このリポジトリにルール ${p.rule} はありません。codiva rules で一覧を確認してください。`,
+    noSuchRule: (p) => `このリポジトリにルール ${p.rule} はありません。${command("rules")} で一覧を確認してください。`,
   },
 );
