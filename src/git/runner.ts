@@ -30,8 +30,21 @@ const REPOSITORY_VARIABLES =
 export const withoutRepositoryVariables = (env: Env): Env =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !REPOSITORY_VARIABLES.test(name)));
 
+/** A command that lists the worktrees dies, before it changes anything, on one that is just being added or removed. */
+const HALF_MADE_WORKTREE = /worktrees\/[^/\n]+\/commondir/;
+const RETRIES = 5;
+const RETRY_MS = 50;
+
 /** Runs git and returns whatever it did. */
-export function tryGit(place: GitPlace, args: readonly string[], options: GitOptions = {}): Promise<RunResult> {
+export async function tryGit(place: GitPlace, args: readonly string[], options: GitOptions = {}): Promise<RunResult> {
+  for (let retry = 0; ; retry++) {
+    const result = await runOnce(place, args, options);
+    if (result.code !== 128 || retry === RETRIES || !HALF_MADE_WORKTREE.test(result.stderr)) return result;
+    await Bun.sleep(RETRY_MS * 2 ** retry);
+  }
+}
+
+function runOnce(place: GitPlace, args: readonly string[], options: GitOptions): Promise<RunResult> {
   const config = {
     "core.hooksPath": place.hooks ?? "/dev/null",
     "core.quotePath": "false",

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { checkpointsOf, refreshDiff } from "../../src/daemon/workspaces/checkpoints.ts";
 import { discardSessions, unmergedOf } from "../../src/daemon/workspaces/discard.ts";
 import { restoreSession } from "../../src/daemon/workspaces/restore.ts";
+import { readRefs } from "../../src/git/refs.ts";
 import { leasePorts } from "../../src/workspace/ports.ts";
 import { slugOf } from "../../src/workspace/slug.ts";
 import { requires } from "../support/requires.ts";
@@ -111,6 +112,16 @@ test("a checkout that fails leaves no branch or folder, and can be tried again",
   expect(readdirSync(join(yard.daemon.paths.worktrees, "repo"))).toEqual([]);
   yard.git("config", "filter.broken.smudge", "cat");
   expect((await yard.prepare(id)).sh("cat a")).toBe("a");
+});
+
+test("git is asked again when it meets another worktree that is half made", async () => {
+  await using yard = new Yard();
+  const commondir = yard.path(".git/worktrees/other/commondir");
+  yard.sh(`git worktree add -q ../other; : > ${commondir}; mkdir ../bin`);
+  yard.write("../bin/git", `#!/bin/sh\n${Bun.which("git")} "$@" || { echo ../.. > ${commondir}; exit 128; }\n`);
+  yard.sh("chmod +x ../bin/git");
+  const refs = await readRefs({ cwd: yard.repo, env: { ...yard.env, PATH: `${yard.root}/bin` } }, ["refs/heads"]);
+  expect([refs.size, yard.read(commondir)]).toEqual([2, "../..\n"]);
 });
 
 test("a checkout that hangs ends when the turn is stopped, and leaves nothing", async () => {

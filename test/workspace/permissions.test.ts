@@ -103,7 +103,13 @@ test("a command prefix never matches a compound command, nor another repository"
     " # x",
     "x",
   ];
-  for (const text of [...tails.map((tail) => `npm test${tail}`), "X=1 npm test", "npm publish", "npm"]) {
+  for (const text of [
+    ...tails.map((tail) => `npm test${tail}`),
+    "X=1 npm test",
+    "\u00a0npm test",
+    "npm publish",
+    "npm",
+  ]) {
     expect([text, passes(command(text))]).toEqual([text, false]);
   }
   expect(passes(command("npm test"), { repo: "/another" })).toBe(false);

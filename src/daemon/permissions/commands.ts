@@ -12,7 +12,8 @@ const SUBCOMMAND = /^[a-z][\w:-]*$/;
 
 /** The words of a command that is one program with literal arguments; null for anything more. */
 export function simpleWords(command: string): string[] | null {
-  const text = command.trim();
+  // Not `trim`, which also takes characters that a shell reads as part of a word.
+  const text = command.replace(/^[ \t\n]+|(?<![ \t\n])[ \t\n]+$/g, "");
   const unquoted = text.replace(/'[^'\n]*'|"[^"$`\\\n!]*"/g, "q");
   if (!/^[\p{L}\p{M}\p{N}_@%+=:,./ \t-]+$/u.test(unquoted) || /^\w+\+?=/.test(text)) return null;
   const words = parse(text);

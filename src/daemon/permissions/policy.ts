@@ -1,7 +1,6 @@
 import { refusal } from "../../i18n/errors.ts";
 import type { PermissionAsk, Reply } from "../../session/request.ts";
-import type { Session } from "../../session/session.ts";
-import { MODES, type Mode } from "../../session/settings.ts";
+import { type Session, stricterMode } from "../../session/session.ts";
 import type { Daemon } from "../daemon.ts";
 import { editedPaths, idOf, isAllowed, rules, rulesFor, type Wanted } from "./rules.ts";
 
@@ -9,9 +8,6 @@ const ALLOW: Reply = { kind: "allow" };
 
 /** Outside the worktree; git's own files; and settings from which an agent starts programs outside its sandbox. */
 const GUARDED = /^\/|(^|\/)\.(git|codex)(\/|$)|(^|\/)\.claude\/settings(\.local)?\.json$/i;
-
-const stricterMode = ({ mode, nextMode }: Session): Mode =>
-  nextMode && MODES.indexOf(nextMode) < MODES.indexOf(mode) ? nextMode : mode;
 
 function staysInside(session: Session, cwd: string, ask: PermissionAsk): boolean {
   if (ask.action !== "edit") return ask.action !== "plan" && ask.sandboxed === true;
