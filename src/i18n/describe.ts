@@ -37,7 +37,7 @@ export type Notices = Intersection<ReturnType<Parameters<typeof messagesOf>[0]>>
 type Wording = (params: Notice["params"]) => string;
 
 const messagesOf = (subject: (typeof CATALOGUES)[number]): Record<string, Wording | undefined> =>
-  subject() as Record<string, never>;
+  subject() as object as Record<string, Wording>;
 
 /** The result may quote an agent or a file name, so make it printable before it reaches a terminal. */
 export function describe({ code, params }: Notice): string {

@@ -9,6 +9,7 @@ export interface LogPage {
   total: number;
 }
 
+const direction = z.enum(["older", "newer"]);
 const limit = natural.check(z.maximum(2000));
 
 export const logMethods = {
@@ -24,8 +25,10 @@ export const logMethods = {
     id,
     text: z.string(),
     from: natural,
-    direction: z.enum(["older", "newer"]),
+    direction,
   }).returns<{ seq: number | null }>(),
+  /** The nearest notices and dividers, nearest first. A client puts them into words, so only it can search them. */
+  "log.notices": method("read", { id, from: natural, direction, limit }).returns<LogEntry[]>(),
 };
 
 export interface LogNotifications {

@@ -106,6 +106,22 @@ export interface Search {
   direction: "older" | "newer";
 }
 
+/** Without their bodies. */
+export function nearestNotices(
+  database: Database,
+  session: string,
+  { from, direction, limit }: Omit<Search, "text"> & { limit: number },
+): LogEntry[] {
+  const [onward, order] = direction === "older" ? ["<=", "DESC"] : [">=", "ASC"];
+  return database
+    .query<EntryRow, [string, number, number]>(
+      `SELECT seq, at, kind, title, NULL AS text, fields FROM entries
+       WHERE session = ? AND seq ${onward} ? AND kind IN ('notice', 'divider') ORDER BY seq ${order} LIMIT ?`,
+    )
+    .all(session, from, limit)
+    .map(entryOf);
+}
+
 const literal = (text: string): string => text.replace(/[\\%_]/g, "\\$&");
 
 export function searchEntries(database: Database, session: string, { text, from, direction }: Search): number | null {

@@ -1,4 +1,5 @@
 import { peekSettings } from "../config/peek.ts";
+import { addressApp } from "../i18n/audience.ts";
 import { chooseLanguage } from "../i18n/language.ts";
 import { screenWords } from "../i18n/tui/screens.ts";
 import { STATUSES } from "../session/status.ts";
@@ -38,6 +39,7 @@ export async function runApp({ host }: { host?: string }): Promise<number> {
   }
   const left = Promise.withResolvers<number>();
   const app = new App(env, host, (code = 0) => left.resolve(code));
+  addressApp((id) => app.fleet.hosts.flatMap((one) => one.find(id) ?? [])[0]?.row.title);
   applySettings(app);
   guardTerminal(app);
   app.display.open();

@@ -89,10 +89,10 @@ export class Frame implements Stage {
     const { screen, modals } = this.app;
     if (modal.view.handleKey(data)) return;
     if (dialogKeys.actionOf(data) === "cancel") modal.cancel();
-    else if (screen.takesText && startsText(data)) {
+    else if (screen.write && startsText(data)) {
       // The user is writing on, and a later letter of theirs must not answer the question.
       modals.setAside();
-      screen.handleKey(data);
+      screen.write(data);
     }
   }
 
@@ -120,6 +120,9 @@ export class Frame implements Stage {
 
   #footer(hints: Hint[], status: string, width: number): string {
     const parts = hints.map(({ key, label }) => `${key} ${theme.dim(label)}`);
-    return spread(joinFitting(parts, width - (status ? widthOf(status) + 2 : 0), "  "), status, width);
+    const room = width - (status ? widthOf(status) + 2 : 0);
+    // A hint that is too long leaves its place to shorter ones.
+    const line = parts.reduce((shown, part) => joinFitting([shown, part], room, "  "), "");
+    return spread(line, status, width);
   }
 }

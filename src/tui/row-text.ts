@@ -8,7 +8,7 @@ import type { Mode } from "../session/settings.ts";
 import { STATUSES, type Status } from "../session/status.ts";
 import { firstLine, printableLine } from "../session/text.ts";
 import type { Entry } from "./fleet/host.ts";
-import { appKeys } from "./keys.ts";
+import { appKeys, listKeys } from "./keys.ts";
 import { link, plain, type Style, theme } from "./theme.ts";
 
 type Look = [sign: string, style: Style];
@@ -28,6 +28,8 @@ const STATUS_LOOKS: Record<Status, Look> = {
   merged: ["✓", theme.special],
   discarded: ["–", theme.dim],
 };
+
+const TROUBLED: Look = ["!", theme.warning];
 
 const PR_LOOKS: Record<PullRequestState, Look> = {
   checking: ["…", plain],
@@ -53,7 +55,9 @@ export function statusText({ row, host }: Entry, place?: number): string {
   // A pull request that was merged on the forge has landed the session, whose workspace stays.
   const status =
     row.group === "done" && row.pr?.state === "merged" && !STATUSES[row.status].archived ? "merged" : row.status;
-  const [sign, style] = STATUS_LOOKS[row.landing ? "running" : row.pending ? "awaiting_input" : status];
+  const look = row.landing ? "running" : row.pending ? "awaiting_input" : status;
+  // A green tick would say that all is well with work that failed verify or could not be published.
+  const [sign, style] = look === "completed" && row.group === "needs_you" ? TROUBLED : STATUS_LOOKS[look];
   return style(`${sign} ${statusLabel({ ...row, status })}${place ? ` ${screenWords().place(place)}` : ""}`);
 }
 
@@ -101,16 +105,19 @@ export function forecastText({ row, host }: Entry): string {
   return printableLine(parts.join("; "));
 }
 
-/** What to do about a session that has stopped short. */
-export function adviceOf(row: Row): string {
+/** What to do about a session that has stopped short. `onRow`: its row has the keys, so a letter does it. */
+export function adviceOf(row: Row, onRow: boolean): string {
   const words = screenWords();
-  if (STATUSES[row.status].archived) return words.restoreWith;
-  if (row.status === "conflict") return words.syncToResolve;
-  if (!STATUSES[row.status].resumable) return row.verify === "failed" ? words.sendFailure : "";
+  const by = (action: "restore" | "sync" | "fixVerify", command: string): string =>
+    (onRow && listKeys.nameOf(action)) || command;
+  if (STATUSES[row.status].archived) return words.restoreWith(by("restore", "/restore"));
+  if (row.status === "conflict") return words.syncToResolve(by("sync", "/sync"));
+  if (!STATUSES[row.status].resumable)
+    return row.verify === "failed" ? words.sendFailure(by("fixVerify", "/fix-verify")) : "";
 
+  const key = appKeys.nameOf("resume");
   const parts = [
-    words.resumeWith(appKeys.nameOf("resume")),
-    row.status === "needs_login" && words.loginFirst(row.agent),
+    row.status === "needs_login" ? words.loginThenResume(row.agent, key) : words.resumeWith(key),
     row.status === "rate_limited" && row.resetAt !== null && words.resetAt(formatTime(row.resetAt)),
   ];
   return printableLine(parts.filter(Boolean).join(" "));

@@ -7,12 +7,12 @@ export interface Screen extends View {
   readonly entry: Entry | undefined;
   /** The key table that the help shows first. */
   readonly scope?: string;
-  /** An input has the keys, when no modal does. */
-  readonly takesText?: boolean;
   /** There is unsent text under the user's hands. */
   readonly isTyping?: boolean;
   /** The input and the agent's request, under the body and the passing messages. */
   dock?(width: number, height: number): Band[];
+  /** Gives the input the keys, and this one first. */
+  write?(data: string): void;
   /** Stops the turn that is shown, wherever the keys are. */
   interrupt?(): void;
   /** The right end of the bottom line. */

@@ -8,11 +8,16 @@ import { adviceOf } from "./row-text.ts";
 import { theme } from "./theme.ts";
 
 /** Why a session stands still, and the way on, which is the last to be cut. */
-export function stateLines(entry: Entry, width: number, height: number, showsCause = true): string[] {
+export function stateLines(
+  entry: Entry,
+  width: number,
+  height: number,
+  { showsCause = true, onRow = false },
+): string[] {
   const { row, host } = entry;
   if (height <= 0 || entry.starting) return [];
   const words = screenWords();
-  const advice = adviceOf(row);
+  const advice = adviceOf(row, onRow);
   const way = advice ? wrap(advice, width - 2).map((line) => `  ${theme.bold(line)}`) : [];
   const cause = row.error && showsCause ? messageLines(describe(row.error), "error", width, height - way.length) : [];
   const waits = [

@@ -37,7 +37,7 @@ test("the header, the groups, the columns as the terminal shrinks, and the filte
 
   app.resize(80, 24);
   await app.seesNo(line("Add a cart", "$1.25"));
-  await app.sees(line("Add a cart", "Completed", "The cart is in", "+40 -3"));
+  await app.sees(line("Add a cart", "Completed", "The cart is in", "claude", "+40 -3"));
   app.resize(40, 10);
   await app.sees(/^Needs you 2/);
   await app.sees(/Add a cart +✓ Completed *$/m);
@@ -52,6 +52,12 @@ test("the header, the groups, the columns as the terminal shrinks, and the filte
   await app.seesNo("Broken build");
   app.press("enter");
   await app.sees(pointedAt("Add a cart"));
+  await app.sees("4 sessions");
+  app.press("ctrl+t");
+  await app.sees(pointedAt("Broken build"));
+  app.press("f");
+  await app.submit("cart");
+  await app.seesNo("Broken build");
   app.press("escape");
   await app.sees("Broken build");
 
@@ -64,7 +70,7 @@ test("the header, the groups, the columns as the terminal shrinks, and the filte
   await app.sees(pointedAt("Broken build"));
   app.press("n");
   await app.sees(pointedAt("Expired"));
-  await app.sees("Ctrl+R resumes. Sign in first: /login load");
+  await app.sees("/login load, then Ctrl+R resumes.");
 
   app.press("ctrl+a");
   await app.sees("Resume 2 stopped sessions?");
@@ -151,7 +157,7 @@ test("marked rows land together, and giving up work names it and can be undone",
   const app = await world.launch();
   await app.sees("would conflict with “rival”: one.txt");
   await app.sees(line("one", "verify passed"));
-  await app.sees(line("bad", "verify failed"));
+  await app.sees(line("bad", "! Completed", "verify failed"));
 
   app.press("tab", "home", "F");
   await app.sees("Sent to the agent");
@@ -164,9 +170,24 @@ test("marked rows land together, and giving up work names it and can be undone",
   await app.sees(line("bad", "– Discarded"));
   await app.sees("/undo takes it back");
   expect(world.exists(`${bad?.worktree}/bad.txt`)).toBe(false);
+  await app.sees("R brings it back");
   app.press("u");
+  await app.sees("Undo the latest");
+  app.press("y");
   await app.sees("Undid the discard of “bad”");
   expect(world.read(`${bad?.worktree}/bad.txt`)).toBe("bad\n");
+
+  // A task that is typed while the rows have the keys merges nothing.
+  app.click("one  ");
+  app.type("m");
+  await app.sees("into main?");
+  app.type("ake it quick");
+  await app.sees("❯ ake it quick");
+  app.press("ctrl+u", "tab", "n", "tab");
+  await app.seesNo("into main?");
+  app.type("Add more");
+  await app.sees("❯ Add more");
+  app.press("ctrl+u");
 
   app.click("one  ");
   app.press("t", "t", "m");
@@ -185,6 +206,6 @@ test("marked rows land together, and giving up work names it and can be undone",
   await app.submit("/rewind");
   await app.sees("After turn 2");
   app.press("3");
-  await app.sees("The files are as at the start");
+  await app.sees("The files are back as they were at the start");
   await app.seesNo("would conflict");
 });

@@ -37,7 +37,7 @@ requires("gh")("a pull request from the questions that come first, through red a
   github.setChecks(pull, [{ name: "unit", conclusion: "SUCCESS" }]);
   await refresh(id);
   await app.sees("#12 mergeable");
-  await app.command("/merge-pr", { confirm: `Merge #12 on the forge, at ${github.headOf(pull).slice(0, 7)}?` });
+  await app.command("/merge-pr", { confirm: `Merge #12 on github.com, at ${github.headOf(pull).slice(0, 7)}?` });
   await app.sees(line("Cart", "Merged", "#12 merged"));
 
   await app.submit("https://github.com/acme/shop/issues/7 and add a test");

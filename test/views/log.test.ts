@@ -46,6 +46,13 @@ test("a log shows each kind of entry, and a tool call opens by key or click", as
   await world.json("switch", id, "other");
   await world.json("send", id, "your turn");
   await app.sees(/─ Switched from player to other ─+\s[\s\S]*Noted/);
+
+  app.press("ctrl+f");
+  await app.submit("switched FROM");
+  await until(() => {
+    const { x, y } = app.find("Switched from");
+    return app.emulator.buffer.active.getLine(y)?.getCell(x)?.isInverse();
+  });
 });
 
 test("all history is reachable and searchable, and nothing moves while you are in it", async () => {

@@ -1,5 +1,5 @@
 import { type LogPage, logMethods } from "../../protocol/logs.ts";
-import { searchEntries } from "../../store/entries.ts";
+import { nearestNotices, searchEntries } from "../../store/entries.ts";
 import type { Daemon } from "../daemon.ts";
 import { serve } from "../handlers.ts";
 import { LogWatchers } from "./watchers.ts";
@@ -25,5 +25,9 @@ export const handlers = serve(logMethods, {
   "log.search": ({ id, ...search }, { daemon, caller }) => {
     daemon.sessions.flush();
     return { seq: searchEntries(daemon.database, caller.session(id).id, search) };
+  },
+  "log.notices": ({ id, ...range }, { daemon, caller }) => {
+    daemon.sessions.flush();
+    return nearestNotices(daemon.database, caller.session(id).id, range);
   },
 });

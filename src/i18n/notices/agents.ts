@@ -1,3 +1,4 @@
+import { cliOrApp, command } from "../audience.ts";
 import { catalogue } from "../language.ts";
 
 type Named = { agent: string };
@@ -7,7 +8,7 @@ export const agentsNotices = catalogue(
     agentUnknown: (p: Named & { known: readonly string[] }) =>
       `There is no agent "${p.agent}". Choose one of ${p.known.join(", ")}, or add it under "agents" in the configuration.`,
     agentNeedsCommand: (p: Named) =>
-      `The agent "${p.agent}" has no command. Set one with: codiva config set agents.${p.agent}.command PROGRAM`,
+      `The agent "${p.agent}" has no command. Set one with: ${cliOrApp("codiva config set", "/config")} agents.${p.agent}.command PROGRAM`,
     noAgentInstalled: (p: { commands: readonly string[] }) =>
       `No coding agent is installed. Install one with any of these: ${p.commands.join("; ")}`,
     agentNotInstalled: (p: Named & { command: string }) => `${p.agent} is not installed. Install it with: ${p.command}`,
@@ -20,8 +21,6 @@ export const agentsNotices = catalogue(
     agentLacksEffort: (p: Named & { effort: string }) =>
       `${p.agent} offers no effort "${p.effort}" with this model, and uses its own.`,
     agentRequestUnreadable: (p: Named) => `${p.agent} sent a request that could not be read, so it was not allowed.`,
-    agentSandboxStays: (p: Named) =>
-      `${p.agent}'s sandbox may still refuse this edit, since nothing can leave it. To allow it, set the mode to confirm after this turn, and ask again.`,
     agentKeepsOwnRules: (p: Named) =>
       `This version of ${p.agent} does not ask about what its own settings allow. Update it to be asked.`,
     loginNeedsTerminal: (p: Named & { command: string | null }) =>
@@ -29,7 +28,8 @@ export const agentsNotices = catalogue(
         ? `${p.agent} signs in only on a terminal. Run: ${p.command}`
         : `codiva does not know how ${p.agent} signs in. Use its own login command.`,
     loginUnderWay: (p: Named) => `A login to ${p.agent} is already under way. Finish or cancel it first.`,
-    loginNotUnderWay: (p: Named) => `No login to ${p.agent} is under way. Start one with: codiva login ${p.agent}`,
+    loginNotUnderWay: (p: Named) =>
+      `No login to ${p.agent} is under way. Start one with: ${command("login")} ${p.agent}`,
     loginCancelled: (p: Named) => `The login to ${p.agent} was cancelled.`,
     loginDidNotHold: (p: Named & { command: string }) =>
       `The login ended, but ${p.agent} still says that it is not signed in. Try again, or run: ${p.command}`,
@@ -40,7 +40,7 @@ export const agentsNotices = catalogue(
     agentUnknown: (p) =>
       `エージェント「${p.agent}」はありません。${p.known.join("、")} から選ぶか、設定の "agents" に追加してください。`,
     agentNeedsCommand: (p) =>
-      `エージェント「${p.agent}」にコマンドがありません。codiva config set agents.${p.agent}.command PROGRAM で設定してください。`,
+      `エージェント「${p.agent}」にコマンドがありません。${cliOrApp("codiva config set", "/config")} agents.${p.agent}.command PROGRAM で設定してください。`,
     noAgentInstalled: (p) =>
       `コーディングエージェントがインストールされていません。次のいずれかでインストールしてください: ${p.commands.join("; ")}`,
     agentNotInstalled: (p) => `${p.agent} がインストールされていません。次でインストールしてください: ${p.command}`,
@@ -51,8 +51,6 @@ export const agentsNotices = catalogue(
       `${p.agent} はモデル「${p.model}」を受け付けませんでした。次から選んでください: ${["default", ...p.known].join("、")}`,
     agentLacksEffort: (p) => `${p.agent} のこのモデルには effort「${p.effort}」がないため、既定値を使います。`,
     agentRequestUnreadable: (p) => `${p.agent} の要求を読み取れなかったため、許可しませんでした。`,
-    agentSandboxStays: (p) =>
-      `${p.agent} はサンドボックスの外に出られないため、この編集は失敗することがあります。許可するには、このターンの後でモードを confirm にしてもう一度依頼してください。`,
     agentKeepsOwnRules: (p) =>
       `このバージョンの ${p.agent} は、自身の設定で許可された操作を確認しません。確認させるには更新してください。`,
     loginNeedsTerminal: (p) =>
@@ -60,7 +58,8 @@ export const agentsNotices = catalogue(
         ? `${p.agent} は端末からのみログインできます。次を実行してください: ${p.command}`
         : `${p.agent} のログイン方法は分かりません。エージェント自身のログインコマンドを使ってください。`,
     loginUnderWay: (p) => `${p.agent} へのログインはすでに進行中です。先に完了するか中止してください。`,
-    loginNotUnderWay: (p) => `${p.agent} へのログインは進行していません。codiva login ${p.agent} で開始してください。`,
+    loginNotUnderWay: (p) =>
+      `${p.agent} へのログインは進行していません。${command("login")} ${p.agent} で開始してください。`,
     loginCancelled: (p) => `${p.agent} へのログインを中止しました。`,
     loginDidNotHold: (p) =>
       `ログインは終了しましたが、${p.agent} は未ログインのままです。もう一度試すか、次を実行してください: ${p.command}`,

@@ -1,3 +1,4 @@
+import { cliOrApp } from "../audience.ts";
 import { catalogue } from "../language.ts";
 
 const aside = (message: string): string => (message ? ` (${message})` : "");
@@ -9,7 +10,7 @@ export const clientNotices = catalogue(
     daemonDidNotStart: (p: { logs: string }) =>
       `The daemon did not start. Look in ${p.logs}, or see why with: codiva daemon run`,
     daemonDidNotStop: (p: { pid: number }) => `The daemon (pid ${p.pid}) is still there. End it with: kill -9 ${p.pid}`,
-    connectionLost: () => "The connection to the daemon was lost. See what was done with: codiva ls",
+    connectionLost: () => `The connection to the daemon was lost.${cliOrApp(" See what was done with: codiva ls", "")}`,
     callFailed: (p: { method: string; message: string }) => `The daemon could not serve ${p.method}: ${p.message}`,
     socketNotOwned: (p: { path: string }) =>
       `${p.path} belongs to another user, so nothing was sent to it. Remove it, or set CODIVA_HOME to a folder of yours.`,
@@ -50,7 +51,8 @@ export const clientNotices = catalogue(
     daemonDidNotStart: (p) =>
       `デーモンが起動しませんでした。${p.logs} を見るか、codiva daemon run で原因を確認してください。`,
     daemonDidNotStop: (p) => `デーモン (pid ${p.pid}) がまだ残っています。kill -9 ${p.pid} で終了してください。`,
-    connectionLost: () => "デーモンとの接続が切れました。どこまで実行されたかは codiva ls で確認できます。",
+    connectionLost: () =>
+      `デーモンとの接続が切れました。${cliOrApp("どこまで実行されたかは codiva ls で確認できます。", "")}`,
     callFailed: (p) => `デーモンが ${p.method} を処理できませんでした: ${p.message}`,
     socketNotOwned: (p) =>
       `${p.path} は別のユーザーのものなので、何も送信していません。削除するか、CODIVA_HOME に自分のフォルダを指定してください。`,

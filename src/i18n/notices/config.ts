@@ -1,3 +1,4 @@
+import { cliOrApp } from "../audience.ts";
 import { catalogue } from "../language.ts";
 
 /** `file` is empty for a value that was typed rather than read. */
@@ -47,10 +48,11 @@ export const configNotices = catalogue(
     configWrongForm: (p: BadValue & { type: string; example: string }) =>
       `${bad(p)} Use ${FORMS[p.type]?.[0]} such as ${p.example}.`,
     configUnknownKey: (p: { file: string; key: string }) =>
-      `${p.file}: ${p.key} is not a setting, and is ignored. "codiva config get" lists them.`,
+      `${p.file}: ${p.key} is not a setting, and is ignored. ${cliOrApp('"codiva config get"', "/config")} lists them.`,
     configUserOnlyKey: (p: { file: string; key: string }) =>
-      `${p.file}: a repository cannot set ${p.key}, so it is ignored. Set it with "codiva config set".`,
-    configNoSuchKey: (p: { key: string }) => `${p.key} is not a setting. "codiva config get" lists them.`,
+      `${p.file}: a repository cannot set ${p.key}, so it is ignored. Set it with ${cliOrApp('"codiva config set"', "/config")}.`,
+    configNoSuchKey: (p: { key: string }) =>
+      `${p.key} is not a setting. ${cliOrApp('"codiva config get"', "/config")} lists them.`,
     configNotUtf8: (p: { file: string }) => `${p.file} is not UTF-8 text. Save it as UTF-8.`,
     configNotSmallFile: (p: { file: string }) => `${p.file} must be an ordinary file of at most 1 MB.`,
     configUnreadable: (p: { file: string; message: string }) =>
@@ -69,10 +71,11 @@ export const configNotices = catalogue(
       `${badJa(p)}${p.min} から ${p.max} までの${p.whole ? "整数" : "数"}を引用符なしで指定してください。`,
     configWrongForm: (p) => `${badJa(p)}${p.example} のような${FORMS[p.type]?.[1]}にしてください。`,
     configUnknownKey: (p) =>
-      `${p.file}: ${p.key} という設定はないため無視します。一覧は codiva config get で見られます。`,
+      `${p.file}: ${p.key} という設定はないため無視します。一覧は ${cliOrApp("codiva config get", "/config")} で見られます。`,
     configUserOnlyKey: (p) =>
-      `${p.file}: ${p.key} はリポジトリでは設定できないため無視します。codiva config set で設定してください。`,
-    configNoSuchKey: (p) => `${p.key} という設定はありません。一覧は codiva config get で見られます。`,
+      `${p.file}: ${p.key} はリポジトリでは設定できないため無視します。${cliOrApp("codiva config set", "/config")} で設定してください。`,
+    configNoSuchKey: (p) =>
+      `${p.key} という設定はありません。一覧は ${cliOrApp("codiva config get", "/config")} で見られます。`,
     configNotUtf8: (p) => `${p.file} は UTF-8 のテキストではありません。UTF-8 で保存してください。`,
     configNotSmallFile: (p) => `${p.file} は 1 MB 以下の通常のファイルにしてください。`,
     configUnreadable: (p) => `${p.file} を読めません (${p.message})。権限を確認してください。`,

@@ -1,3 +1,4 @@
+import { cliOrApp, command, nameEn, nameJa } from "../audience.ts";
 import { catalogue } from "../language.ts";
 
 type Files = { files: readonly string[]; more: number };
@@ -5,6 +6,7 @@ type Branches = { branch: string; base: string };
 
 const en = (p: Files): string => p.files.join(", ") + (p.more > 0 ? ` and ${p.more} more` : "");
 const ja = (p: Files): string => p.files.join("、") + (p.more > 0 ? ` ほか ${p.more} 件` : "");
+const setVerify = (): string => cliOrApp('codiva config set verify "npm test"', "/config verify npm test");
 
 export const landingNotices = catalogue(
   {
@@ -14,10 +16,10 @@ export const landingNotices = catalogue(
       `Merged ${p.branch} into ${p.base} (squash, ${p.commit}). It was squashed to leave out your ignored ${en(p)}, ` +
       "which the agent had committed.",
     carriedInCommits: (p: Files & { id: string }) =>
-      `The commits of session ${p.id} hold your ignored ${en(p)}, so they stay where they are. Have that undone: ` +
+      `The commits of session ${nameEn(p.id)} hold your ignored ${en(p)}, so they stay where they are. Have that undone: ` +
       `codiva send ${p.id} "Rewrite your unpushed commits so that none holds an ignored file"`,
     landedButKept: (p: Branches & { id: string }) =>
-      `Merged ${p.branch} into ${p.base}, but its workspace could not be removed. See why with: codiva show ${p.id}`,
+      `Merged ${p.branch} into ${p.base}, but its workspace could not be removed. ${cliOrApp(`See why with: codiva show ${p.id}`, "Its row says why.")}`,
     landingNothing: (p: Branches) => `Nothing to merge: ${p.branch} has no changes that ${p.base} lacks.`,
     landingConflict: (p: Files & { base: string }) =>
       `Conflicts with ${p.base} in ${en(p)}. ${p.base} is unchanged. Sync to have the agent resolve them.`,
@@ -30,7 +32,7 @@ export const landingNotices = catalogue(
     landingWouldOverwrite: (p: Files & { checkout: string }) =>
       `That would overwrite your own ${en(p)} in ${p.checkout}. Commit or move what is in the way, and try again.`,
     landingNoBase: (p: { id: string; branch: string }) =>
-      `Session ${p.id} began on a detached HEAD, so it has no base branch. Merge ${p.branch} with git, ` +
+      `Session ${nameEn(p.id)} began on a detached HEAD, so it has no base branch. Merge ${p.branch} with git, ` +
       "after the agent has committed.",
     landingBaseGone: (p: { base: string }) =>
       `There is no local branch ${p.base}. Make it, with: git branch ${p.base} COMMIT`,
@@ -42,9 +44,9 @@ export const landingNotices = catalogue(
     landingCancelled: () => "The merge was cancelled, and the base is unchanged.",
     landingInterrupted: () => "The daemon ended before this merge landed, and the base is unchanged. Merge again.",
     landingUndoBaseMoved: (p: { base: string; id: string }) =>
-      `${p.base} has moved since that merge, so it cannot be undone. Use git revert, or: codiva restore ${p.id}`,
+      `${p.base} has moved since that merge, so it cannot be undone. Use git revert, or: ${command("restore", p.id)}`,
     landingUndoPushed: (p: { remote: string; id: string }) =>
-      `That merge has been pushed to ${p.remote}, so it cannot be undone. Use git revert, or: codiva restore ${p.id}`,
+      `That merge has been pushed to ${p.remote}, so it cannot be undone. Use git revert, or: ${command("restore", p.id)}`,
 
     synced: (p: { sources: readonly string[] }) => `Brought in ${p.sources.join(" and ")}, with no conflict.`,
     syncedAndPushed: (p: { base: string }) => `Brought in ${p.base} with no conflict, and pushed to the pull request.`,
@@ -63,8 +65,9 @@ export const landingNotices = catalogue(
     verifyTimedOut: (p: { seconds: number }) =>
       `verify did not finish within ${p.seconds} s, and was stopped. scriptTimeoutSeconds sets that limit.`,
     verifyOvertaken: () => "verify was stopped, because the session's files are changing.",
-    verifyNotSet: () => 'No verify command is set. Set one, such as: codiva config set verify "npm test"',
-    verifyNoFailure: (p: { id: string }) => `There is no failed verify to send. Run it with: codiva verify ${p.id}`,
+    verifyNotSet: () => `No verify command is set. Set one, such as: ${setVerify()}`,
+    verifyNoFailure: (p: { id: string }) =>
+      `There is no failed verify to send. Run it with: ${command("verify", p.id)}`,
     verifyUnsandboxed: (p: { script: string }) =>
       `${p.script} runs without a sandbox, since none works here. On Linux, install bubblewrap to get one.`,
     verifySandboxFailed: (p: { reason: string }) => `The sandbox for verify could not be made: ${p.reason}`,
@@ -74,9 +77,9 @@ export const landingNotices = catalogue(
     landedWithoutCarried: (p) =>
       `${p.branch} を ${p.base} にマージしました (squash、${p.commit})。エージェントがコミットした無視対象の ${ja(p)} を除くため、スカッシュしました。`,
     carriedInCommits: (p) =>
-      `セッション ${p.id} のコミットに無視対象の ${ja(p)} が含まれるため、中止しました。次のように取り除かせてください: codiva send ${p.id} "無視対象のファイルを含まないよう、未プッシュのコミットを書き直してください"`,
+      `${nameJa(p.id)}のコミットに無視対象の ${ja(p)} が含まれるため、中止しました。次のように取り除かせてください: codiva send ${p.id} "無視対象のファイルを含まないよう、未プッシュのコミットを書き直してください"`,
     landedButKept: (p) =>
-      `${p.branch} を ${p.base} にマージしましたが、ワークスペースを削除できませんでした。理由は codiva show ${p.id} で確認できます。`,
+      `${p.branch} を ${p.base} にマージしましたが、ワークスペースを削除できませんでした。理由は${cliOrApp(` codiva show ${p.id} `, "一覧")}で確認できます。`,
     landingNothing: (p) => `マージするものがありません。${p.branch} の変更はすべて ${p.base} にあります。`,
     landingConflict: (p) =>
       `${ja(p)} が ${p.base} と競合します。${p.base} は変更していません。同期するとエージェントが解消します。`,
@@ -88,7 +91,7 @@ export const landingNotices = catalogue(
     landingWouldOverwrite: (p) =>
       `${p.checkout} にある手元の ${ja(p)} を上書きしてしまいます。コミットするか移動してから、やり直してください。`,
     landingNoBase: (p) =>
-      `セッション ${p.id} は detached HEAD で始まったため、ベースブランチがありません。エージェントにコミットさせてから、git で ${p.branch} をマージしてください。`,
+      `${nameJa(p.id)}は detached HEAD で始まったため、ベースブランチがありません。エージェントにコミットさせてから、git で ${p.branch} をマージしてください。`,
     landingBaseGone: (p) => `ローカルブランチ ${p.base} がありません。git branch ${p.base} COMMIT で作成してください。`,
     landingBaseRebasing: (p) => `${p.base} はリベース中です。完了するか中止してから、やり直してください。`,
     landingCheckoutBusy: (p) =>
@@ -98,9 +101,9 @@ export const landingNotices = catalogue(
     landingInterrupted: () =>
       "マージの途中でデーモンが終了しました。ベースは変更していません。もう一度マージしてください。",
     landingUndoBaseMoved: (p) =>
-      `マージの後に ${p.base} が動いたため、取り消せません。git revert か codiva restore ${p.id} を使ってください。`,
+      `マージの後に ${p.base} が動いたため、取り消せません。git revert か ${command("restore", p.id)} を使ってください。`,
     landingUndoPushed: (p) =>
-      `このマージは ${p.remote} にプッシュ済みのため、取り消せません。git revert か codiva restore ${p.id} を使ってください。`,
+      `このマージは ${p.remote} にプッシュ済みのため、取り消せません。git revert か ${command("restore", p.id)} を使ってください。`,
 
     synced: (p) => `${p.sources.join(" と ")} を競合なしで取り込みました。`,
     syncedAndPushed: (p) => `${p.base} を競合なしで取り込み、プルリクエストにプッシュしました。`,
@@ -119,8 +122,8 @@ export const landingNotices = catalogue(
     verifyTimedOut: (p) =>
       `verify が ${p.seconds} 秒以内に終わらなかったため停止しました。上限は scriptTimeoutSeconds で変えられます。`,
     verifyOvertaken: () => "セッションのファイルが変わるため、verify を停止しました。",
-    verifyNotSet: () => 'verify コマンドが未設定です。codiva config set verify "npm test" のように設定してください。',
-    verifyNoFailure: (p) => `送信できる verify の失敗がありません。codiva verify ${p.id} で実行してください。`,
+    verifyNotSet: () => `verify コマンドが未設定です。${setVerify()} のように設定してください。`,
+    verifyNoFailure: (p) => `送信できる verify の失敗がありません。${command("verify", p.id)} で実行してください。`,
     verifyUnsandboxed: (p) =>
       `サンドボックスを使えないため、${p.script} をそのまま実行します。Linux では bubblewrap をインストールしてください。`,
     verifySandboxFailed: (p) => `verify のサンドボックスを作れませんでした: ${p.reason}`,

@@ -1,4 +1,5 @@
 import type { PullRequestState } from "../../session/pull-request.ts";
+import { command, nameEn, nameJa } from "../audience.ts";
 import { formatTime, labels } from "../labels.ts";
 import { catalogue, count } from "../language.ts";
 
@@ -25,7 +26,7 @@ export const pullRequestsNotices = catalogue(
     forgeWrongKind: (p: { number: number; isIssue: boolean }) =>
       p.isIssue ? `#${p.number} is an issue. Use --issue.` : `#${p.number} is a pull request. Use --pr.`,
     prNotFound: (p: { name: string; project: string }) => `${p.project} has no pull request ${p.name}.`,
-    prNone: (p: { id: string }) => `Session ${p.id} has no pull request. Open one with: codiva pr ${p.id}`,
+    prNone: (p: { id: string }) => `Session ${nameEn(p.id)} has no pull request. Open one with: ${command("pr", p.id)}`,
     prUnchecked: () => "Could not check for a pull request",
     prEnded: (p: { number: number; merged: boolean }) =>
       p.merged
@@ -34,11 +35,11 @@ export const pullRequestsNotices = catalogue(
     prBaseNotPushed: (p: { base: string; remote: string }) =>
       `${p.remote} has no branch ${p.base} to open a pull request against. Push that branch first.`,
     prWouldPublishBase: (p: { id: string; count: number; base: string }) =>
-      `Not pushed: it would also publish ${count(p.count, "commit")} of your local ${p.base} that origin lacks. Push ${p.base} first, or publish all with: codiva pr ${p.id}`,
+      `Not pushed: it would also publish ${count(p.count, "commit")} of your local ${p.base} that origin lacks. Push ${p.base} first, or publish all with: ${command("pr", p.id)}`,
     prBranchIsBase: (p: { branch: string }) =>
       `codiva never pushes to ${p.branch}, which is the base or the default branch. Start the task on another branch.`,
     prBranchBehind: (p: { id: string; theirs: string }) =>
-      `Not pushed: ${p.theirs} has commits that this session lacks, and codiva never forces a push. Have the agent merge ${p.theirs}, then run: codiva pr ${p.id}`,
+      `Not pushed: ${p.theirs} has commits that this session lacks, and codiva never forces a push. Have the agent merge ${p.theirs}, then run: ${command("pr", p.id)}`,
     prNothingToPropose: (p: { base: string }) => `There is nothing to propose: the branch adds no commit to ${p.base}.`,
     prPushed: (p: { branch: string; commit: string }) => `Pushed ${p.commit} to ${p.branch}`,
     prOpened: (p: { number: number; url: string }) => `Opened draft pull request #${p.number}: ${p.url}`,
@@ -54,14 +55,14 @@ export const pullRequestsNotices = catalogue(
     prRepairing: (p: { setting: string; attempt: number; tries: number }) =>
       `${p.setting}: try ${p.attempt} of ${p.tries}`,
     prTriesUsed: (p: { setting: string; tries: number }) =>
-      `${p.setting} has used its ${p.tries} tries, and rests until the pull request is green. Try again with /recover.`,
+      `${p.setting} has used its ${p.tries} tries, and rests until the pull request is green. Try again with: ${command("recover")}`,
     prHeadMoved: (p: { number: number }) =>
       `#${p.number} has a newer commit than the one shown, so it was not merged. Look at it again.`,
     prNotGreen: (p: { number: number; state: PullRequestState }) =>
       `#${p.number} was not merged: its state is "${labels().pr[p.state]}". Only a green pull request can be.`,
     prIsDraft: (p: { number: number }) => `#${p.number} is a draft. Mark it ready first: gh pr ready ${p.number}`,
     prHasSession: (p: { number: number; id: string }) =>
-      `Session ${p.id} already works on #${p.number}. Send it a message, or discard it first.`,
+      `Session ${nameEn(p.id)} already works on #${p.number}. Send it a message, or discard it first.`,
     prHasBase: (p: { number: number }) => `#${p.number} has its own base. Leave out --base.`,
     prOtherProject: (p: { project: string }) =>
       `That pull request is in ${p.project}, which is no remote of this repository. Start it from a clone of ${p.project}.`,
@@ -89,7 +90,7 @@ export const pullRequestsNotices = catalogue(
         ? `#${p.number} は issue です。--issue を使ってください。`
         : `#${p.number} はプルリクエストです。--pr を使ってください。`,
     prNotFound: (p) => `${p.project} にプルリクエスト ${p.name} はありません。`,
-    prNone: (p) => `セッション ${p.id} にプルリクエストはありません。codiva pr ${p.id} で作成できます。`,
+    prNone: (p) => `${nameJa(p.id)}にプルリクエストはありません。${command("pr", p.id)} で作成できます。`,
     prUnchecked: () => "プルリクエストの有無を確認できません",
     prEnded: (p) =>
       p.merged
@@ -98,11 +99,11 @@ export const pullRequestsNotices = catalogue(
     prBaseNotPushed: (p) =>
       `${p.remote} にベースブランチ ${p.base} がありません。先にそのブランチをプッシュしてください。`,
     prWouldPublishBase: (p) =>
-      `プッシュしませんでした。origin にないローカルの ${p.base} のコミット ${p.count} 件も公開されるためです。先に ${p.base} をプッシュするか、codiva pr ${p.id} でまとめて公開してください。`,
+      `プッシュしませんでした。origin にないローカルの ${p.base} のコミット ${p.count} 件も公開されるためです。先に ${p.base} をプッシュするか、${command("pr", p.id)} でまとめて公開してください。`,
     prBranchIsBase: (p) =>
       `${p.branch} はベースまたはデフォルトブランチのため、プッシュしません。別のブランチでタスクを始めてください。`,
     prBranchBehind: (p) =>
-      `プッシュしませんでした。${p.theirs} にこのセッションにないコミットがあり、強制プッシュは行いません。エージェントに ${p.theirs} をマージさせてから codiva pr ${p.id} を実行してください。`,
+      `プッシュしませんでした。${p.theirs} にこのセッションにないコミットがあり、強制プッシュは行いません。エージェントに ${p.theirs} をマージさせてから ${command("pr", p.id)} を実行してください。`,
     prNothingToPropose: (p) => `${p.base} に追加するコミットがないため、プルリクエストは作成できません。`,
     prPushed: (p) => `${p.commit} を ${p.branch} にプッシュしました`,
     prOpened: (p) => `ドラフトのプルリクエスト #${p.number} を作成しました: ${p.url}`,
@@ -116,13 +117,13 @@ export const pullRequestsNotices = catalogue(
     prConflictSent: (p) => `#${p.number} の競合の解消をエージェントに依頼しました`,
     prRepairing: (p) => `${p.setting}: ${p.tries} 回中 ${p.attempt} 回目`,
     prTriesUsed: (p) =>
-      `${p.setting} は ${p.tries} 回試したため、プルリクエストが成功するまで停止します。/recover でやり直せます。`,
+      `${p.setting} は ${p.tries} 回試したため、チェックがすべて通るまで休止します。${command("recover")} でやり直せます。`,
     prHeadMoved: (p) =>
       `#${p.number} には表示中より新しいコミットがあるため、マージしませんでした。もう一度確認してください。`,
     prNotGreen: (p) => `#${p.number} は「${labels().pr[p.state]}」のため、マージしませんでした。`,
     prIsDraft: (p) => `#${p.number} はドラフトです。先に gh pr ready ${p.number} を実行してください。`,
     prHasSession: (p) =>
-      `セッション ${p.id} がすでに #${p.number} を担当しています。メッセージを送るか、先に破棄してください。`,
+      `${nameJa(p.id)}がすでに #${p.number} を担当しています。メッセージを送るか、先に破棄してください。`,
     prHasBase: (p) => `#${p.number} のベースは決まっています。--base は指定しないでください。`,
     prOtherProject: (p) =>
       `そのプルリクエストは ${p.project} のもので、このリポジトリのリモートではありません。${p.project} のクローンから始めてください。`,

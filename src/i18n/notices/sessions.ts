@@ -1,3 +1,4 @@
+import { cliOrApp, command, nameEn, nameJa } from "../audience.ts";
 import { formatTime } from "../labels.ts";
 import { catalogue, count } from "../language.ts";
 
@@ -11,14 +12,15 @@ export const sessionsNotices = catalogue(
     programTimedOut: (p: { program: string; seconds: number }) =>
       `${p.program} did not finish within ${p.seconds} s, and was stopped.`,
     lineTooLong: (p: { megabytes: number }) => `A message was longer than the limit of ${p.megabytes} MB.`,
-    sessionBusy: (p: { id: string }) => `Session ${p.id} is busy. Wait for it, or stop it with: codiva stop ${p.id}`,
+    sessionBusy: (p: { id: string }) =>
+      `Session ${nameEn(p.id)} is busy. Wait for it, or stop it with: ${command("stop", p.id)}`,
     sessionArchived: (p: { id: string }) =>
-      `Session ${p.id} is merged or discarded. Bring it back with: codiva restore ${p.id}`,
+      `Session ${nameEn(p.id)} is merged or discarded. Bring it back with: ${command("restore", p.id)}`,
     noSuchSession: (p: { reference: string }) => `No session matches "${p.reference}". List them with: codiva ls --all`,
     ambiguousSession: (p: { reference: string; candidates: string[] }) =>
       `"${p.reference}" matches several sessions: ${p.candidates.join(", ")}. Give more of it.`,
-    sessionLanding: (p: { id: string }) => `Session ${p.id} is being merged. Wait until that has ended.`,
-    notQueued: (p: { id: string }) => `Session ${p.id} is not in the queue.`,
+    sessionLanding: (p: { id: string }) => `Session ${nameEn(p.id)} is being merged. Wait until that has ended.`,
+    notQueued: (p: { id: string }) => `Session ${nameEn(p.id)} is not in the queue.`,
     emptyMessage: () => "The text is empty.",
     emptyTitle: () => "The title is empty.",
     messageTooLong: (p: { megabytes: number }) =>
@@ -28,10 +30,14 @@ export const sessionsNotices = catalogue(
     imagesNotTaken: (p: { agent: string }) => `${p.agent} does not take images, so it got only the text.`,
     requestTooLarge: (p: { megabytes: number }) => `A request over the limit of ${p.megabytes} MB was denied.`,
     nothingToResume: (p: { id: string }) =>
-      `Session ${p.id} has not stopped, so there is nothing to resume. Send it a message with: codiva send ${p.id} TEXT`,
-    nothingPending: (p: { id: string }) => `Session ${p.id} is not waiting on a request. See: codiva show ${p.id}`,
+      `Session ${nameEn(p.id)} has not stopped, so there is nothing to resume. Send it a message${cliOrApp(` with: codiva send ${p.id} TEXT`, ".")}`,
+    nothingPending: (p: { id: string }) =>
+      `Session ${nameEn(p.id)} is not waiting on a request.${cliOrApp(` See: codiva show ${p.id}`, "")}`,
     requestChanged: (p: { id: string; expected: string; now: string }) =>
-      `Request ${p.expected} is no longer first; ${p.now} is. Read it with: codiva show ${p.id}`,
+      cliOrApp(
+        `Request ${p.expected} is no longer first; ${p.now} is. Read it with: codiva show ${p.id}`,
+        "That request was settled elsewhere, so your answer was not sent.",
+      ),
     pendingIsQuestion: (p: { id: string }) => `That is a question. Answer it with: codiva answer ${p.id} TEXT`,
     pendingIsPermission: (p: { id: string }) =>
       `That is a permission request. Use: codiva allow ${p.id}, or codiva deny ${p.id}`,
@@ -47,7 +53,7 @@ export const sessionsNotices = catalogue(
     turnNotSaved: () => "This turn has no checkpoint. Its files are still in the worktree.",
     retrying: (p: { attempt: number; message: string }) => `Retrying (attempt ${p.attempt}): ${p.message}`,
     stoppedByLogin: (p: { agent: string; message: string }) =>
-      `${p.agent} is not signed in (${p.message}). Sign in with: codiva login ${p.agent}`,
+      `${p.agent} is not signed in (${p.message}). Sign in with: ${command("login")} ${p.agent}`,
     stoppedByLimit: (p: { agent: string; message: string }) => `${p.agent} has reached a usage limit: ${p.message}`,
     stoppedByConnection: (p: { agent: string; message: string }) => `${p.agent} lost its service: ${p.message}`,
     stoppedByFault: (p: { agent: string; message: string }) => `${p.agent} failed: ${p.message}`,
@@ -69,19 +75,19 @@ export const sessionsNotices = catalogue(
       `${p.agent} is not installed.${p.install && ` Install it with: ${p.install}`}`,
     waitingForClient: () => "Waiting for codiva to be run in this repository, to take its environment.",
     waitingForUpgrade: () => "codiva was upgraded. This starts on the new version, once the running turns have ended.",
-    waitingForSession: (p: { after: string }) => `Waiting for ${p.after} to be merged.`,
+    waitingForSession: (p: { after: string }) => `Waiting for ${nameEn(p.after)} to be merged.`,
     dependencyLost: (p: { id: string; after: string }) =>
-      `${p.after}, which this task waited for, was discarded. Start it anyway with: codiva resume ${p.id}`,
+      `${nameEn(p.after)}, which this task waited for, was discarded. Start it anyway with: ${command("resume", p.id)}`,
     limitWaiting: (p: { at: number }) => `Resumes by itself at ${formatTime(p.at)}, when the limit resets.`,
     limitResuming: (p: { tries: number; of: number }) =>
       `The limit has reset, so the session resumes (try ${p.tries} of ${p.of}).`,
     limitHandover: (p: { agent: string }) => `Handing the task to ${p.agent}, as onRateLimit says.`,
     limitResetUnknown: () => "The agent did not say when the limit resets, so the session waits for you.",
     limitTriesUsed: (p: { tries: number }) => `onRateLimit has had its ${p.tries} tries, so the session waits for you.`,
-    forkedFrom: (p: { id: string; turn: number }) => `Forked from turn ${p.turn} of ${p.id}.`,
+    forkedFrom: (p: { id: string; turn: number }) => `Forked from turn ${p.turn} of ${nameEn(p.id)}.`,
     noTurnToFork: (p: { id: string; turn: number }) =>
-      `Session ${p.id} has no checkpoint ${p.turn}. List them with: codiva checkpoints ${p.id}`,
-    notInRace: (p: { id: string }) => `Session ${p.id} is not in a race. Start one with: codiva race`,
+      `Session ${nameEn(p.id)} has no checkpoint ${p.turn}. List them with: ${cliOrApp(`codiva checkpoints ${p.id}`, "/fork")}`,
+    notInRace: (p: { id: string }) => `Session ${nameEn(p.id)} is not in a race. Start one with: ${command("race")}`,
     raceSize: (p: { most: number }) => `A race takes 2 to ${p.most} agents, such as claude,codex.`,
     databaseTooNew: (p: { path: string; version: number; known: number }) =>
       `${p.path} was written by a newer codiva (schema ${p.version}; this one knows ${p.known}), and was left untouched. Install the newer version.`,
@@ -104,13 +110,13 @@ export const sessionsNotices = catalogue(
     folderMissing: (p) => `フォルダ ${p.path} がありません。移動または削除されていませんか。`,
     programTimedOut: (p) => `${p.program} が ${p.seconds} 秒以内に終わらなかったため停止しました。`,
     lineTooLong: (p) => `メッセージが上限の ${p.megabytes} MB を超えました。`,
-    sessionBusy: (p) => `セッション ${p.id} は作業中です。終了を待つか、codiva stop ${p.id} で止めてください。`,
-    sessionArchived: (p) => `セッション ${p.id} はマージまたは破棄済みです。codiva restore ${p.id} で戻せます。`,
+    sessionBusy: (p) => `${nameJa(p.id)}は作業中です。終了を待つか、${command("stop", p.id)} で止めてください。`,
+    sessionArchived: (p) => `${nameJa(p.id)}はマージまたは破棄済みです。${command("restore", p.id)} で戻せます。`,
     noSuchSession: (p) => `「${p.reference}」に一致するセッションがありません。codiva ls --all で確認できます。`,
     ambiguousSession: (p) =>
       `「${p.reference}」は複数のセッションに一致します: ${p.candidates.join(", ")}。もう少し長く指定してください。`,
-    sessionLanding: (p) => `セッション ${p.id} はマージ中です。終わるまで待ってください。`,
-    notQueued: (p) => `セッション ${p.id} は順番待ちではありません。`,
+    sessionLanding: (p) => `${nameJa(p.id)}はマージ中です。終わるまで待ってください。`,
+    notQueued: (p) => `${nameJa(p.id)}は順番待ちではありません。`,
     emptyMessage: () => "テキストが空です。",
     emptyTitle: () => "タイトルが空です。",
     messageTooLong: (p) =>
@@ -119,10 +125,14 @@ export const sessionsNotices = catalogue(
     imagesNotTaken: (p) => `${p.agent} は画像を受け取れないため、テキストだけを送りました。`,
     requestTooLarge: (p) => `上限の ${p.megabytes} MB を超える要求を拒否しました。`,
     nothingToResume: (p) =>
-      `セッション ${p.id} は中断していないため再開できません。codiva send ${p.id} TEXT でメッセージを送れます。`,
-    nothingPending: (p) => `セッション ${p.id} に応答待ちの要求はありません。codiva show ${p.id} で確認してください。`,
+      `${nameJa(p.id)}は中断していないため再開できません。${cliOrApp(`codiva send ${p.id} TEXT で`, "続きは")}メッセージを送ってください。`,
+    nothingPending: (p) =>
+      `${nameJa(p.id)}に応答待ちの要求はありません。${cliOrApp(`codiva show ${p.id} で確認してください。`, "")}`,
     requestChanged: (p) =>
-      `先頭の要求は ${p.expected} ではなく ${p.now} です。codiva show ${p.id} で確認してください。`,
+      cliOrApp(
+        `先頭の要求は ${p.expected} ではなく ${p.now} です。codiva show ${p.id} で確認してください。`,
+        "その要求はすでに処理されているため、回答は送っていません。",
+      ),
     pendingIsQuestion: (p) => `これは質問です。codiva answer ${p.id} TEXT で回答してください。`,
     pendingIsPermission: (p) =>
       `これは許可の要求です。codiva allow ${p.id} または codiva deny ${p.id} を使ってください。`,
@@ -138,7 +148,7 @@ export const sessionsNotices = catalogue(
     turnNotSaved: () => "このターンのチェックポイントを作れませんでした。ファイルはワークツリーに残っています。",
     retrying: (p) => `再試行中 (${p.attempt} 回目): ${p.message}`,
     stoppedByLogin: (p) =>
-      `${p.agent} にログインしていません (${p.message})。codiva login ${p.agent} でログインしてください。`,
+      `${p.agent} にログインしていません (${p.message})。${command("login")} ${p.agent} でログインしてください。`,
     stoppedByLimit: (p) => `${p.agent} が利用制限に達しました: ${p.message}`,
     stoppedByConnection: (p) => `${p.agent} がサービスに接続できません: ${p.message}`,
     stoppedByFault: (p) => `${p.agent} が失敗しました: ${p.message}`,
@@ -157,26 +167,26 @@ export const sessionsNotices = catalogue(
       `${p.agent} にはサンドボックスがないため、コマンドは実行前に確認します。サンドボックスは claude、codex、grok で使えます。`,
     switchTargetMissing: (p) => `${p.agent} はインストールされていません。${p.install && `インストール: ${p.install}`}`,
     waitingForClient: () => "このリポジトリで codiva が実行され、その環境を受け取るのを待っています。",
-    waitingForUpgrade: () => "codiva が更新されました。実行中のターンが終わり次第、新しい版で開始します。",
-    waitingForSession: (p) => `${p.after} のマージを待っています。`,
+    waitingForUpgrade: () => "codiva が更新されました。実行中のターンが終わり次第、新しいバージョンで開始します。",
+    waitingForSession: (p) => `${nameJa(p.after)}のマージを待っています。`,
     dependencyLost: (p) =>
-      `待っていた ${p.after} は破棄されました。それでも始めるには codiva resume ${p.id} を実行してください。`,
+      `マージを待っていた${nameJa(p.after)}は破棄されました。それでも始めるには ${command("resume", p.id)} を実行してください。`,
     limitWaiting: (p) => `制限が解除される ${formatTime(p.at)} に自動で再開します。`,
     limitResuming: (p) => `制限が解除されたため再開します (${p.of} 回中 ${p.tries} 回目)。`,
     limitHandover: (p) => `onRateLimit の設定に従い、タスクを ${p.agent} に引き継ぎます。`,
     limitResetUnknown: () => "制限の解除時刻が報告されなかったため、操作を待ちます。",
     limitTriesUsed: (p) => `onRateLimit の ${p.tries} 回の試行を使い切ったため、操作を待ちます。`,
-    forkedFrom: (p) => `${p.id} のターン ${p.turn} から分岐しました。`,
+    forkedFrom: (p) => `${nameJa(p.id)}のターン ${p.turn} からフォークしました。`,
     noTurnToFork: (p) =>
-      `セッション ${p.id} にチェックポイント ${p.turn} はありません。codiva checkpoints ${p.id} で確認できます。`,
-    notInRace: (p) => `セッション ${p.id} はレースに参加していません。codiva race で始められます。`,
+      `${nameJa(p.id)}にチェックポイント ${p.turn} はありません。${cliOrApp(`codiva checkpoints ${p.id}`, "/fork")} で確認できます。`,
+    notInRace: (p) => `${nameJa(p.id)}はレースに参加していません。${command("race")} で始められます。`,
     raceSize: (p) => `レースには 2〜${p.most} 個のエージェントを指定してください (例: claude,codex)。`,
     databaseTooNew: (p) =>
-      `${p.path} は新しい codiva のものです (スキーマ ${p.version}、この版は ${p.known} まで)。変更はしていません。新しい版をインストールしてください。`,
+      `${p.path} は新しい codiva のものです (スキーマ ${p.version}、このバージョンは ${p.known} まで)。変更はしていません。新しいバージョンをインストールしてください。`,
     folderNotOwn: (p) =>
       `${p.path} は自分のフォルダではないため、非公開にできません。削除するか CODIVA_HOME を設定してください。`,
     daemonSpeaksOtherProtocol: (p) =>
-      `デーモン (codiva ${p.daemon}) はこのクライアント (codiva ${p.client}) と通信できません。同じ版を使ってください。古いデーモンはターンの終了後に交代します (すぐに止めるには codiva daemon stop)。`,
+      `デーモン (codiva ${p.daemon}) はこのクライアント (codiva ${p.client}) と通信できません。同じバージョンを使ってください。古いデーモンはターンの終了後に交代します (すぐに止めるには codiva daemon stop)。`,
     daemonStopping: () => "デーモンは停止中です。少し待ってからやり直してください。",
     unknownMethod: (p) => `デーモンにメソッド ${p.method} はありません。`,
     badParameters: (p) => `${p.method} のパラメータが不正です: ${p.fields.join(", ")}`,

@@ -9,6 +9,6 @@ export const searchWords = catalogue(
   {
     placeholder: "検索する文字を入力して Enter",
     searching: "検索中…",
-    none: "これ以上一致しません",
+    none: "これ以上見つかりません",
   },
 );

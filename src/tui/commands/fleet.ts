@@ -5,6 +5,7 @@ import { Complaint } from "../complaint.ts";
 import type { App } from "../context.ts";
 import { askText, confirm, pick } from "../dialogs/ask.ts";
 import { type Host, type Place, placeOf } from "../fleet/host.ts";
+import { attachmentsOf } from "../input/attachments.ts";
 import { placeName } from "../list/header.ts";
 import { placeForTask, startTask, trusting } from "../list/new-task.ts";
 import { pushView } from "../view-context.ts";
@@ -87,7 +88,8 @@ export const race: Handler = async ({ app, args }) => {
     if (!answer) throw new Complaint(words.raceCalledOff);
     agents = answer.split(/[\s,、]+/).filter(Boolean);
   }
-  const params = { prompt: task ?? args, agents, cwd, mode: app.fleet.chosenMode };
+  const prompt = task ?? args;
+  const params = { prompt, agents, cwd, mode: app.fleet.chosenMode, images: await attachmentsOf(prompt, place) };
   const rows = await trusting(app, place, () => host.link.call("race.start", params));
   if (!rows?.[0]) throw new Complaint(words.raceCalledOff);
   app.list.select(host.adopt(rows[0]));
@@ -130,5 +132,6 @@ export const fork: Handler = async (call) => {
 export const after: Handler = async (call) => {
   const entry = sessionOf(call);
   if (!call.args) throw new Complaint(actionWords().needsText("after"));
-  await startTask(call.app, call.args, [], entry.row.id, placeOf(entry));
+  const place = placeOf(entry);
+  await startTask(call.app, call.args, attachmentsOf(call.args, place), entry.row.id, place);
 };

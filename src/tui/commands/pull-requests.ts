@@ -43,11 +43,11 @@ export const open: Handler = async (call) => {
 
 export const merge: Handler = async (call) => {
   const { host, row } = sessionOf(call);
-  const { number, state, headCommit, title } = pullRequestOf(call);
+  const { number, url, state, headCommit, title } = pullRequestOf(call);
   const words = actionWords();
   if (state !== "mergeable" || !headCommit) throw new Complaint(words.notGreen(number, labels().pr[state]));
   const question = {
-    title: words.mergePr(number, headCommit.slice(0, 7)),
+    title: words.mergePr(number, new URL(url).host, headCommit.slice(0, 7)),
     body: title ?? undefined,
     yes: words.merge,
     cautious: true,

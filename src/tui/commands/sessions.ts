@@ -4,6 +4,7 @@ import { Complaint, explain } from "../complaint.ts";
 import type { App } from "../context.ts";
 import { askText, confirm, pick } from "../dialogs/ask.ts";
 import { type Entry, placeOf } from "../fleet/host.ts";
+import { attachmentsOf } from "../input/attachments.ts";
 import { trusting } from "../list/new-task.ts";
 import { sessionOf } from "./run.ts";
 import type { Handler } from "./table.ts";
@@ -41,10 +42,14 @@ export const stop: Handler = (call) => {
   return host.link.call("session.stop", { id: row.id });
 };
 
-export const steer: Handler = (call) => {
-  const { host, row } = sessionOf(call);
-  if (!call.args) throw new Complaint(actionWords().needsText("steer"));
-  return host.link.call("session.send", { id: row.id, text: call.args, steer: true });
+export const steer: Handler = async (call) => {
+  const { app, args: text } = call;
+  const entry = sessionOf(call);
+  const { id } = entry.row;
+  if (!text) throw new Complaint(actionWords().needsText("steer"));
+  const params = { id, text, images: await attachmentsOf(text, placeOf(entry), id), steer: true };
+  const sent = await trusting(app, placeOf(entry), () => entry.host.link.call("session.send", params));
+  return sent && !call.isOpen && actionWords().sentToAgent;
 };
 
 export const unqueue: Handler = async (call) => {

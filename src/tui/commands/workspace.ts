@@ -2,9 +2,10 @@ import { formatTime } from "../../i18n/labels.ts";
 import { actionWords } from "../../i18n/tui/actions.ts";
 import { STATUSES } from "../../session/status.ts";
 import { Complaint, explain } from "../complaint.ts";
+import type { App } from "../context.ts";
 import { confirm, pick } from "../dialogs/ask.ts";
 import type { Entry } from "../fleet/host.ts";
-import { repositoryOf, sessionOf } from "./run.ts";
+import { repositoryOf, runCommand, sessionOf } from "./run.ts";
 import { forEach } from "./sessions.ts";
 import type { Call, Handler } from "./table.ts";
 
@@ -91,6 +92,11 @@ export const restore: Handler = async (call) => {
   app.list.select(host.adopt(row));
   return actionWords().restored(actionWords().named(row.title));
 };
+
+/** One stray letter must not move the base branch back. */
+export async function undoIfSure(app: App): Promise<void> {
+  if (await confirm(app, { title: actionWords().undoLatest })) await runCommand(app, "undo");
+}
 
 export const undo: Handler = async (call) => {
   const { app, entry, isOpen } = call;

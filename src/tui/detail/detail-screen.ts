@@ -50,10 +50,6 @@ export class DetailScreen implements Screen {
     this.#followRow();
   }
 
-  get takesText(): boolean {
-    return this.#focus === "input";
-  }
-
   get isTyping(): boolean {
     return this.#log.capturing || (this.#focus === "input" && !this.#composer.field.isEmpty);
   }
@@ -63,7 +59,9 @@ export class DetailScreen implements Screen {
     const heading = headingLines(this.entry, width, height, logHasKeys);
     // Why a turn stopped is the last entry of the log.
     const showsCause = !STATUSES[this.entry.row.status].resumable;
-    const state = focused ? stateLines(this.entry, width, Math.min(4, (height - heading.length) >> 1), showsCause) : [];
+    const state = focused
+      ? stateLines(this.entry, width, Math.min(4, (height - heading.length) >> 1), { showsCause })
+      : [];
     const log = this.#log.layout(width, height - heading.length - state.length, logHasKeys);
     return [{ lines: heading }, ...log, { lines: state }];
   }
@@ -126,9 +124,16 @@ export class DetailScreen implements Screen {
     else {
       const taken =
         this.#focus === "log" ? log.handleKey(data, "focused") : requestOf(this.app, this.entry)?.handleKey(data);
-      return taken || this.#turnToInput(data);
+      if (taken || !startsText(data)) return taken === true;
+      this.write(data);
     }
     return true;
+  }
+
+  write(data: string): void {
+    const onlyTurns = data === "/" && this.#focus !== "input" && !this.#composer.field.isEmpty;
+    this.#focusOn("input");
+    if (!onlyTurns) this.#inputKey(data);
   }
 
   interrupt(): void {
@@ -155,13 +160,6 @@ export class DetailScreen implements Screen {
       this.#typedAt = wasSent ? Number.NEGATIVE_INFINITY : performance.now();
     }
     return true;
-  }
-
-  /** Text that the log or the dialog has no use for is the start of a message. */
-  #turnToInput(data: string): boolean {
-    if (!startsText(data)) return false;
-    this.#focusOn("input");
-    return (data === "/" && !this.#composer.field.isEmpty) || this.#inputKey(data);
   }
 
   #focusOn(focus: Focus): void {

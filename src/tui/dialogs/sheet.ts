@@ -161,9 +161,10 @@ export class Sheet {
     const choice = this.#choices[this.index];
     if (!choice) return [];
     const [label, description] = [printableLine(choice.label), printableLine(choice.description ?? "")];
-    const room = width - 7;
+    const room = width - (this.#content.numbered ? 3 : 0) - (choice.ticked === undefined ? 0 : 4);
     if (widthOf(label) > room) return wrap(`${label} ${description}`, width);
-    return Math.max(this.#labelWidth(width), widthOf(label)) + widthOf(description) + 2 > room && description
+    return Math.max(this.#labelWidth(width + MARGIN.length), widthOf(label)) + widthOf(description) + 2 > room &&
+      description
       ? wrap(description, width)
       : [];
   }

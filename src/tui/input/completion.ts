@@ -134,7 +134,7 @@ export class Completion {
       text: `/${name}`,
       label: `/${name}${argument ? ` ${argument}` : ""}`,
       description: commandWords()[name],
-      isComplete: !argument || argument.startsWith("["),
+      isComplete: !argument || argument.endsWith("]"),
     }));
     const agents = (this.#commands?.known ?? []).map(({ name, description }) => {
       const text = word.startsWith("//") || Object.hasOwn(commandWords(), name) ? `//${name}` : `/${name}`;

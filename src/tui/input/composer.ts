@@ -9,13 +9,11 @@ import { appKeys, dialogKeys, inputKeys, listKeys } from "../keys.ts";
 import { clamp, rule } from "../lines.ts";
 import { theme } from "../theme.ts";
 import type { Band } from "../view.ts";
+import { attachmentsOf } from "./attachments.ts";
 import { type Addressee, Completion } from "./completion.ts";
 import type { Owner } from "./drafts.ts";
 import { Field } from "./field.ts";
 import { History } from "./history.ts";
-
-/** A longer text is a paste, in which a path is not meant as an attachment. */
-const SEARCHED_FOR_IMAGES = 20_000;
 
 export interface ComposerOptions {
   owner: Owner;
@@ -168,10 +166,8 @@ export class Composer {
   }
 
   async #imagesIn(text: string): Promise<Image[]> {
-    if (text.length > SEARCHED_FOR_IMAGES || !/\.(png|jpe?g|gif|webp)\b/i.test(text)) return [];
     const { host, id, agent, cwd } = this.options.addressee();
-    const folder = (id ? host.find(id)?.row.worktree : (cwd ?? host.repository?.checkout)) ?? process.cwd();
-    const images = await (await import("./images.ts")).imagesIn(text, process.cwd(), folder);
+    const images = await attachmentsOf(text, { host, cwd }, id);
     const info = host.agent(agent ?? "");
     if (images.length === 0 || info?.capabilities.images !== false) return images;
     this.app.flash(screenWords().noImages(info.label), "warning");

@@ -11,7 +11,7 @@ import type { Item } from "./order.ts";
 type SessionItem = Extract<Item, { kind: "session" }>;
 
 /** From the last to be dropped to the first. */
-const OPTIONAL = ["diff", "agent", "time", "cost", "model"] as const;
+const OPTIONAL = ["agent", "diff", "time", "cost", "model"] as const;
 const ORDER = ["agent", "model", "diff", "time", "cost"] as const;
 const MEASURED = ["title", "status", "signs", ...OPTIONAL] as const;
 
@@ -36,6 +36,7 @@ export interface RowState {
 
 const GUTTER = 4;
 const GAP = 2;
+const LEAST_SAID = 16;
 
 const cache = new WeakMap<Row, Cells>();
 
@@ -73,7 +74,7 @@ function cellsOf({ entry, place, inRace }: SessionItem, now: number): Cells {
   return cells;
 }
 
-/** Fits the columns to the rows on the screen, dropping the less useful while what the agent says has too little room. */
+/** Fits the columns to these rows, dropping the less useful while what the agent says has too little room. */
 export function columnsFor(items: SessionItem[], width: number, showsAgent: boolean, now: number): Columns {
   const all = items.map((item) => cellsOf(item, now).widths);
   const widths = Object.fromEntries(
@@ -86,7 +87,7 @@ export function columnsFor(items: SessionItem[], width: number, showsAgent: bool
   const signs = widths.signs > 0 ? widths.signs + GAP : 0;
   widths.title = width < 64 ? Math.max(4, free - signs) : clamp(widths.title, 16, Math.floor(width * 0.28));
   let summary = free - widths.title - GAP;
-  const least = Math.max(widths.signs, Math.floor(width * (widths.signs > 0 ? 0.3 : 0.2)));
+  const least = Math.max(widths.signs, Math.floor(width * (widths.signs > 0 && width >= 100 ? 0.3 : 0.2)));
   let hasDropped = false;
   for (const name of OPTIONAL.filter((name) => widths[name] > 0)) {
     hasDropped ||= summary - widths[name] - GAP < least;
@@ -109,7 +110,9 @@ export function rowLine(
   const pointer = !selected ? " " : focused ? theme.accent("❯") : theme.dim("›");
   const gutter = `${pointer}${marked ? theme.special("*") : " "}${row.unread ? theme.accent("•") : " "} `;
   const titleStyle = selected || row.unread ? theme.bold : STATUSES[row.status].archived ? theme.dim : plain;
-  const badges = widthOf(cells.badges) <= columns.summary ? cells.badges : cells.signs;
+  // Good news gives way to what the agent said; all else is spelled out where it fits.
+  const isQuiet = row.verify === "passed" && !row.pr;
+  const badges = widthOf(cells.badges) + (isQuiet ? LEAST_SAID : 0) <= columns.summary ? cells.badges : cells.signs;
   const said = (row.pending ? plain : row.error ? theme.bad : theme.dim)(cells.summary);
   const hasRoom = columns.summary - widthOf(badges) > 4;
   const parts = [

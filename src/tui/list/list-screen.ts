@@ -6,7 +6,7 @@ import type { CommandName } from "../commands/table.ts";
 import type { App } from "../context.ts";
 import type { Entry } from "../fleet/host.ts";
 import { Composer } from "../input/composer.ts";
-import { Field, pastedText } from "../input/field.ts";
+import { Field } from "../input/field.ts";
 import { type Hint, startsText } from "../keymap.ts";
 import { appKeys, dialogKeys, listKeys } from "../keys.ts";
 import { cut, rule } from "../lines.ts";
@@ -19,12 +19,14 @@ import { type Band, heightOf, onClickOf } from "../view.ts";
 import { bannerLines, headerLines, placeName } from "./header.ts";
 import { startTask } from "./new-task.ts";
 import type { Peek } from "./peek.ts";
-import { rowActions } from "./row-actions.ts";
+import { rowHints } from "./row-hints.ts";
 import { Rows } from "./rows.ts";
 
 type Focus = "input" | "dialog" | "rows" | "filter";
 
 const SECOND_PRESS_MS = 2000;
+
+const needsUser = ({ row }: Entry): boolean => row.group === "needs_you";
 
 export class ListScreen implements Screen {
   readonly rows: Rows;
@@ -67,10 +69,6 @@ export class ListScreen implements Screen {
     return this.rows.selected;
   }
 
-  get takesText(): boolean {
-    return this.#focus === "input";
-  }
-
   get isTyping(): boolean {
     if (this.#peek) return this.#peek.isTyping;
     return this.#focus === "input" ? !this.#composer.field.isEmpty : this.#focus === "filter";
@@ -102,29 +100,31 @@ export class ListScreen implements Screen {
   }
 
   /** Opens that session if another is open, and else gives its dialog or its row the keys. */
-  goToNextWaiting(): void {
+  goToNextWaiting(focus: Focus = "dialog"): void {
     const { app, entry } = this;
-    const waiting = this.rows.entries.filter(({ row }) => row.group === "needs_you");
+    if (!this.rows.entries.some(needsUser) && app.fleet.entries.some(needsUser)) this.#filter.clear();
+    const waiting = this.rows.entries.filter(needsUser);
     const isOnIt = app.screen !== this || this.#focus !== "input";
     const next = waiting[(waiting.indexOf(entry as Entry) + Number(isOnIt)) % waiting.length] ?? waiting[0];
     if (!next) app.flash(screenWords().noneWaiting);
     else if (app.screen !== this) app.open(next);
     else {
       this.select(next);
-      if (this.#focus !== "rows") this.#focusOn(next.row.pending ? "dialog" : "rows");
+      if (!this.#peek) this.#focusOn(next.row.pending ? focus : "rows");
     }
   }
 
   layout(width: number, height: number, focused: boolean): Band[] {
     const { app, entry } = this;
-    const header = headerLines(app, width, height, this.rows.entries);
+    const header = headerLines(app, width, height, this.rows.query ? app.fleet.entries : this.rows.entries);
     const banners = bannerLines(app, width, Math.floor((height - header.length) / 2));
     const room = height - header.length - banners.length;
+    const hasKeys = focused && this.#focus === "rows" && !this.#peek;
     const state =
       entry && focused && !STATUSES[entry.row.status].busy
-        ? stateLines(entry, width, Math.min(4, Math.floor(room / 4)))
+        ? stateLines(entry, width, Math.min(4, Math.floor(room / 4)), { onRow: hasKeys })
         : [];
-    const rows = this.rows.layout(width, room - state.length, focused && this.#focus === "rows" && !this.#peek);
+    const rows = this.rows.layout(width, room - state.length, hasKeys);
     return [{ lines: [...header, ...banners] }, rows, { lines: state }];
   }
 
@@ -167,12 +167,12 @@ export class ListScreen implements Screen {
       return [...dialogKeys.hints("choose"), { key: appKeys.nameOf("back"), label: screenWords().clear }];
     if (focus === "dialog") return [...(requestOf(this.app, entry)?.hints() ?? []), next];
     if (focus === "rows") {
-      const actions = listKeys.hints(...rowActions(entry), "filter", "mark", "all");
+      const actions = [...rowHints(entry), ...listKeys.hints("filter", "mark", "all")];
       return [...actions.slice(0, 3), next, ...listKeys.hints("help"), ...actions.slice(3)];
     }
     if (!this.#composer.field.isEmpty) return this.#composer.hints();
     const isStopped = entry && STATUSES[entry.row.status].resumable;
-    const anyWaits = this.rows.entries.some(({ row }) => row.group === "needs_you");
+    const anyWaits = this.rows.entries.some(needsUser);
     return [
       next,
       ...appKeys.hints(isStopped && "resume", anyWaits && "nextWaiting"),
@@ -191,6 +191,12 @@ export class ListScreen implements Screen {
     else if (focus === "dialog") this.#dialogKey(data);
     else this.#rowKey(data);
     return true;
+  }
+
+  write(data: string): void {
+    const onlyTurns = data === "/" && this.#focus !== "input" && !this.#composer.field.isEmpty;
+    this.#focusOn("input");
+    if (!onlyTurns) this.#composer.handleKey(data);
   }
 
   #focusOn(focus: Focus): void {
@@ -268,18 +274,14 @@ export class ListScreen implements Screen {
   #dialogKey(data: string): void {
     if (requestOf(this.app, this.entry)?.handleKey(data)) return;
     if (appKeys.actionOf(data) === "back") this.focusRows();
-    else if (startsText(data)) this.#type(data);
-  }
-
-  #type(data: string): void {
-    this.#focusOn("input");
-    if (data !== "/" || this.#composer.field.isEmpty) this.#composer.handleKey(data);
+    else if (startsText(data)) this.write(data);
   }
 
   #rowKey(data: string): void {
     const { app, rows, entry } = this;
-    if (pastedText(data) !== undefined) return void this.#type(data);
     const action = listKeys.actionOf(data);
+    // Whoever types a task here by mistake must not have its later letters taken for actions.
+    if (!action && startsText(data)) return void this.write(data);
     switch (action) {
       case "up":
       case "down":
@@ -295,14 +297,17 @@ export class ListScreen implements Screen {
       case "peek":
         return void this.#openPeek();
       case "nextWaiting":
-        return void this.goToNextWaiting();
+        // In a dialog, the same letter would deny the request.
+        return void this.goToNextWaiting("rows");
+      case "undo":
+        return void app.load(import("../commands/workspace.ts"), ({ undoIfSure }) => undoIfSure(app));
       case "mark":
         rows.toggleMark();
         return void rows.move(1);
       case "input":
         return void this.#focusOn("input");
       case "command":
-        return void this.#type("/");
+        return void this.write("/");
       case undefined:
         if (appKeys.actionOf(data) !== "back") return;
         if (rows.marked.length > 0) rows.clearMarks();

@@ -44,7 +44,7 @@ function standIn(app: App, { host, cwd }: Place, prompt: string): Row {
 export async function startTask(
   app: App,
   prompt: string,
-  attached: Promise<Image[]> | Image[],
+  attached: Promise<Image[]>,
   after?: string,
   at?: Place,
 ): Promise<boolean> {

@@ -61,7 +61,9 @@ export class Peek {
       this.entry.row.pending && !this.#answers
         ? [{ key: appKeys.nameOf("focus"), label: screenWords().to.dialog }]
         : [];
-    const own = this.#dialog?.hints() ?? (this.isTyping ? this.#composer.hints() : listKeys.hints("open", "down"));
+    const neighbours = { key: dialogKeys.nameOf("up") + dialogKeys.nameOf("down"), label: screenWords().otherRows };
+    const own =
+      this.#dialog?.hints() ?? (this.isTyping ? this.#composer.hints() : [...listKeys.hints("open"), neighbours]);
     return [...answer, ...own, ...dialogKeys.hints("cancel")];
   }
 

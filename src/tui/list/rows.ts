@@ -20,6 +20,9 @@ interface Arrangement {
   showsAgent: boolean;
 }
 
+/** Up to this length, the columns fit every row, and so stand still while the list scrolls. */
+const STEADY_ITEMS = 48;
+
 /** The rows of the list: their order, the selection, the marks, and the part of them that is on the screen. */
 export class Rows {
   query = "";
@@ -114,7 +117,8 @@ export class Rows {
     const now = Date.now();
     if (sessions.some(({ entry }) => STATUSES[entry.row.status].active && entry.host.live.reachable))
       this.app.display.renderWithin(1000);
-    const columns = columnsFor(sessions, width, showsAgent, now);
+    const measured = items.length <= STEADY_ITEMS ? items.filter((item) => item.kind === "session") : sessions;
+    const columns = columnsFor(measured, width, showsAgent, now);
     const lines = shown.map((item) => {
       if (item.kind !== "session") return this.#headingLine(item, width);
       const isSelected = item.entry === selected;

@@ -109,10 +109,14 @@ function userHead(entry: UserEntry, isOpen: boolean, width: number): Head {
   return { lines: [...(marks ? [INDENT + marks] : []), ...(isOpen ? [] : lines)], folds: hasMore };
 }
 
+/** codiva's own entries are stored as codes, and get their words here. */
+export const wordsOf = (entry: NoticeEntry | DividerEntry): string =>
+  entry.kind === "notice" ? describe(entry.notice) : logWords().switched(entry.from, entry.to);
+
 function noticeHead(entry: NoticeEntry, isOpen: boolean, width: number): Head {
   const [sign, style] = NOTICE_SIGNS[entry.level];
   const folds = entry.size > 0;
-  const text = `${folds ? `${foldSign(isOpen)} ` : ""}${withLinks(printable(describe(entry.notice)))}`;
+  const text = `${folds ? `${foldSign(isOpen)} ` : ""}${withLinks(printable(wordsOf(entry)))}`;
   return { lines: hang(style(`${sign} `), wrap(text, width - INDENT.length).map(style)), folds };
 }
 
@@ -121,5 +125,5 @@ export function headOf(entry: Foldable | DividerEntry, isOpen: boolean, width: n
   if (entry.kind === "tool") return toolHead(entry, isOpen, width);
   if (entry.kind === "user") return userHead(entry, isOpen, width);
   if (entry.kind === "notice") return noticeHead(entry, isOpen, width);
-  return { lines: [rule(width, printableLine(logWords().switched(entry.from, entry.to)))], folds: false };
+  return { lines: [rule(width, printableLine(wordsOf(entry)))], folds: false };
 }

@@ -3,6 +3,9 @@ import type { Direction } from "../scroll/search-bar.ts";
 import type { Spot } from "../scroll/viewport.ts";
 import type { ViewContext } from "../view.ts";
 import { headKey, type LogDocument, partOf, seqOf, sliceKey } from "./document.ts";
+import { wordsOf } from "./entry-lines.ts";
+
+const NOTICES_A_CALL = 200;
 
 export interface LogSearch {
   query: string;
@@ -54,12 +57,29 @@ async function findInEntry(document: LogDocument, seq: number, search: LogSearch
   return direction > 0 ? (inHead() ?? (await inBody())) : ((await inBody()) ?? inHead());
 }
 
-/** The daemon finds the entry in all of the history, and then its lines are searched here. */
+/** The daemon searches what was stored as text, and the notices up to its match are searched here. */
+async function nearestEntry({ link, id }: ViewContext, search: LogSearch, start: number): Promise<number | null> {
+  const { query: text, direction: step } = search;
+  const direction = step > 0 ? "newer" : "older";
+  const { seq } = await link.call("log.search", { id, text, from: start, direction });
+  for (let from = start; from >= 1; ) {
+    const notices = await link.call("log.notices", { id, from, direction, limit: NOTICES_A_CALL });
+    for (const entry of notices) {
+      if (seq !== null && (entry.seq - seq) * step >= 0) return seq;
+      if ((entry.kind === "notice" || entry.kind === "divider") && patternOf(text).test(wordsOf(entry)))
+        return entry.seq;
+      from = entry.seq + step;
+    }
+    if (notices.length < NOTICES_A_CALL) break;
+  }
+  return seq;
+}
+
+/** Finds the entry in all of the history, and then the line in it. */
 export async function findInLog(context: ViewContext, document: LogDocument, search: LogSearch): Promise<Spot | null> {
   const start = seqOf(search.from.key);
-  const direction = search.direction > 0 ? "newer" : "older";
   for (let from = start; from >= 1; ) {
-    const { seq } = await context.link.call("log.search", { id: context.id, text: search.query, from, direction });
+    const seq = await nearestEntry(context, search, from);
     if (seq === null) break;
     const spot = await findInEntry(document, seq, search);
     // The text may be part of the Markdown, and not show as it was typed.
