@@ -63,6 +63,20 @@ test("a draft is opened, is marked ready when its checks pass, and merges only a
   expect((await forge.idle(follower.id)).status).toBe("completed");
 });
 
+test("a carried file that the agent committed is never pushed", async () => {
+  await using forge = await createForgeWorld({ files: { ".gitignore": ".env\n" }, config: { autoPr: true } });
+  const { world, github, call, seen } = forge;
+  world.write(".env", "SECRET=1\n");
+  const { id, worktree } = await forge.task(`[[sh git add -f .env]] ${commits("a.js")}`);
+  expect((await seen(id, ({ error }) => !!error)).error).toMatchObject({ params: { files: [".env"] } });
+  expect(await refusalOf(call("pr.open", { id }))).toBe("carriedInCommits");
+  expect(github.branches()).toEqual(["main"]);
+
+  world.git("-C", worktree as string, "reset", "--quiet", "main");
+  await call("pr.open", { id });
+  expect(world.git("log", "--format=", "--name-only", `main..${github.headOf(await forge.open(id))}`)).toBe("a.js");
+});
+
 test("autoPr asks once, pushes nothing before the answer, and never publishes the local base", async () => {
   await using forge = await createForgeWorld();
   const { world, github, call, seen } = forge;

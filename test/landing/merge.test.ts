@@ -125,7 +125,7 @@ test("the queue goes on past a conflict, a busy session and an empty one", async
 
   const outcomes = await client.call("landing.merge", { ids: [first, clash, busy, empty, last].map(({ id }) => id) });
   expect(outcomes.map(({ notice }) => notice.code)).toEqual([
-    "landed",
+    "landedWithoutCarried",
     "landingConflict",
     "sessionBusy",
     "landingNothing",

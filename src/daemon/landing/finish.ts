@@ -12,7 +12,7 @@ import { baseBranchOf } from "./base.ts";
 import { journals, type Move } from "./journal.ts";
 import { removeStage } from "./stage.ts";
 
-/** All that follows a move of the base. Each part can be repeated. */
+/** All that follows a move of the base. Each part can be repeated, and none needs the base to stay where it is. */
 export async function finishLanding(daemon: Daemon, id: string, move: Move): Promise<Notice> {
   const { repo, branch } = daemon.sessions.get(id);
   const { base, to, strategy, work, leftOut } = move;
@@ -35,8 +35,8 @@ export async function finishLanding(daemon: Daemon, id: string, move: Move): Pro
   }
 }
 
-/** Tidies up after an earlier landing of this session, and finishes it if the base has its commit. */
-export async function settleJournal(daemon: Daemon, id: string, { crashed = false } = {}): Promise<Notice | null> {
+/** Tidies up after an earlier landing of this session, and returns its move if that only remains to be finished. */
+export async function settleJournal(daemon: Daemon, id: string, { crashed = false } = {}): Promise<Move | null> {
   await removeStage(daemon, id);
   const { move } = journals(daemon).get(id) ?? {};
   if (!move || !isLive(daemon.sessions.get(id))) {
@@ -48,7 +48,7 @@ export async function settleJournal(daemon: Daemon, id: string, { crashed = fals
   const landed = await isAncestor(repositoryPlace(daemon, id), move.to, await base.tip()).catch(() => false);
   if (!landed) return null;
   // With the session held since the crash, nothing is new in it, and its worktree may be half removed.
-  if (crashed || (await snapshotSession(daemon, id)).tree === move.work.to) return finishLanding(daemon, id, move);
+  if (crashed || (await snapshotSession(daemon, id)).tree === move.work.to) return move;
   journals(daemon).delete(id);
   return null;
 }

@@ -5,14 +5,13 @@ import { refusal } from "../../i18n/errors.ts";
 import { buildLanding, type Plan } from "../../landing/build.ts";
 import { naming } from "../../landing/stop.ts";
 import { handOverSubmoduleCommits } from "../../landing/submodule-commits.ts";
-import type { Notice } from "../../session/notice.ts";
 import type { MergeStrategy } from "../../session/settings.ts";
 import type { Daemon } from "../daemon.ts";
 import { commitLeftovers } from "../workspaces/commit.ts";
 import { checkoutOf, repositoryPlace, worktreePlace } from "../workspaces/place.ts";
 import { commandOf } from "../workspaces/scripts.ts";
 import { baseBranchOf } from "./base.ts";
-import { finishLanding, settleJournal } from "./finish.ts";
+import { settleJournal } from "./finish.ts";
 import { type Move, writeJournal } from "./journal.ts";
 import { assertNoneCarried, carriedIn } from "./leaks.ts";
 import { workToLand } from "./preview.ts";
@@ -81,13 +80,13 @@ async function moveBase(daemon: Daemon, id: string, chosen: MergeStrategy, signa
   throw refusal("landingBaseRestless", { base: base.name, tries: TRIES });
 }
 
-/** Lands one session whose turn in the queue has come. */
+/** Moves the base for one session whose turn in the queue has come. */
 export async function land(
   daemon: Daemon,
   id: string,
   chosen: MergeStrategy | undefined,
   signal: AbortSignal,
-): Promise<Notice> {
+): Promise<Move> {
   const earlier = await settleJournal(daemon, id);
   if (earlier) return earlier;
   const strategy = chosen ?? daemon.settings.forRepository(daemon.sessions.get(id).checkout).mergeStrategy;
@@ -98,5 +97,5 @@ export async function land(
   await verifier.settled(id);
   signal.removeEventListener("abort", cancel);
   signal.throwIfAborted();
-  return finishLanding(daemon, id, await daemon.runners.whileIdle(id, () => moveBase(daemon, id, strategy, signal)));
+  return daemon.runners.whileIdle(id, () => moveBase(daemon, id, strategy, signal));
 }

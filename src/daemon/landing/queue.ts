@@ -6,7 +6,7 @@ import { isLive } from "../../session/session.ts";
 import type { MergeStrategy } from "../../session/settings.ts";
 import { Serial } from "../../system/serial.ts";
 import type { Daemon } from "../daemon.ts";
-import { settleJournal } from "./finish.ts";
+import { finishLanding, settleJournal } from "./finish.ts";
 import { land } from "./land.ts";
 import { clearLandingFailure, failed, succeeded } from "./outcome.ts";
 import { assertIdleWorkspace, baseOf } from "./readiness.ts";
@@ -55,9 +55,12 @@ export class LandingQueue {
 
   /** Takes a session out of the queue, unless its base is already moving. Resolves once it is out. */
   async cancel(id: string): Promise<void> {
-    const entry = this.#entries.get(id);
-    entry?.abort.abort(refusal("landingCancelled"));
-    await entry?.outcome;
+    this.#entries.get(id)?.abort.abort(refusal("landingCancelled"));
+    await this.settled(id);
+  }
+
+  async settled(id: string): Promise<void> {
+    await this.#entries.get(id)?.outcome;
   }
 
   /** Runs `job` while nothing lands on the session's base. */
@@ -73,9 +76,9 @@ export class LandingQueue {
     const recovery = async (): Promise<Notice | null> => {
       const wasLanding = this.daemon.sessions.get(id).landing !== null;
       try {
-        const landed = await settleJournal(this.daemon, id, { crashed: wasLanding });
-        if (!landed && wasLanding) throw refusal("landingInterrupted");
-        return landed;
+        const move = await settleJournal(this.daemon, id, { crashed: wasLanding });
+        if (!move && wasLanding) throw refusal("landingInterrupted");
+        return move && (await finishLanding(this.daemon, id, move));
       } catch (error) {
         if (wasLanding) this.#showFailure(id, error);
         return null;
@@ -96,9 +99,11 @@ export class LandingQueue {
       signal.removeEventListener("abort", leave);
       return land(daemon, id, strategy, signal);
     });
+    const release = daemon.lifetime.hold();
     let outcome: () => Outcome;
     try {
-      const landed = await Promise.race([turn, leftWhileWaiting.promise]);
+      // Removing a large worktree takes long, and the next landing need not wait for that.
+      const landed = await finishLanding(daemon, id, await Promise.race([turn, leftWhileWaiting.promise]));
       outcome = () => succeeded(daemon, id, landed);
     } catch (error) {
       this.#showFailure(id, error);
@@ -106,6 +111,7 @@ export class LandingQueue {
     }
     this.#entries.delete(id);
     daemon.sessions.set(id, { landing: null });
+    release();
     return outcome();
   }
 

@@ -15,9 +15,11 @@ async function pushedTo(daemon: Daemon, id: string, { from, to, work }: Move): P
 }
 
 /** Moves the base back to where it was before the session landed. Does nothing if that has been done. */
-export function undoMerge(daemon: Daemon, id: string, data: unknown): Promise<void> {
+export async function undoMerge(daemon: Daemon, id: string, data: unknown): Promise<void> {
   const move = data as Move;
-  return daemon.service(LandingQueue).withBase(id, async () => {
+  const queue = daemon.service(LandingQueue);
+  await queue.settled(id);
+  await queue.withBase(id, async () => {
     const base = baseBranchOf(daemon, id);
     const tip = await base.tip();
     if (tip !== move.from) {

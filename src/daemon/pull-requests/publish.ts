@@ -9,6 +9,7 @@ import { hasEnded } from "../../session/pull-request.ts";
 import { isFinished, isLive, type Session } from "../../session/session.ts";
 import { Serial } from "../../system/serial.ts";
 import type { Daemon } from "../daemon.ts";
+import { assertNoneCarried } from "../landing/leaks.ts";
 import { assertIdleWorkspace, assertNotLanding, baseOf } from "../landing/readiness.ts";
 import { unresolvedIn } from "../landing/unresolved.ts";
 import { checkpointAt, checkpointPresent, snapshotSession } from "../workspaces/checkpoints.ts";
@@ -101,7 +102,15 @@ function commitWhatIsLeft(daemon: Daemon, id: string): Promise<string> {
   });
 }
 
-async function push(daemon: Daemon, id: string, { place, route, remote, branch }: Plan, tip: string): Promise<boolean> {
+async function push(daemon: Daemon, id: string, planned: Plan, tip: string): Promise<boolean> {
+  const { place, route, remote, branch, pull } = planned;
+  await assertNoneCarried(daemon, id, [
+    "--ignore-missing",
+    tip,
+    "--not",
+    "--remotes",
+    ...(pull ? [pull.headCommit] : []),
+  ]);
   const outcome = await pushCommit(await withUserHooks(daemon, id, worktreePlace(daemon, id)), remote, tip, branch);
   if (outcome === "behind") {
     // With the commits fetched, an agent that has no network can merge them.
