@@ -47,7 +47,11 @@ export class RateLimits {
     this.daemon.sessions.set(id, { note: waiting });
     const release = this.daemon.lifetime.hold("timer");
     const delay = Math.min(Math.max(0, resetAt - Date.now()) + MARGIN_MS, 2 ** 31 - 1);
-    const timer = setTimeout(() => this.daemon.settings.current().onRateLimit === "wait" && this.#resume(id), delay);
+    const timer = setTimeout(() => {
+      this.#waits.get(id)?.();
+      if (this.daemon.settings.current().onRateLimit === "wait") void this.#resume(id);
+      else this.daemon.sessions.set(id, { note: null });
+    }, delay);
     this.#waits.set(id, () => {
       clearTimeout(timer);
       release();

@@ -55,11 +55,13 @@ export class Runners {
     return stored as StoredMessage;
   }
 
-  /** Joins the running turn. Where that cannot be done, the message waits its turn, and the log says so. */
-  async steer(id: string, message: NewMessage): Promise<void> {
+  /** Joins the running turn. Where that cannot be done, the message waits its turn, and the log says so. Refuses at once. */
+  steer(id: string, message: NewMessage): Promise<void> {
     const { turn, agent } = this.daemon.sessions.get(id);
     const stored = this.submit(id, message);
-    if (turn && !(await this.of(id).steer(stored))) this.daemon.logs.notice(id, notice("steerQueued", { agent }));
+    if (!turn) return Promise.resolve();
+    const joining = this.of(id).steer(stored);
+    return joining.then((joined) => void (joined || this.daemon.logs.notice(id, notice("steerQueued", { agent }))));
   }
 
   /** Does nothing to a session that is already under way, so that pressing the key twice sends once. */
