@@ -1,4 +1,5 @@
 import { installationStamp } from "./system/installation.ts";
+import { restoreSurroundings } from "./system/launch.ts";
 import { PACKAGE_ROOT, SNAPSHOT } from "./system/self.ts";
 
 const args = process.argv.slice(2);
@@ -38,6 +39,7 @@ async function run(): Promise<number> {
 
 /** The launcher starts the latest snapshot's copy of this file, which gives way to the source if that has changed. */
 async function main(): Promise<void> {
+  restoreSurroundings();
   if (SNAPSHOT && SNAPSHOT.stamp !== (await installationStamp())) await import(`${PACKAGE_ROOT}/src/main.ts`);
   else process.exitCode = await run();
 }

@@ -1,4 +1,3 @@
-import { parseArgs } from "node:util";
 import type { UsageWords } from "../i18n/cli/usage.ts";
 import { MERGE_STRATEGIES, MODES } from "../session/settings.ts";
 import {
@@ -51,28 +50,40 @@ export const slotsOf = (name: CommandName): Slot[] =>
 /** No option's name holds a space or starts with a digit, so "- a list item" and "-1" are plain words. */
 const looksLikeOption = (word: string): boolean => /^--?[a-z][^\s=]*(=|$)/i.test(word);
 
+/** `--name`, `--name=value` or a run of letters such as `-ay`, as the options that it names. */
+function optionsIn(word: string): { written: string; name: string; inline?: string }[] {
+  const [, name, inline] = /^--([^=]*)(?:=(.*))?$/s.exec(word) ?? [];
+  if (name !== undefined) return [{ written: `--${name}`, name, inline }];
+  const longOf = (letter: string): string | undefined =>
+    Object.entries<Option>(OPTIONS).find(([, { short }]) => short === letter)?.[0];
+  return [...word.slice(1)].map((letter) => ({ written: `-${letter}`, name: longOf(letter) ?? "" }));
+}
+
+/** Node's parseArgs would split a plain word such as "- a list item" into letters, and takes long to load. */
 export function parse(words: string[]): CommandLine {
-  // parseArgs would split such a word into letters, so it sees a stand-in.
-  const args = words.map((word) => (word === "--" || looksLikeOption(word) ? word : "_"));
-  const { tokens } = parseArgs({ args, options: OPTIONS, strict: false, allowPositionals: true, tokens: true });
+  const rest = [...words];
   const positionals: string[] = [];
   const options: Record<string, string | string[] | true> = {};
   let fault: UsageError | undefined;
-  for (const token of tokens) {
-    if (token.kind === "positional") positionals.push(words[token.index] ?? "");
-    if (token.kind !== "option") continue;
-    const { name, rawName, inlineValue } = token;
-    const option: Option | undefined = Object.hasOwn(OPTIONS, name) ? OPTIONS[name as OptionName] : undefined;
-    const value = inlineValue || token.value === undefined ? token.value : words[token.index + 1];
-    if (!option) fault ??= new UsageError((say) => say.unknownOption(rawName));
-    else if (option.type === "boolean") {
-      if (inlineValue) fault ??= new UsageError((say) => say.takesNoValue(rawName));
-      options[name] = true;
-    } else if (value === undefined || (!inlineValue && token.value !== "_")) {
-      fault ??= new UsageError((say) => say.needsValue(rawName, option.value ?? ""));
-    } else if (option.multiple) options[name] = [...((options[name] as string[] | undefined) ?? []), value];
-    else if (name in options) fault ??= new UsageError((say) => say.givenTwice(rawName));
-    else options[name] = value;
+  const takeValue = (): string | undefined =>
+    rest[0] === undefined || rest[0] === "--" || looksLikeOption(rest[0]) ? undefined : rest.shift();
+  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
+    if (word === "--") positionals.push(...rest.splice(0));
+    else if (!looksLikeOption(word)) positionals.push(word);
+    else {
+      for (const { written, name, inline } of optionsIn(word)) {
+        const option: Option | undefined = Object.hasOwn(OPTIONS, name) ? OPTIONS[name as OptionName] : undefined;
+        const value = inline ?? (option?.type === "string" ? takeValue() : undefined);
+        if (!option) fault ??= new UsageError((say) => say.unknownOption(written));
+        else if (option.type === "boolean") {
+          if (value !== undefined) fault ??= new UsageError((say) => say.takesNoValue(written));
+          options[name] = true;
+        } else if (value === undefined) fault ??= new UsageError((say) => say.needsValue(written, option.value ?? ""));
+        else if (option.multiple) options[name] = [...((options[name] as string[] | undefined) ?? []), value];
+        else if (name in options) fault ??= new UsageError((say) => say.givenTwice(written));
+        else options[name] = value;
+      }
+    }
   }
   const name = [positionals.slice(0, 2).join(" "), positionals[0] ?? ""].find(isCommand) ?? null;
   return { name, args: positionals.slice(name?.split(" ").length ?? 0), options, fault };

@@ -5,6 +5,8 @@ import { createRepository } from "../support/repository.ts";
 import { PROJECT } from "../support/world.ts";
 
 const PROBE = `
+import { restoreSurroundings } from "./launch.ts";
+restoreSurroundings();
 class Probe { field?: number }
 const { default: ignore } = await import("ignore");
 const { LEAK, BUN_OPTIONS } = process.env;
@@ -17,6 +19,7 @@ function install(r, modules = join(PROJECT, "node_modules")) {
   const root = join(r.root, "a package");
   cpSync(join(PROJECT, "bin"), join(root, "bin"), { recursive: true });
   r.write(join(root, "src/main.ts"), PROBE);
+  cpSync(join(PROJECT, "src/system/launch.ts"), join(root, "src/launch.ts"));
   symlinkSync(modules, join(root, "node_modules"));
   symlinkSync("a package/bin/codiva", join(r.root, "codiva"));
   return "../codiva";
