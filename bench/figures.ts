@@ -1,17 +1,12 @@
 export interface Figure {
   name: string;
   value: number;
-  unit: "ms" | "%" | "MB";
+  unit: "ms" | "%" | "MB" | "µs";
   /** What it is compared with, and the greatest ratio to that which meets the target. */
   against?: { name: string; value: number; atMost?: number };
 }
 
 export type Scenarios = Record<string, () => Promise<Figure[]>>;
-
-/** A figure that codiva 0.5.4 gave on 2 cores, and how many times lower ours should be. */
-export function predecessor(value: number, timesLower: number): Figure["against"] {
-  return { name: "codiva 0.5", value, atMost: 1 / timesLower };
-}
 
 export function percentile(samples: number[], share: number): number {
   const sorted = samples.toSorted((a, b) => a - b);
@@ -22,10 +17,35 @@ export function median(samples: number[]): number {
   return percentile(samples, 0.5);
 }
 
+export async function msOf(job: () => unknown): Promise<number> {
+  const start = performance.now();
+  await job();
+  return performance.now() - start;
+}
+
+/** Takes the samples in turns, so that a change in the machine's load falls on all of them. The first round warms up. */
+export async function medians(rounds: number, jobs: ((round: number) => Promise<number>)[]): Promise<number[]> {
+  const samples = jobs.map((): number[] => []);
+  for (let round = 0; round <= rounds; round++) {
+    for (const [index, job] of jobs.entries()) samples[index]?.push(await job(round));
+  }
+  return samples.map((list) => median(list.slice(1)));
+}
+
+/** Key echoes under some load, whose slowest may take twice as long as those without it. */
+export function echoFigures(samples: number[], name: string, usual: number[]): Figure[] {
+  return [0.5, 0.99].map((share) => ({
+    name: `key echo p${share * 100}`,
+    value: percentile(samples, share),
+    unit: "ms",
+    against: { name, value: percentile(usual, share), atMost: share === 0.99 ? 2 : undefined },
+  }));
+}
+
 export const HEADER = "| Scenario | Figure | Measured | Against | Ratio | Target |\n|---|---|---|---|---|---|";
 
 export function rowOf(scenario: string, { name, value, unit, against }: Figure): string {
-  const amount = (number: number): string => `${number.toFixed(number < 20 ? 1 : 0)} ${unit}`;
+  const amount = (number: number): string => `${number.toFixed(number < 1 ? 2 : number < 20 ? 1 : 0)} ${unit}`;
   const cells = [scenario, name, amount(value), "", "", ""];
   if (against) {
     const ratio = value / against.value;

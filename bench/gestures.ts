@@ -1,7 +1,6 @@
 import { createLoadWorld } from "../test/support/load-agent.ts";
 import type { Terminal } from "../test/support/terminal.ts";
 import type { World } from "../test/support/world.ts";
-import { median } from "./figures.ts";
 
 export const EMPTY_INPUT = "Describe a task";
 const MARK = "§";
@@ -36,18 +35,9 @@ export async function firstEcho(app: Terminal, frame: string): Promise<{ frameMs
   return { frameMs: frameAt - app.startedAt, echoMs: (await app.sees(MARK)) - app.startedAt };
 }
 
-/** Medians of several starts, each with no daemon running. One start before them fills the caches. */
-export async function coldStarts(world: World, runs = 7): Promise<{ frameMs: number; echoMs: number }> {
-  const samples = [];
-  for (let run = 0; run <= runs; run++) {
-    await world.codiva("daemon", "stop");
-    const app = await world.launch({ ready: false });
-    samples.push(await firstEcho(app, EMPTY_INPUT));
-    await settle(1);
-    await app.kill("SIGTERM");
-  }
-  const warm = samples.slice(1);
-  return { frameMs: median(warm.map(({ frameMs }) => frameMs)), echoMs: median(warm.map(({ echoMs }) => echoMs)) };
+export async function succeed(world: World, argv: string[]): Promise<void> {
+  const { code, stderr } = await world.run(argv);
+  if (code !== 0) throw new Error(`${argv.join(" ")}: ${stderr}`);
 }
 
 /** Submits tasks named t000 and up. Returns the times from Enter to the row, for those that are sure to be on screen. */
@@ -77,7 +67,7 @@ export async function keyEchoes(app: Terminal, keys = 120): Promise<number[]> {
     typed += key;
     samples.push(await timed(app, key, typed));
     if (typed.length === 40 || samples.length === keys) {
-      app.press("ctrl+u");
+      app.type("\x7f".repeat(typed.length));
       await app.seesNo(MARK);
       typed = "";
     }

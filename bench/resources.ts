@@ -35,6 +35,11 @@ function cpuMs(pids: number[]): number {
   });
 }
 
+/** Exact, where the above counts in ticks, but of the main threads alone. */
+export function mainThreadMs(pids: number[]): number {
+  return total(pids, "schedstat", Number.parseFloat) / 1e6;
+}
+
 export function pssMb(pids: number[]): number {
   return total(pids, "smaps_rollup", (rollup) => Number(/^Pss:\s+(\d+)/m.exec(rollup)?.[1] ?? 0)) / 1024;
 }

@@ -1,4 +1,4 @@
-// npm run bench [-- NAME...] runs the scenarios whose names start with a NAME, by default all of them.
+// npm run bench [-- NAME...] runs the scenarios whose names start with a NAME, by default all but the `long:` ones.
 // Each file in scenarios/ exports `scenarios`, and is found by being there.
 import { availableParallelism, loadavg } from "node:os";
 import { join } from "node:path";
@@ -11,8 +11,8 @@ for (const file of [...new Bun.Glob("*.ts").scanSync(folder)].sort()) {
 }
 
 const wanted = process.argv.slice(2);
-const chosen = Object.entries(all).filter(
-  ([name]) => wanted.length === 0 || wanted.some((start) => name.startsWith(start)),
+const chosen = Object.entries(all).filter(([name]) =>
+  wanted.length === 0 ? !name.startsWith("long:") : wanted.some((start) => name.startsWith(start)),
 );
 if (chosen.length === 0) throw new Error(`No such scenario. There are: ${Object.keys(all).join(", ")}`);
 
@@ -25,4 +25,4 @@ for (const [name, scenario] of chosen) {
     process.exitCode = 1;
   }
 }
-console.log("\nThe figures of codiva 0.5 come from another machine: read their ratios beside that of `floor`.");
+console.log("\nA scaled baseline comes from another machine, and was multiplied by the ratio of `floor`.");

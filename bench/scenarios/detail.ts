@@ -1,4 +1,5 @@
-import { predecessor, type Scenarios } from "../figures.ts";
+import { baselineMemory, scaled } from "../baseline.ts";
+import type { Scenarios } from "../figures.ts";
 import { createBenchWorld, EMPTY_INPUT, settle, submitTasks, timed } from "../gestures.ts";
 import { resources } from "../resources.ts";
 
@@ -15,9 +16,9 @@ export const scenarios: Scenarios = {
     const openMs = await timed(app, "\r", (screen) => /case-\d+/.test(screen) && !screen.includes(EMPTY_INPUT));
     const { cpuPercent, pssMb } = await resources(world, app);
     return [
-      { name: "first open", value: openMs, unit: "ms", against: predecessor(224, 5) },
-      { name: "CPU", value: cpuPercent, unit: "%", against: predecessor(9.5, 2) },
-      { name: "PSS", value: pssMb, unit: "MB", against: predecessor(241, 2) },
+      { name: "first open", value: openMs, unit: "ms", against: scaled(224, 5) },
+      { name: "CPU", value: cpuPercent, unit: "%", against: scaled(9.5, 2) },
+      { name: "PSS", value: pssMb, unit: "MB", against: baselineMemory(241, 2) },
     ];
   },
 };

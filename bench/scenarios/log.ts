@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import type { Terminal } from "../../test/support/terminal.ts";
 import { createPlayerWorld, numbered, openSession, recording, run, type Step, say } from "../../test/views/player.ts";
-import { type Figure, median, percentile, type Scenarios } from "../figures.ts";
+import { echoFigures, type Figure, median, type Scenarios } from "../figures.ts";
 import { EMPTY_INPUT, keyEchoes, settle, timed } from "../gestures.ts";
+import { mainThreadMs } from "../resources.ts";
 
 const KEYS = { pageUp: "\x1b[5~", home: "\x1b[H", end: "\x1b[F", escape: "\x1b[27u" };
 const RUNS = 7;
@@ -52,28 +53,49 @@ async function browse(entries: number): Promise<Record<"open" | "page" | "jump" 
   return { open: median(open), page: median(page), jump: median(jump), search: median(search), echo };
 }
 
-/** Key echoes in the open session, before and while the steps play. */
-async function echoesDuring(steps: Step[], meanwhile?: (app: Terminal) => Promise<void>): Promise<Figure[]> {
+/** Key echoes in the open session, before and while the steps play. `load` runs as they begin, and `after` last. */
+async function echoesDuring(
+  steps: Step[],
+  { load, after }: Partial<Record<"load" | "after", (app: Terminal) => Promise<void>>>,
+): Promise<Figure[]> {
   await using world = await createPlayerWorld();
   const gate = join(world.root, "gate");
   await world.start(recording(world, [say("Ready"), { gate }, ...steps, { gate: join(world.root, "never") }]));
   const app = await world.launch();
   await openSession(app);
   await app.sees("Ready");
-  await settle(3);
+  await settle(2);
   const idle = await keyEchoes(app);
   world.write(gate, "");
+  await load?.(app);
   const busy = await keyEchoes(app);
-  const against = (share: number, atMost?: number): Figure["against"] => ({
-    name: "idle",
-    value: percentile(idle, share),
-    atMost,
-  });
-  await meanwhile?.(app);
-  return [
-    { name: "key echo p50", value: median(busy), unit: "ms", against: against(0.5) },
-    { name: "key echo p99", value: percentile(busy, 0.99), unit: "ms", against: against(0.99, 2) },
-  ];
+  await after?.(app);
+  return echoFigures(busy, "idle", idle);
+}
+
+/** What the app and the daemon spend on a delta, early in a message and near its end. */
+async function deltaCosts(deltas: Step[]): Promise<number[]> {
+  await using world = await createPlayerWorld();
+  const tenth = deltas.length / 10;
+  const gate = (n: number): string => join(world.root, `gate${n}`);
+  const steps = Array.from({ length: 10 }, (_, n) => [
+    { gate: gate(n) },
+    ...deltas.slice(n * tenth, (n + 1) * tenth),
+    say(`\n\nTenth-${n}\n\n`),
+  ]);
+  await world.start(recording(world, [say("Ready\n\n"), ...steps.flat()]));
+  const app = await world.launch();
+  await openSession(app);
+  await app.sees("Ready");
+  const pids = [app.process.pid, (await world.daemonPid()) ?? 0];
+  const costs: number[] = [];
+  for (let n = 0; n < 10; n++) {
+    const before = mainThreadMs(pids);
+    world.write(gate(n), "");
+    await app.sees(`Tenth-${n}`);
+    costs.push((1000 * (mainThreadMs(pids) - before)) / tenth);
+  }
+  return [median(costs.slice(1, 4)), median(costs.slice(7))];
 }
 
 export const scenarios: Scenarios = {
@@ -95,21 +117,46 @@ export const scenarios: Scenarios = {
   },
 
   /** One message of 1 MB, in 1,000 deltas over ten seconds. */
-  "log:1MB-message"() {
+  async "log:1MB-message"() {
     const text = numbered(10_000, message).slice(0, 1_000_000);
-    return echoesDuring(
-      Array.from({ length: 1000 }, (_, n) => ({ ...say(text.slice(n * 1000, (n + 1) * 1000)), pauseMs: 10 })),
-    );
+    const deltas = Array.from({ length: 1000 }, (_, n) => ({
+      ...say(text.slice(n * 1000, (n + 1) * 1000)),
+      pauseMs: 10,
+    }));
+    const [early = 0, late = 0] = await deltaCosts(deltas);
+    return [
+      ...(await echoesDuring(deltas, {})),
+      {
+        name: "CPU for a delta, at 850 KB",
+        value: late,
+        unit: "µs",
+        against: { name: "at 250 KB", value: early, atMost: 1.2 },
+      },
+    ];
+  },
+
+  /** The keys are typed behind the paste, which stays in the input. */
+  async "log:5MB-paste"() {
+    const text = numbered(100_000, (n) => `line ${n} of a pasted log`.padEnd(49, "."));
+    const figures: Figure[] = [];
+    const load = async (app: Terminal): Promise<void> => {
+      figures.push({
+        name: "taking it in",
+        value: await timed(app, `\x1b[200~${text}\x1b[201~`, "[paste #1"),
+        unit: "ms",
+      });
+    };
+    return [...(await echoesDuring([], { load })), ...figures];
   },
 
   async "log:50MB-result"() {
     const output = numbered(1_000_000, (n) => `line ${n} of a long build`.padEnd(49, "."));
     const figures: Figure[] = [];
-    const echoes = await echoesDuring([{ ...run("make", output), pauseMs: 2000 }], async (app) => {
+    const after = async (app: Terminal): Promise<void> => {
       await app.sees("50.0 MB");
       figures.push({ name: "expand", value: await timed(app, "\x0f", "line 1 of"), unit: "ms" });
       figures.push({ name: "jump to its end", value: await timed(app, KEYS.end, "line 1000000 of"), unit: "ms" });
-    });
-    return [...echoes, ...figures];
+    };
+    return [...(await echoesDuring([{ ...run("make", output), pauseMs: 2000 }], { after })), ...figures];
   },
 };

@@ -1,4 +1,5 @@
-import { predecessor, type Scenarios } from "../figures.ts";
+import { baselineMemory } from "../baseline.ts";
+import type { Scenarios } from "../figures.ts";
 import { createBenchWorld, settle } from "../gestures.ts";
 import { resources } from "../resources.ts";
 
@@ -11,6 +12,6 @@ export const scenarios: Scenarios = {
     if (sessions.some(({ status }) => status !== "completed")) throw new Error(JSON.stringify(sessions));
     await settle(15);
     const { pssMb, agentsPssMb } = await resources(world, app, 1);
-    return [{ name: "whole-tree PSS", value: pssMb + agentsPssMb, unit: "MB", against: predecessor(880, 7) }];
+    return [{ name: "whole-tree PSS", value: pssMb + agentsPssMb, unit: "MB", against: baselineMemory(880, 7) }];
   },
 };

@@ -1,48 +1,106 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { openDatabase } from "../../src/store/database.ts";
+import { saveEntry } from "../../src/store/entries.ts";
 import { until } from "../../test/support/until.ts";
-import { median, predecessor, type Scenarios } from "../figures.ts";
-import { coldStarts, createBenchWorld, firstEcho } from "../gestures.ts";
+import type { World } from "../../test/support/world.ts";
+import { seed } from "../../test/tui/screen.ts";
+import { BASELINE_FLOOR_MS, FLOOR_MS, scaled } from "../baseline.ts";
+import { type Figure, medians, type Scenarios } from "../figures.ts";
+import { createBenchWorld, EMPTY_INPUT, firstEcho, settle } from "../gestures.ts";
 
-const NODE_ECHO = 'process.stdin.setRawMode(true).on("data", (key) => process.stdout.write(key)); console.log("ready")';
+type Moment = "frameMs" | "echoMs" | "listMs";
+
+const LIST = /No sessions yet|\d+ sessions/;
+
+/** A start with no daemon running. The list is filled only once one has started and answered. */
+async function coldStart(world: World): Promise<Record<Moment, number>> {
+  await world.codiva("daemon", "stop");
+  await settle(0.2);
+  const app = await world.launch({ ready: false });
+  const [first, listAt] = await Promise.all([firstEcho(app, EMPTY_INPUT), app.sees(LIST)]);
+  app.press("ctrl+u");
+  await settle(0.2);
+  await app.kill("SIGTERM");
+  return { ...first, listMs: listAt - app.startedAt };
+}
+
+const timeTo = (moment: Moment, world: World) => async (): Promise<number> => (await coldStart(world))[moment];
+
+async function againstEmpty(world: World, atMost: number): Promise<Figure[]> {
+  await using empty = await createBenchWorld();
+  const compare = async (name: string, moment: Moment, atMost?: number): Promise<Figure> => {
+    const [value = 0, usual = 0] = await medians(11, [timeTo(moment, world), timeTo(moment, empty)]);
+    return { name, value, unit: "ms", against: { name: "empty start", value: usual, atMost } };
+  };
+  return [await compare("first echoed key", "echoMs", atMost), await compare("list filled", "listMs")];
+}
+
+function storeLogs(world: World, sessions: number, entries: number): void {
+  using database = openDatabase(join(world.codivaHome, "codiva.db"));
+  const ids = database.query<{ id: string }, []>("SELECT id FROM sessions").all();
+  database.transaction(() => {
+    for (const { id } of ids) {
+      for (let seq = 1; seq <= entries / sessions; seq++) {
+        saveEntry(database, id, { seq, at: 0, kind: "assistant", text: `I read module ${seq}, and found a fault.` });
+      }
+    }
+  })();
+}
 
 export const scenarios: Scenarios = {
-  /** The program that was measured beside codiva 0.5, which tells how this machine compares with that one. */
+  /** How this machine compares with the one on which the baselines were taken. */
   async floor() {
-    await using world = await createBenchWorld();
-    const samples: number[] = [];
-    for (let run = 0; run < 7; run++)
-      samples.push((await firstEcho(world.terminal(["node", "-e", NODE_ECHO]), "ready")).echoMs);
-    return [
-      {
-        name: "first echo of a Node one-liner",
-        value: median(samples),
-        unit: "ms",
-        against: { name: "0.5's machine", value: 103 },
-      },
-    ];
+    const against = { name: "the baseline's machine", value: BASELINE_FLOOR_MS };
+    return [{ name: "first echo of a Node one-liner", value: FLOOR_MS, unit: "ms", against }];
   },
 
   async startup() {
     await using world = await createBenchWorld();
-    const { frameMs, echoMs } = await coldStarts(world);
+    const moments: Moment[] = ["echoMs", "frameMs", "listMs"];
+    const [echo = 0, frame = 0, list = 0] = await medians(
+      7,
+      moments.map((moment) => timeTo(moment, world)),
+    );
     return [
-      { name: "first echoed key", value: echoMs, unit: "ms", against: predecessor(790, 5) },
-      { name: "first frame", value: frameMs, unit: "ms", against: { name: "claude agents", value: 131, atMost: 1 } },
+      { name: "first echoed key", value: echo, unit: "ms", against: scaled(790, 5) },
+      { name: "first frame", value: frame, unit: "ms", against: scaled(131, 1, "claude agents") },
+      { name: "list filled", value: list, unit: "ms" },
+    ];
+  },
+
+  /** The one start after an install, which has no snapshot of the code yet. */
+  async "startup:first"() {
+    await using world = await createBenchWorld();
+    const cache = join(world.root, "code");
+    world.env.CODIVA_CODE_CACHE = cache;
+    const afresh = (moment: Moment) => async (): Promise<number> => {
+      await world.codiva("daemon", "stop");
+      rmSync(cache, { recursive: true, force: true });
+      return timeTo(moment, world)();
+    };
+    const [echo = 0, list = 0] = await medians(3, [afresh("echoMs"), afresh("listMs")]);
+    return [
+      { name: "first echoed key", value: echo, unit: "ms" },
+      { name: "list filled", value: list, unit: "ms" },
     ];
   },
 
   async "saved:100"() {
     await using world = await createBenchWorld({ maxRunning: 10, parkAfterSeconds: 0 });
-    const empty = await coldStarts(world);
     for (let index = 0; index < 100; index++) await world.start(`t${index} deltas=2`);
     await until(async () => (await world.json("ls")).every(({ status }: { status: string }) => status === "completed"));
-    const { echoMs } = await coldStarts(world);
-    return [
-      {
-        name: "first echoed key",
-        value: echoMs,
-        unit: "ms",
-        against: { name: "empty start", value: empty.echoMs, atMost: 1.1 },
-      },
-    ];
+    return await againstEmpty(world, 1.1);
+  },
+
+  /** All in this repository, with a million log entries. One in fifty is still open, and the rest are merged. */
+  async "saved:5000"() {
+    await using world = await createBenchWorld();
+    seed(
+      world,
+      Array.from({ length: 5000 }, (_, n) => ({ status: n % 50 ? "merged" : "completed" })),
+    );
+    storeLogs(world, 5000, 1_000_000);
+    return await againstEmpty(world, 1.2);
   },
 };

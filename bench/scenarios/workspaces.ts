@@ -7,27 +7,12 @@ import { carry, planCarry } from "../../src/workspace/carry.ts";
 import type { Repository } from "../../test/support/repository.ts";
 import { createWorld, type World } from "../../test/support/world.ts";
 import { Yard } from "../../test/workspace/yard.ts";
-import { type Figure, median, type Scenarios } from "../figures.ts";
+import { type Figure, medians, msOf, type Scenarios } from "../figures.ts";
 import { EMPTY_INPUT, settle } from "../gestures.ts";
-
-async function msOf(job: () => unknown): Promise<number> {
-  const start = performance.now();
-  await job();
-  return performance.now() - start;
-}
 
 function sourceFiles(count: number): Record<string, string> {
   const path = (n: number): string => `src/p${Math.floor(n / 1000)}/m${Math.floor(n / 20) % 50}/f${n}.js`;
   return Object.fromEntries(Array.from({ length: count }, (_, n) => [path(n), `export const n = ${n};\n`]));
-}
-
-/** Takes the samples in turns, so that a change in the machine's load falls on all of them. */
-async function medians(rounds: number, jobs: ((round: number) => Promise<number>)[]): Promise<number[]> {
-  const samples = jobs.map((): number[] => []);
-  for (let round = 0; round <= rounds; round++) {
-    for (const [index, job] of jobs.entries()) samples[index]?.push(await job(round));
-  }
-  return samples.map((list) => median(list.slice(1)));
 }
 
 /** Milliseconds from `begin` until the model has the prompt that it was given. */

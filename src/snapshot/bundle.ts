@@ -15,7 +15,7 @@ const PARTS = {
 
 /** Code finds these beside itself. */
 const WORKER = "workspace/copy-worker.ts";
-const GIVEN_TO_AGENTS = ["agents/codex/gate.sh", "agents/acp/profiles/opencode-rules.ts"];
+const GATE = "agents/codex/gate.sh";
 /** The app imports one by its name, when it first meets the language. */
 const GRAMMARS = "highlight.js/lib/languages";
 
@@ -68,7 +68,7 @@ export async function bundle(snapshot: Snapshot): Promise<Bundles> {
   const outputs = builds.flatMap(({ outputs }) => outputs);
   return new Map([
     ...outputs.map((output): [string, Blob] => [basename(output.path).replace(".entry", ""), output]),
-    ...GIVEN_TO_AGENTS.map((path): [string, Blob] => [basename(path), Bun.file(source(path))]),
+    [basename(GATE), Bun.file(source(GATE))],
     ...grammarsOf(snapshot.root),
   ]);
 }

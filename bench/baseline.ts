@@ -1,0 +1,29 @@
+import { type Figure, median } from "./figures.ts";
+import { createBenchWorld, firstEcho } from "./gestures.ts";
+
+const NODE_ECHO = 'process.stdin.setRawMode(true).on("data", (key) => process.stdout.write(key)); console.log("ready")';
+
+/** The first echo of that program, on the machine where the baselines were taken. */
+export const BASELINE_FLOOR_MS = 103;
+
+async function measureFloor(): Promise<number> {
+  await using world = await createBenchWorld();
+  const samples: number[] = [];
+  for (let run = 0; run < 15; run++) {
+    samples.push((await firstEcho(world.terminal(["node", "-e", NODE_ECHO]), "ready")).echoMs);
+  }
+  return median(samples);
+}
+
+/** Taken once, before any scenario has put load on the machine. */
+export const FLOOR_MS = await measureFloor();
+
+/** A time or a share of the processor that another program took, scaled to this machine. Ours should be lower. */
+export function scaled(value: number, timesLower: number, name = "codiva 0.5"): Figure["against"] {
+  return { name: `${name} scaled`, value: (value * FLOOR_MS) / BASELINE_FLOOR_MS, atMost: 1 / timesLower };
+}
+
+/** Memory does not depend on the machine's speed. */
+export function baselineMemory(megabytes: number, timesLower: number): Figure["against"] {
+  return { name: "codiva 0.5", value: megabytes, atMost: 1 / timesLower };
+}
