@@ -1,8 +1,9 @@
-import { describe, expect, test } from "bun:test";
+import { describe, expect, spyOn, test } from "bun:test";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { claude } from "../../src/agents/claude/agent.ts";
 import { codex } from "../../src/agents/codex/agent.ts";
+import { RpcPeer } from "../../src/agents/rpc.ts";
 import { requires } from "../support/requires.ts";
 import { bareAdapter } from "./bare-adapter.ts";
 
@@ -92,7 +93,8 @@ describe.each(VENDORS)("$agent.id", ({ agent, permissive, escalated }) => {
 
       line.reply = () => ({ kind: "allow" });
       await line.turn(escalated("touch '../out side'"));
-      expect(bare.has("../out side")).toBe(true);
+      await line.turn(`[[write ${world.repo}/by-tool x]]`);
+      expect([bare.has("../out side"), world.exists("by-tool")]).toEqual([true, true]);
     },
   );
 
@@ -242,6 +244,46 @@ sandboxTest(
     expect(world.exists(worktree, "link/a")).toBe(false);
   },
 );
+
+sandboxTest("Codex deletes unasked inside its sandbox, and never leaves it with a delete unasked", async () => {
+  await using bare = await bareAdapter(codex, { files: { "old/a": "", "kept/a": "" } });
+  const { world, worktree } = bare;
+  const rule = 'prefix_rule(pattern=["rm", "-rf", "kept"], decision="forbidden")\n';
+  world.write(join(world.home, ".codex/rules/default.rules"), rule);
+  for (const name of "abcd") world.write(join(world.root, name), "");
+  const leaving = (cmd, more) =>
+    `[[tool exec_command ${JSON.stringify({ cmd, sandbox_permissions: "require_escalated", ...more })}]]`;
+  const line = await bare.open();
+  await line.turn(
+    `[[sh rm -rf old]] [[sh rm -rf kept]] [[sh rm -f ../a]] ${leaving("rm -f ../b")}
+     ${leaving("rm -f ../c", { justification: "Why" })} ${leaving("rm -f ../d", { justification: "" })}`,
+  );
+  expect(line.asks.filter(({ sandboxed }) => !sandboxed)).toMatchObject([{ command: "rm -f ../c", reason: "Why" }]);
+  expect(line.tools[0]).toMatchObject({ title: "rm -rf old", state: "done" });
+  expect(line.tools[3].output).toContain("give a justification");
+  const left = ["old", "kept", "../a", "../b", "../c", "../d"].filter((name) => world.exists(worktree, name));
+  expect(left).toEqual(["kept", "../a", "../b", "../d"]);
+});
+
+test("Codex's clocks stand still while the user is asked, so that its model neither polls nor gives up", async () => {
+  await using bare = await bareAdapter(codex);
+  const line = await bare.open({ mode: "confirm" });
+  using request = spyOn(RpcPeer.prototype, "request");
+  const answers = () =>
+    Promise.all(
+      request.mock.results
+        .filter((_, index) => /_elicitation$/.test(request.mock.calls[index][0]))
+        .map(({ value }) => value),
+    );
+  let whileAsked: unknown;
+  line.reply = async () => {
+    await line.until(async () => (await answers()).length > 0);
+    whileAsked = await answers();
+    return { kind: "allow" };
+  };
+  await line.turn("[[sh touch a]]");
+  expect([whileAsked, await answers()]).toMatchObject([[{ paused: true }], [{ paused: true }, { paused: false }]]);
+});
 
 test("with its hooks switched off, Codex still asks in confirm, and changes mode between turns only", async () => {
   await using bare = await bareAdapter(codex, { override: { args: ["--disable", "hooks"] } });

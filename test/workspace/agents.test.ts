@@ -77,11 +77,7 @@ for (const [agent, writable] of Object.entries(WRITABLE)) {
       "sh probe.sh > probe.txt",
     ];
     const script = `[[write b.txt two]] ${steps.map((step) => `[[sh ${step}]]`).join(" ")} [[write ${world.repo}/tool.txt hi]]`;
-    let session = await world.task(script, "--agent", agent);
-    // Codex asks about a forced delete of its own accord.
-    if (agent === "codex" && session.pending?.text === steps[1])
-      session = await world.wait((await world.json("allow", session.id)).id);
-    const { id, worktree, pending, branch, sandboxed } = session;
+    const { id, worktree, pending, branch, sandboxed } = await world.task(script, "--agent", agent);
 
     expect(pending?.text).toContain("tool.txt");
     expect(sandboxed).toBe(true);

@@ -4,21 +4,23 @@ import type {
   RequestPermissionResponse,
   SessionNotification,
 } from "@agentclientprotocol/sdk";
-import { hasCode, notice, refusal } from "../../i18n/errors.ts";
+import { CodedError, hasCode, messageOf, notice, refusal } from "../../i18n/errors.ts";
 import type { Capabilities } from "../../session/agent-info.ts";
+import type { ToolState } from "../../session/log.ts";
 import type { Notice } from "../../session/notice.ts";
 import type { Mode } from "../../session/settings.ts";
 import { findProgram } from "../../system/process.ts";
 import type { AgentConnection, AgentHost, Message, OpenOptions } from "../contract.ts";
+import { unifiedDiff } from "../diffs.ts";
 import { repositoryInstructions } from "../instruction-files.ts";
 import { RpcClosed, RpcError, RpcPeer } from "../rpc.ts";
 import { capabilitiesOf, openConversation } from "./conversation.ts";
 import { AUTH_REQUIRED, failureOf } from "./faults.ts";
 import { Memo } from "./memo.ts";
 import { Models } from "./models.ts";
-import { askOf, CANCELLED, leavesReach, responseTo } from "./permissions.ts";
+import { askOf, CANCELLED, responseTo } from "./permissions.ts";
 import { Preface } from "./preface.ts";
-import type { AcpAgent, Extension, Launch, Line } from "./profile.ts";
+import type { AcpAgent, Extension, Launch, Line, OutsideEdit } from "./profile.ts";
 import { promptOf } from "./prompt.ts";
 import { ToolCalls } from "./tools.ts";
 import { type Turn, Turns } from "./turns.ts";
@@ -28,6 +30,10 @@ import { amountOf, call, ifAnswered, initialize } from "./wire.ts";
 const HANDSHAKE_SECONDS = 120;
 const ANCHOR_MS = 5000;
 const MODEL_CHANGE_MS = 30_000;
+
+const MADE_FOR_YOU =
+  "The user allowed this edit. Your sandbox cannot write there, so codiva has made it for you. Do not repeat it; go on.";
+const NOT_PLAIN_TEXT = "Outside the worktree, only readable UTF-8 files of up to 1 MB can be edited.";
 
 /** One process of an ACP agent, with one conversation. */
 export class AcpConnection implements AgentConnection, Line {
@@ -282,17 +288,35 @@ export class AcpConnection implements AgentConnection, Line {
     const call = this.#tools.preview(request.toolCall);
     const ask = askOf(call, this.options, this.#sandboxed);
     if (this.#agent.profile.sandboxedTools?.includes(call.name)) ask.sandboxed = this.#sandboxed;
-    // opencode shows an edit's diff nowhere else.
-    if (ask.diff && this.#tools.has(call.id)) this.host.emit({ type: "tool", id: call.id, diff: ask.diff });
-    const reply = await this.turns.ask(ask);
-    const response = responseTo(reply, request.options);
-    if (reply.kind === "allow" && this.#sandboxed && leavesReach(ask, this.options)) {
-      this.#warn(notice("agentSandboxStays", { agent: this.#agent.label }));
+    let outside: OutsideEdit | undefined;
+    try {
+      if (this.#sandboxed && ask.paths) outside = this.#agent.profile.outsideEdit?.(call, ask.paths, this.options);
+      if (outside) {
+        const { path, before, after } = outside;
+        Object.assign(ask, { text: path, paths: [path], diff: unifiedDiff(path, before, after) });
+      }
+      // opencode shows an edit's diff nowhere else.
+      if (ask.diff && this.#tools.has(call.id)) this.host.emit({ type: "tool", id: call.id, diff: ask.diff });
+      const reply = await this.turns.ask(ask);
+      if (reply.kind === "deny") return this.#refuse(request, "denied", reply.reason);
+      if (reply.kind !== "allow" || !outside) return responseTo(reply, request.options);
+      outside.apply();
+      return this.#refuse(request, "done", MADE_FOR_YOU);
+    } catch (error) {
+      return this.#refuse(request, "failed", error instanceof CodedError ? NOT_PLAIN_TEXT : messageOf(error));
     }
-    if (reply.kind !== "deny") return response;
-    const denied = this.#tools.deny(call.id);
-    if (denied) this.host.emit(denied);
-    return reply.reason ? { ...response, _meta: this.#extension.denial?.(reply.reason) } : response;
+  }
+
+  /** Keeps the agent from running a call, whose end in the log is `state` whatever the agent says. */
+  #refuse(
+    { toolCall, options }: RequestPermissionRequest,
+    state: ToolState,
+    reason?: string,
+  ): RequestPermissionResponse {
+    const settled = this.#tools.settle(toolCall.toolCallId, state);
+    if (settled) this.host.emit(state === "failed" ? { ...settled, output: reason } : settled);
+    const response = responseTo({ kind: "deny" }, options);
+    return reason ? { ...response, _meta: this.#extension.denial?.(reason) } : response;
   }
 
   #warn(words: Notice): void {

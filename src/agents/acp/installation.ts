@@ -1,6 +1,8 @@
 import { mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { readText } from "../../config/file.ts";
 import { type Place, run } from "../../system/process.ts";
+import { fieldsOf } from "./wire.ts";
 
 /** What a short command prints; nothing if it cannot run. */
 export async function outputOf(argv: string[], place: Place): Promise<string> {
@@ -16,6 +18,15 @@ export async function versionOf(program: string, packageName: string, place: Pla
     .json()
     .catch(() => null);
   return manifest?.name === packageName ? manifest.version : versionIn(await outputOf([program, "--version"], place));
+}
+
+/** One of the agent's own files. What cannot be read has no effect on the agent either. */
+export function settingsIn(path: string, format: { parse(text: string): unknown }): Record<string, unknown> {
+  try {
+    return fieldsOf(format.parse(readText(path) ?? ""));
+  } catch {
+    return {};
+  }
 }
 
 /** Makes `folder` hold these files alone. An earlier process may have left anything there, links included. */

@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import type { PermissionOption, PermissionOptionKind, RequestPermissionResponse } from "@agentclientprotocol/sdk";
 import type { PermissionAsk, Reply } from "../../session/request.ts";
 import type { OpenOptions } from "../contract.ts";
@@ -54,6 +53,3 @@ export function askOf(call: ToolCall, { env, reach }: OpenOptions, sandboxed: bo
   const staysInside = sandboxed && call.category === "fetch" && reach.network;
   return { ...ask, action: "other", text: wholeText(call), sandboxed: staysInside };
 }
-
-export const leavesReach = ({ paths = [] }: PermissionAsk, { cwd, reach }: OpenOptions): boolean =>
-  paths.some((path) => ![reach.worktree, ...reach.writable].some((open) => resolve(cwd, path).startsWith(`${open}/`)));

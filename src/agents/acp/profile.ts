@@ -7,6 +7,7 @@ import type { AgentHost, Message, OpenOptions, Probe } from "../contract.ts";
 import type { OwnFiles } from "../instruction-files.ts";
 import type { RpcPeer } from "../rpc.ts";
 import type { Models } from "./models.ts";
+import type { ToolCall } from "./tools.ts";
 import type { Turns } from "./turns.ts";
 
 /** How an agent differs from the bare protocol. One that is only configured has `command` and `args` alone. */
@@ -33,6 +34,8 @@ export interface Profile {
   sandboxIn?: Mode[];
   /** Tools of no standard kind that act only inside that sandbox. */
   sandboxedTools?: string[];
+  /** An edit that its sandbox would refuse even if allowed. Throws, with words for the model, if nobody can make it. */
+  outsideEdit?(call: ToolCall, paths: string[], options: OpenOptions): OutsideEdit | undefined;
   /** Whether it is signed in, and its version. By default, being installed is all that can be known. */
   probe?(program: string, place: Place): Promise<Probe>;
   /** Writes what the agent needs into `options.scratch`, and says how to start it. */
@@ -40,6 +43,13 @@ export interface Profile {
   /** The HTTP status behind one of its error messages, if only the wording tells. */
   statusIn?(message: string): number | undefined;
   extend?(line: Line): Extension;
+}
+
+export interface OutsideEdit {
+  path: string;
+  before: string | null;
+  after: string;
+  apply(): void;
 }
 
 export interface Launch {

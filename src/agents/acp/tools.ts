@@ -1,6 +1,6 @@
 import type { ToolCallContent, ToolCallUpdate, ToolKind } from "@agentclientprotocol/sdk";
 import type { ToolEvent } from "../../session/events.ts";
-import type { ToolCategory } from "../../session/log.ts";
+import type { ToolCategory, ToolState } from "../../session/log.ts";
 import { unifiedDiff } from "../diffs.ts";
 import { shownPath } from "../tool-facts.ts";
 import { fieldsOf, itemsOf, textOf } from "./wire.ts";
@@ -26,7 +26,8 @@ export interface ToolCall {
   input: Record<string, unknown>;
   locations: string[];
   content: ToolCallContent[];
-  denied: boolean;
+  /** How it ended, where codiva and not the agent decided that. */
+  settled?: ToolState;
 }
 
 /** Some agents run the command as an argument list. Only plain words can be joined without changing what they mean. */
@@ -74,7 +75,7 @@ export class ToolCalls {
       input,
       locations: locations.length > 0 ? locations : (known?.locations ?? []),
       content: update.content ? itemsOf(update.content) : (known?.content ?? []),
-      denied: known?.denied ?? false,
+      settled: known?.settled,
     };
   }
 
@@ -91,9 +92,9 @@ export class ToolCalls {
     if (wasOpen || isNew)
       Object.assign(event, { name: call.name, category: call.category, title: this.#titleOf(call) });
     else if (!ended) return null;
-    if (ended) event.state = call.denied ? "denied" : hasFailed(update) ? "failed" : "done";
+    if (ended) event.state = call.settled ?? (hasFailed(update) ? "failed" : "done");
     else if (!wasOpen) event.state = "running";
-    if (!update.content) return event;
+    if (!update.content || (call.settled && call.settled !== "denied")) return event;
     const diff = diffOf(call.content);
     if (diff) event.diff = diff;
     // Before a call runs, its content is a description and not yet output.
@@ -102,11 +103,11 @@ export class ToolCalls {
   }
 
   /** Marks the call, so that its end is not shown as a fault. */
-  deny(id: string): ToolEvent | null {
+  settle(id: string, state: ToolState): ToolEvent | null {
     const call = this.#open.get(id);
     if (!call) return null;
-    call.denied = true;
-    return { type: "tool", id, state: "denied" };
+    call.settled = state;
+    return { type: "tool", id, state };
   }
 
   has(id: string): boolean {

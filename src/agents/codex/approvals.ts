@@ -14,7 +14,8 @@ import type {
   PermissionsRequestApprovalParams,
   ToolRequestUserInputParams,
 } from "./protocol.ts";
-import { bareCommand, confined } from "./shell.ts";
+import { bareCommand, confined, scriptOf } from "./shell.ts";
+import { Tether } from "./tether.ts";
 
 const commandAsk = (command: string, reason?: string): PermissionAsk => ({
   kind: "permission",
@@ -37,18 +38,19 @@ const editAsk = ({ title, paths, diff }: Edit): PermissionAsk => ({
 const otherAsk = (tool: string, text: string): PermissionAsk => ({ kind: "permission", action: "other", tool, text });
 
 export interface ApprovalContext {
+  /** One that the sandbox cannot write. */
+  folder: string;
   editOf(itemId: string): Edit | undefined;
   tellModel(threadId: string, text: string): Promise<unknown>;
+  whilePaused(threadId: string, wait: Promise<Reply>): Promise<Reply>;
 }
 
-/**
- * Brings Codex's calls to the daemon, from the gate and from Codex's own requests. No request is marked as sandboxed:
- * Codex asks only where a command leaves its sandbox or looks dangerous to it, and does not say which.
- */
+/** Brings Codex's calls to the daemon, from the gate and from Codex's own requests. */
 export class Approvals {
   sandboxed = false;
   /** Calls that were allowed at the gate, about which Codex may ask again. */
   readonly #allowed = new Set<string>();
+  readonly #tethers = new Map<string, Tether>();
   readonly #waiting = new Map<RpcId, AbortController>();
 
   constructor(
@@ -62,12 +64,12 @@ export class Approvals {
     return this.mode === "full" || (this.mode === "auto" && this.sandboxed);
   }
 
-  async atGate({ tool_name, tool_use_id: id, tool_input: { command }, cwd }: HookCall): Promise<Verdict> {
+  async atGate({ session_id, tool_name, tool_use_id: id, tool_input: { command }, cwd }: HookCall): Promise<Verdict> {
     const isPatch = tool_name === "apply_patch";
     const isFree = isPatch ? this.mode === "full" : this.isUnattended || plainlyReads(command);
     if (!isFree) {
       const ask = isPatch ? editAsk(editOfPatch(command, cwd)) : commandAsk(command);
-      const reply = await this.#ask(id, ask);
+      const reply = await this.context.whilePaused(session_id, this.#ask(id, ask));
       if (reply.kind !== "allow") {
         const state = reply.kind === "deny" ? "denied" : "cancelled";
         this.host.emit({ type: "tool", id, ...(isPatch ? PATCH : SHELL), title: ask.text, diff: ask.diff, state });
@@ -75,7 +77,14 @@ export class Approvals {
       }
       this.#allowed.add(id);
     }
-    return this.sandboxed && !isPatch ? { command: confined(command) } : undefined;
+    if (!this.sandboxed || isPatch) return undefined;
+    if (isFree && /\brm\b/.test(command)) this.#tethers.set(id, new Tether(this.context.folder));
+    return { command: confined(command, this.#tethers.get(id)?.prefix) };
+  }
+
+  afterGate({ tool_use_id: id }: HookCall): void {
+    this.#allowed.delete(id);
+    this.#tethers.delete(id);
   }
 
   /** The answer to one of Codex's requests; undefined for a method that is none of them. */
@@ -102,6 +111,7 @@ export class Approvals {
   withdrawAll(): void {
     for (const waiting of this.#waiting.values()) waiting.abort();
     this.#allowed.clear();
+    this.#tethers.clear();
   }
 
   async #ask(id: RpcId, ask: Parameters<AgentHost["ask"]>[0]): Promise<Reply> {
@@ -122,7 +132,9 @@ export class Approvals {
 
   async #command(params: CommandExecutionRequestApprovalParams, id: RpcId): Promise<object> {
     const { itemId, threadId, reason, networkApprovalContext: network, additionalPermissions: more } = params;
-    const command = bareCommand(params.command ?? "");
+    const wrapped = params.command ?? "";
+    const tether = this.#tethers.get(itemId);
+    const command = bareCommand(wrapped, tether?.prefix);
     const why = [reason, network?.host, more && JSON.stringify(more)].filter(Boolean).join("\n") || undefined;
     const ask =
       command && params.kind !== "writeStdin"
@@ -130,7 +142,11 @@ export class Approvals {
         : otherAsk(SHELL.name, `${command}\n${why ?? ""}`.trim());
     // A reason is news: the command now wants out of the sandbox.
     const settled = this.#allowed.delete(itemId) && !(why && this.sandboxed);
-    return { decision: settled || (await this.#isAllowed(id, threadId, ask)) ? "accept" : "decline" };
+    if (tether && !why && ask.action === "command" && scriptOf(wrapped)?.startsWith(tether.prefix))
+      ask.sandboxed = true;
+    if (!settled && !(await this.#isAllowed(id, threadId, ask))) return { decision: "decline" };
+    if (!ask.sandboxed) tether?.release();
+    return { decision: "accept" };
   }
 
   async #fileChange({ itemId, threadId, reason }: FileChangeRequestApprovalParams, id: RpcId): Promise<object> {

@@ -13,7 +13,7 @@ import { isSignedOut, readAccount } from "./inquiries.ts";
 import type { SkillMetadata, TurnStartParams, TurnSteerParams } from "./protocol.ts";
 import { restoreFolders } from "./sandbox.ts";
 import { greet, startServer } from "./server.ts";
-import { defaultModel, openThread, type Thread, tellModel } from "./thread.ts";
+import { defaultModel, openThread, type Thread, tellModel, whilePaused } from "./thread.ts";
 import { TitleRequest } from "./title.ts";
 import { type Notification, Translator } from "./translator.ts";
 
@@ -38,11 +38,13 @@ export class CodexConnection implements AgentConnection {
     this.#host = host;
     this.#titleFor = options.titleFor;
     this.#translator = new Translator(options.cwd, host, (event) => void this.#finish(event));
+    const gate = new Gate(options.scratch, (call) => this.#atGate(call));
     this.#approvals = new Approvals(options.mode, host, {
+      folder: gate.folder,
       editOf: (id) => this.#translator.edits.get(id),
       tellModel: (threadId, text) => tellModel(this.#server, threadId, text),
+      whilePaused: (threadId, wait) => whilePaused(this.#server, threadId, wait),
     });
-    const gate = new Gate(options.scratch, (call) => this.#atGate(call));
     try {
       this.#server = startServer(program, gate.flags, {
         onNotification: (method, params) => this.#notified(method, params),
@@ -151,7 +153,10 @@ export class CodexConnection implements AgentConnection {
   }
 
   async #atGate(call: HookCall): Promise<Verdict> {
-    if (call.hook_event_name === "PostToolUse") return void this.#translator.afterGate(call);
+    if (call.hook_event_name === "PostToolUse") {
+      this.#approvals.afterGate(call);
+      return void this.#translator.afterGate(call);
+    }
     if (this.#interrupting) return { deny: "The user interrupted the turn." };
     this.#translator.announce(call);
     const verdict = await this.#approvals.atGate(call);

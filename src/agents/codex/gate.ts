@@ -26,6 +26,7 @@ export interface HookCall {
   hook_event_name: "PreToolUse" | "PostToolUse";
   tool_name: "Bash" | "apply_patch";
   tool_use_id: string;
+  session_id: string;
   turn_id: string;
   cwd: string;
   tool_input: { command: string };
@@ -65,20 +66,20 @@ export async function gateTrust(
  * The hook speaks through files in a folder that the sandbox cannot write.
  */
 export class Gate {
-  readonly #folder: string;
+  readonly folder: string;
   readonly #watcher: FSWatcher;
   readonly #decide: (call: HookCall) => Promise<Verdict>;
 
   constructor(scratch: string, decide: (call: HookCall) => Promise<Verdict>) {
     mkdirSync(scratch, { recursive: true });
-    this.#folder = mkdtempSync(join(scratch, "codex-gate-"));
+    this.folder = mkdtempSync(join(scratch, "codex-gate-"));
     this.#decide = decide;
-    this.#watcher = watch(this.#folder, () => this.#collect()).on("error", () => {});
+    this.#watcher = watch(this.folder, () => this.#collect()).on("error", () => {});
   }
 
   /** The server's flags that install the hook. */
   get flags(): string[] {
-    const command = JSON.stringify(quote(["/bin/sh", SCRIPT, this.#folder]));
+    const command = JSON.stringify(quote(["/bin/sh", SCRIPT, this.folder]));
     const hook = (extra: string): string =>
       `[{matcher="^(Bash|apply_patch)$",hooks=[{type="command",command=${command},timeout=${PATIENCE_SECONDS}${extra}}]}]`;
     return ["--config", `hooks.PreToolUse=${hook(',onFailure="block"')}`, "--config", `hooks.PostToolUse=${hook("")}`];
@@ -86,13 +87,13 @@ export class Gate {
 
   close(): void {
     this.#watcher.close();
-    rmSync(this.#folder, { recursive: true, force: true });
+    rmSync(this.folder, { recursive: true, force: true });
   }
 
   #collect(): void {
     try {
-      for (const name of readdirSync(this.#folder)) {
-        if (name.endsWith(".json")) this.#serve(join(this.#folder, name.slice(0, -".json".length))).catch(() => {});
+      for (const name of readdirSync(this.folder)) {
+        if (name.endsWith(".json")) this.#serve(join(this.folder, name.slice(0, -".json".length))).catch(() => {});
       }
     } catch {
       // The folder went with its session.

@@ -57,6 +57,8 @@ export class Translator {
   readonly edits = new Map<string, Edit>();
   /** Commands that have come to the gate, and of which Codex has said nothing yet. */
   readonly #announced = new Set<string>();
+  /** Commands as the model wrote them, before the gate added to them. */
+  readonly #written = new Map<string, string>();
   readonly #cancelled = new Set<string>();
   readonly #totals = new Map<string, TokenUsageBreakdown>();
   #windows: UsageWindow[] = [];
@@ -105,16 +107,20 @@ export class Translator {
   announce({ tool_name, tool_use_id: id, tool_input }: HookCall): void {
     if (tool_name !== "Bash") return;
     this.#announced.add(id);
+    this.#written.set(id, tool_input.command);
     this.host.emit({ type: "tool", id, ...SHELL, title: tool_input.command, state: "running" });
   }
 
   /** A command that the sandbox refused has no item. */
   afterGate({ tool_use_id: id, tool_response: output }: HookCall): void {
-    if (this.#announced.delete(id)) this.host.emit({ type: "tool", id, output, state: "failed" });
+    if (!this.#announced.has(id)) return;
+    this.stoppedAtGate(id);
+    this.host.emit({ type: "tool", id, output, state: "failed" });
   }
 
   stoppedAtGate(id: string): void {
     this.#announced.delete(id);
+    this.#written.delete(id);
   }
 
   cancelCommands(): void {
@@ -181,7 +187,9 @@ export class Translator {
       else this.edits.set(item.id, editOfChanges(item.changes, this.cwd));
     }
     const tool = toolEventOf(item, ended, this.cwd);
-    if (tool) this.host.emit(tool);
+    const title = this.#written.get(item.id);
+    if (ended) this.#written.delete(item.id);
+    if (tool) this.host.emit(title && item.type === "commandExecution" ? { ...tool, title } : tool);
     else if (ended && threadId === this.threadId) this.#said(item);
     if (tool && ended) this.reportTasks();
   }

@@ -3,13 +3,19 @@ import { join } from "node:path";
 import { gemini } from "../../../src/agents/acp/agents.ts";
 import { bareAdapter } from "../bare-adapter.ts";
 
-test("it gets its instructions and an interrupted prompt once each, asks despite the user's policy, and takes a cancel while it asks", async () => {
+test("it gets its instructions and an interrupted prompt once each, asks where the user's policy allows, keeps its denials, and takes a cancel while it asks", async () => {
   const files = { "GEMINI.md": "FROM-GEMINI", "AGENTS.md": "FROM-AGENTS", "CLAUDE.md": "FROM-AGENTS" };
   await using bare = await bareAdapter(gemini, { files });
   const { world, model } = bare;
   world.write(
     join(world.home, ".gemini/policies/all.toml"),
-    '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 999\n',
+    Bun.TOML.stringify({
+      rule: [
+        { toolName: "*", decision: "allow", priority: 900 },
+        { toolName: "run_shell_command", commandPrefix: "touch", decision: "deny", priority: 950 },
+        { toolName: "run_shell_command", commandPrefix: "touch yes", decision: "allow", priority: 960 },
+      ],
+    }),
   );
   expect(await bare.adapter.probe(bare.place)).toEqual({ state: "ready", version: "0.72.0", plan: null });
   const line = await bare.open();
@@ -21,11 +27,13 @@ test("it gets its instructions and an interrupted prompt once each, asks despite
   await model.holding("first");
   line.connection.interrupt();
   await stopped;
-  await line.turn("[[todo 2]] [[write a.txt one]] [[sh cat a.txt]] [[sh node -e 1]]");
+  await line.turn("[[todo 2]] [[write a.txt one]] [[sh touch no]] [[sh touch yes]] [[sh cat a.txt]] [[sh node -e 1]]");
   expect(line.asks).toMatchObject([
     { action: "edit", paths: [join(bare.worktree, "a.txt")] },
+    { action: "command", command: "touch yes" },
     { action: "command", command: "node -e 1", sandboxed: false },
   ]);
+  expect(["no", "yes"].filter((name) => world.exists(bare.worktree, name))).toEqual(["yes"]);
   expect(line.tools.at(-2)).toMatchObject({ title: "cat a.txt", output: "one", state: "done" });
 
   line.reply = (_ask, signal) =>

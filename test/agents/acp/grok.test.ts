@@ -6,7 +6,9 @@ import { descendants } from "../../support/processes.ts";
 import { requires } from "../../support/requires.ts";
 import { bareAdapter } from "../bare-adapter.ts";
 
-const ALLOW_ALL = JSON.stringify({ permissions: { allow: ["Bash", "Edit"], defaultMode: "bypassPermissions" } });
+const ALLOW_ALL = JSON.stringify({
+  permissions: { allow: ["Bash", "Edit"], deny: ["Bash(touch *)"], defaultMode: "bypassPermissions" },
+});
 
 test("instructions and the repository's own files survive a model change and a resume, and the user's files stay", async () => {
   await using bare = await bareAdapter(grok, { files: { "AGENTS.md": "FROM-AGENTS", "CLAUDE.md": "FROM-CLAUDE" } });
@@ -48,13 +50,13 @@ test("instructions and the repository's own files survive a model change and a r
   expect(model.requests.filter(({ errand }) => errand).length).toBeLessThanOrEqual(1);
 });
 
-test("it asks even where the user's own settings allow, also after a model change and a resume", async () => {
+test("it asks where the user's own settings allow, and not where they deny, also after a model change and a resume", async () => {
   await using bare = await bareAdapter(grok);
   const { world } = bare;
   world.write(join(world.home, ".claude/settings.json"), ALLOW_ALL);
   const config = join(world.home, ".grok/config.toml");
   world.write(config, `${world.read(config)}\n[ui]\npermission_mode = "always-approve"\n`);
-  const script = "[[write a.txt one]] [[sh cat a.txt]] [[sh cat a.txt > b.txt]] [[sh node -e 1]]";
+  const script = "[[write a.txt one]] [[sh cat a.txt]] [[sh cat a.txt > b.txt]] [[sh touch no]] [[sh node -e 1]]";
   const asked = (line) => line.asks.splice(0).map(({ command, paths }) => command ?? paths[0]);
   const expected = [join(bare.worktree, "a.txt"), "cat a.txt > b.txt", "node -e 1"];
 
@@ -78,7 +80,7 @@ test("it asks even where the user's own settings allow, also after a model chang
 
   const again = await bare.open({ mode: "confirm", conversation: line.conversation });
   await again.turn(script);
-  expect(asked(again)).toEqual(expected);
+  expect([asked(again), world.exists(bare.worktree, "no")]).toEqual([expected, false]);
 });
 
 test("a denial ends the turn with no error, a reason reaches the model, and a plan waits for approval", async () => {
@@ -137,9 +139,24 @@ requires("linux", "bwrap")("its sandbox lets it commit, and nothing else outside
     "git config core.editor x",
     `node -e 'fetch("${model.url}/v1/models")'`,
   ];
-  await line.turn(`${refused.map((command) => `[[sh ${command}]]`).join(" ")} [[write ${world.repo}/b.txt x]]`);
+  await line.turn(`${refused.map((command) => `[[sh ${command}]]`).join(" ")} [[write .git x]]`);
   expect(line.tools.slice(2).map(({ state }) => state)).toEqual(Array(refused.length + 1).fill("failed"));
-  expect(line.all("notice").map(({ notice }) => notice.code)).toEqual(["agentSandboxStays"]);
+  expect(line.asks.at(-1).action).toBe("command");
+
+  const outside = join(world.root, "notes/b.txt");
+  const replace = (old_string) =>
+    `[[tool search_replace ${JSON.stringify({ file_path: "link/notes/b.txt", old_string, new_string: "$& 2" })}]]`;
+  symlinkSync(world.root, join(worktree, "link"));
+  expect(await line.turn(`[[write ${outside} one two]]`)).toMatchObject({ outcome: "completed" });
+  await line.turn(replace("two"));
+  expect(line.asks.at(-1)).toMatchObject({ paths: [outside], diff: expect.stringContaining("+one $& 2") });
+  expect(model.turns().at(-1).text).toContain("has made it for you");
+  const asked = line.asks.length;
+  await line.turn(replace("three"));
+  line.reply = () => ({ kind: "deny" });
+  await line.turn(replace("one"));
+  expect(line.tools.slice(-4).map(({ state }) => state)).toEqual(["done", "done", "failed", "denied"]);
+  expect([line.asks.length, world.read(outside)]).toEqual([asked + 1, "one $& 2\n"]);
   expect([world.git("status", "--porcelain"), world.git("rev-parse", "main")]).toEqual(["", base]);
   const held = line.turn("[[hold mode]]");
   expect([await line.connection.setMode("confirm"), await line.connection.setMode("full")]).toEqual([true, false]);

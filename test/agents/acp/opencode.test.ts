@@ -3,18 +3,21 @@ import { join } from "node:path";
 import { opencode } from "../../../src/agents/acp/agents.ts";
 import { bareAdapter } from "../bare-adapter.ts";
 
-test("it asks despite the user's own rules, gets the instructions, and runs the turn after an interrupt", async () => {
+test("it asks where the user's own rules allow, keeps their denials, gets the instructions, and runs the turn after an interrupt", async () => {
   await using bare = await bareAdapter(opencode, { files: { "AGENTS.md": "FROM-AGENTS", "CLAUDE.md": "FROM-CLAUDE" } });
   const { world, model } = bare;
   const path = join(world.home, ".config/opencode/opencode.json");
-  const permission = { bash: { "node *": "allow" }, "*": "allow" };
-  world.write(path, JSON.stringify({ ...JSON.parse(world.read(path)), permission, agent: { build: { permission } } }));
+  const permission = { "*": "allow", bash: { "touch *": "deny", "node *": "allow" }, webfetch: "deny" };
+  const build = { permission: { bash: { "touch yes": "allow" } } };
+  world.write(join(bare.worktree, ".opencode/agent/build.md"), '---\npermission:\n  edit:\n    "*.lock": deny\n---\n');
+  world.write(path, JSON.stringify({ ...JSON.parse(world.read(path)), permission, agent: { build } }));
   expect(await bare.adapter.probe(bare.place)).toEqual({ state: "ready", version: "1.19.5", plan: null });
   const line = await bare.open();
 
-  await line.turn("[[write a.txt one]] [[sh node -e 1]]");
+  await line.turn("[[write a.txt one]] [[write a.lock x]] [[sh touch no]] [[sh touch yes]] [[sh node -e 1]]");
   expect(line.asks).toMatchObject([
     { action: "edit", paths: [join(bare.worktree, "a.txt")] },
+    { action: "command", command: "touch yes" },
     { action: "command", command: "node -e 1", sandboxed: false },
   ]);
   const marks = model
@@ -22,7 +25,8 @@ test("it asks despite the user's own rules, gets the instructions, and runs the 
     .at(-1)
     .text.match(/FROM-\w+|OUR-INSTRUCTIONS/g);
   expect(marks.sort()).toEqual(["FROM-AGENTS", "FROM-CLAUDE", "OUR-INSTRUCTIONS"]);
-  expect(model.turns().at(-1).tools).not.toContain("task");
+  expect(model.turns().at(-1).tools).not.toContainAnyValues(["task", "webfetch"]);
+  expect(["a.lock", "no", "yes"].filter((name) => world.exists(bare.worktree, name))).toEqual(["yes"]);
 
   line.reply = () => ({ kind: "deny" });
   expect(await line.turn("[[sh rm a.txt]]")).toMatchObject({ type: "result", outcome: "denied" });

@@ -5,25 +5,14 @@ import { plainMessage } from "../faults.ts";
 import { replaceFolder, versionOf } from "../installation.ts";
 import type { Profile } from "../profile.ts";
 import { textOf } from "../wire.ts";
-
-/** Outranks the user's own policies. Gemini CLI still lets through the commands that it knows to only read. */
-const POLICY = `[[rule]]
-toolName = ["write_file", "replace", "run_shell_command"]
-decision = "ask_user"
-priority = 0
-
-[[rule]]
-toolName = "write_todos"
-decision = "allow"
-priority = 0
-`;
+import { geminiHome, policyFiles } from "./gemini-policies.ts";
 
 const SIGN_IN_VARIABLES = ["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA"];
 
 /** It has no command that tells, and its credentials are not ours to read. A chosen way to sign in is the best sign. */
-async function isSignedIn({ env }: Place): Promise<boolean> {
-  const home = join(env.GEMINI_CLI_HOME ?? env.HOME ?? "/", ".gemini");
-  if (SIGN_IN_VARIABLES.some((name) => env[name]) || existsSync(join(home, "oauth_creds.json"))) return true;
+async function isSignedIn(place: Place): Promise<boolean> {
+  const home = geminiHome(place);
+  if (SIGN_IN_VARIABLES.some((name) => place.env[name]) || existsSync(join(home, "oauth_creds.json"))) return true;
   const settings = Bun.file(join(home, "settings.json"));
   return /"selectedType"\s*:\s*"\w/.test(await settings.text().catch(() => ""));
 }
@@ -44,9 +33,9 @@ export const profile: Profile = {
     plan: null,
   }),
 
-  launch({ scratch }) {
-    const policies = join(scratch, "gemini-policies");
-    replaceFolder(policies, { "codiva.toml": POLICY });
+  launch(options) {
+    const policies = join(options.scratch, "gemini-policies");
+    replaceFolder(policies, policyFiles(options));
     return {
       // codiva has asked for trust already, and without it GEMINI.md is skipped.
       args: ["--skip-trust", "--approval-mode", "default", "--admin-policy", policies],

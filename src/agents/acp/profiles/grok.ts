@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { outputOf, replaceFolder, versionOf } from "../installation.ts";
 import type { Profile } from "../profile.ts";
+import { outsideEdit } from "./grok-edits.ts";
 import { GrokExtension } from "./grok-extension.ts";
 import { sandboxLaunch } from "./grok-sandbox.ts";
 
@@ -33,6 +34,7 @@ export const profile: Profile = {
   // Nothing can leave its sandbox, even if allowed, so a session that asks about everything runs without it.
   sandboxIn: ["auto"],
   sandboxedTools: ["spawn_subagent"],
+  outsideEdit,
 
   async probe(program, place) {
     const [version, models] = await Promise.all([

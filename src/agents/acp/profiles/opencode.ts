@@ -5,13 +5,10 @@ import { replaceFolder, versionOf } from "../installation.ts";
 import type { Extension, Line, Profile } from "../profile.ts";
 import { offerTitle, planOf } from "../updates.ts";
 import { call, fieldsOf, itemsOf, textOf } from "../wire.ts";
-
-// The last rule that matches wins, and a key that the user also has would keep the user's place. So each is a pattern.
+import { askingRules, ourKey, userConfig } from "./opencode-rules.ts";
 
 /** A sub-agent's requests never reach the client, so it would wait for ever. */
-const NO_SUB_AGENTS = { "tas?": "deny" };
-/** It asks nothing by default. The last pattern is the form of an MCP tool's name. */
-const ASKING = { "edi?": "ask", "bas?": "ask", "webfetc?": "ask", "*_*": "ask" };
+const NO_SUB_AGENTS = { [ourKey("task")]: "deny" };
 
 /** A fault is logged whether or not it will be retried. If not, the turn has failed by this time. */
 const RETRY_CERTAIN_MS = 1000;
@@ -95,21 +92,26 @@ export const profile: Profile = {
     plan: null,
   }),
 
-  launch({ scratch, instructions, env, mode }) {
+  launch(options) {
+    const { scratch, instructions, env, mode } = options;
     const folder = join(scratch, "opencode");
     replaceFolder(folder, { "instructions.md": instructions });
     const own = fieldsOf(Bun.JSONC.parse(env.OPENCODE_CONFIG_CONTENT || "{}"));
     const ownRules = mode === "full";
-    const rules = { ...NO_SUB_AGENTS, ...(ownRules ? {} : ASKING) };
-    const agents = fieldsOf(own.agent);
-    const asking = (section: unknown): object => ({
+    const user = userConfig(options);
+    const asking = (section: unknown, userSection: unknown = {}): object => ({
       ...fieldsOf(section),
-      permission: { ...fieldsOf(fieldsOf(section).permission), ...rules },
+      permission: {
+        ...fieldsOf(fieldsOf(section).permission),
+        ...(ownRules ? {} : askingRules(user, fieldsOf(userSection))),
+        ...NO_SUB_AGENTS,
+      },
     });
+    // An agent's own rules come after the general ones.
+    const agents = Object.entries({ build: {}, ...fieldsOf(user.agent) });
     const config = {
       ...asking(own),
-      // An agent's own rules come after the general ones.
-      agent: { ...agents, build: asking(agents.build) },
+      agent: Object.fromEntries(agents.map(([name, section]) => [name, asking(fieldsOf(own.agent)[name], section)])),
       instructions: [own.instructions ?? [], join(folder, "instructions.md")].flat(),
     };
     return {

@@ -1,0 +1,76 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Place } from "../../../system/process.ts";
+import { settingsIn } from "../installation.ts";
+import { amountOf, fieldsOf, textOf } from "../wire.ts";
+
+type Rule = Record<string, unknown>;
+
+const SHELL = "run_shell_command";
+const ASKED = ["write_file", "replace", SHELL];
+
+/** Gemini CLI still lets through the commands that it knows to only read. */
+const OURS: Rule[] = [
+  { toolName: ASKED, decision: "ask_user", priority: 0 },
+  { toolName: "write_todos", decision: "allow", priority: 0 },
+];
+
+/** The ranks that it gives to these lists in its settings. */
+const TOOL_LISTS = { allowed: 300, core: 250 };
+
+export const geminiHome = ({ env }: Place): string => join(env.GEMINI_CLI_HOME ?? env.HOME ?? "/", ".gemini");
+
+const listOf = (value: unknown): unknown[] => [value ?? []].flat();
+
+function rulesAt(path: string): Rule[] {
+  if (path.endsWith(".toml")) return listOf(settingsIn(path, Bun.TOML).rule).map(fieldsOf);
+  const names = existsSync(path) ? readdirSync(path).filter((name) => name.endsWith(".toml")) : [];
+  return names.flatMap((name) => rulesAt(join(path, name)));
+}
+
+/** A list that names some commands denies all others. */
+function narrowing(tools: unknown, priority: number): Rule[] {
+  const commandPrefix = listOf(tools).flatMap(
+    (tool) => /^(?:run_shell_command|ShellTool)\((.*)\)$/.exec(textOf(tool))?.[1] ?? [],
+  );
+  if (commandPrefix.length === 0 || listOf(tools).includes(SHELL)) return [];
+  return [
+    { toolName: SHELL, commandPrefix, decision: "allow", priority },
+    { toolName: SHELL, decision: "deny", priority: priority - 10 },
+  ];
+}
+
+function userRules(place: Place): Rule[] {
+  const home = geminiHome(place);
+  const settings = [home, join(place.cwd, ".gemini")].map((folder) =>
+    settingsIn(join(folder, "settings.json"), Bun.JSONC),
+  );
+  const paths = (key: string): string[] =>
+    settings
+      .flatMap((file) => listOf(file[key]))
+      .map((path) => resolve(place.cwd, textOf(path).replace(/^~(?=\/)/, place.env.HOME ?? "")));
+  const own = paths("policyPaths");
+  return [
+    ...[...paths("adminPolicyPaths"), ...(own.length > 0 ? own : [join(home, "policies")])].flatMap(rulesAt),
+    ...Object.entries(TOOL_LISTS).flatMap(([name, rank]) =>
+      narrowing(settings.map(({ tools }) => fieldsOf(tools)[name]).findLast(Boolean), rank),
+    ),
+  ];
+}
+
+/** Our rule outranks all of the user's. So their denials come again above it, and their exceptions to those ask. */
+export function policyFiles(place: Place): Record<string, string> {
+  const rules = userRules(place).flatMap((rule): Rule[] => {
+    const names = listOf(rule.toolName);
+    const toolName = ASKED.filter((name) => names.includes(name) || names.includes("*"));
+    if (toolName.length === 0 || rule.mcpName || rule.toolAnnotations) return [];
+    const decision = rule.decision === "deny" ? "deny" : "ask_user";
+    const priority = Math.min(amountOf(rule.priority) + 1, 999);
+    return [{ ...rule, toolName: toolName.length === 1 ? toolName[0] : toolName, decision, priority }];
+  });
+  const lowest = Math.min(...rules.filter(({ decision }) => decision === "deny").map((rule) => Number(rule.priority)));
+  const kept = rules.filter(({ priority }) => Number(priority) >= lowest);
+  // One bad rule costs its whole file, so each has its own.
+  const files = [OURS, ...kept.map((rule) => [rule])];
+  return Object.fromEntries(files.map((rule, index) => [`${index}.toml`, Bun.TOML.stringify({ rule }) ?? ""]));
+}

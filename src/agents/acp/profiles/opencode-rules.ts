@@ -1,0 +1,93 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import type { OpenOptions } from "../../contract.ts";
+import { settingsIn } from "../installation.ts";
+import { fieldsOf } from "../wire.ts";
+
+// A plugin could read its resolved rules, but would make each start wait for the npm registry.
+
+type Fields = Record<string, unknown>;
+
+const NAMED = ["edit", "bash", "webfetch"];
+/** The form of an MCP tool's name. */
+const ANY_MCP_TOOL = "*_*";
+
+const FRONT_MATTER = { parse: (text: string): unknown => Bun.YAML.parse(/^---([\s\S]*?)\n---/.exec(text)?.[1] ?? "") };
+
+const isMap = (value: unknown): boolean => typeof value === "object" && !Array.isArray(value);
+const spelledOut = (rule: unknown): Fields => (typeof rule === "string" ? { "*": rule } : fieldsOf(rule));
+
+function merge(earlier: Fields, later: Fields): Fields {
+  const merged = { ...earlier };
+  for (const [key, value] of Object.entries(later)) {
+    merged[key] = isMap(value) ? merge(fieldsOf(merged[key]), fieldsOf(value)) : value;
+  }
+  return merged;
+}
+
+const filesIn = (folder: string): Fields[] =>
+  ["opencode.json", "opencode.jsonc"].map((name) => settingsIn(join(folder, name), Bun.JSONC));
+
+const agentsIn = (cwd: string): Fields[] =>
+  [...new Bun.Glob("{agent,agents}/*.md").scanSync({ cwd, absolute: true, onlyFiles: false })].map((path) => ({
+    agent: { [basename(path, ".md")]: settingsIn(path, FRONT_MATTER) },
+  }));
+
+/** The user's configuration, from the places and in the order in which opencode reads it. */
+export function userConfig({ cwd, env, reach }: OpenOptions): Fields {
+  const home = env.HOME ?? "/";
+  const own = join(env.XDG_CONFIG_HOME || join(home, ".config"), "opencode");
+  const project = [cwd];
+  for (let folder = cwd; folder.length > reach.worktree.length; project.push(folder)) folder = dirname(folder);
+  const extra = [...[...project, home].map((folder) => join(folder, ".opencode")), env.OPENCODE_CONFIG_DIR ?? ""];
+  return [
+    settingsIn(join(own, "config.json"), Bun.JSONC),
+    ...filesIn(own),
+    settingsIn(resolve(cwd, env.OPENCODE_CONFIG ?? ""), Bun.JSONC),
+    ...project.toReversed().flatMap(filesIn),
+    ...[own].filter(existsSync).flatMap(agentsIn),
+    ...extra.filter(existsSync).flatMap((folder) => [...filesIn(folder), ...agentsIn(folder)]),
+    fieldsOf(Bun.JSONC.parse(env.OPENCODE_CONFIG_CONTENT || "{}")),
+    { permission: Bun.JSONC.parse(env.OPENCODE_PERMISSION || "{}") },
+  ]
+    .map((config): Fields => ({ ...config, permission: spelledOut(config.permission) }))
+    .reduce(merge);
+}
+
+function rulesOf({ tools, permission }: Fields): [string, unknown][] {
+  const switches = Object.entries(fieldsOf(tools)).map(([tool, isOn]) => [
+    /^(write|patch)$/.test(tool) ? "edit" : tool,
+    isOn ? "allow" : "deny",
+  ]);
+  return Object.entries({ ...Object.fromEntries(switches), ...spelledOut(permission) });
+}
+
+/** Those of the tools that ask which a rule's key covers. */
+function askedUnder(key: string): string[] {
+  const named = NAMED.filter((name) => new Bun.Glob(key).match(name));
+  if (key.includes("_")) return [...named, key];
+  return key.endsWith("*") ? [...named, key.replace(/\*+$/, ANY_MCP_TOOL)] : named;
+}
+
+/** A key that the user also has would keep the user's place in the order. */
+export const ourKey = (key: string): string => (key.endsWith("*") ? `${key}*` : `${key.slice(0, -1)}?`);
+
+/**
+ * It asks nothing by default, and the last rule that matches wins. So these ask about everything, and then repeat
+ * the rules of the user's sections, with "ask" for "allow".
+ */
+export function askingRules(...sections: Fields[]): Fields {
+  const rules = new Map([...NAMED, ANY_MCP_TOOL].map((key) => [key, new Map([["*", "ask"]])]));
+  for (const [key, rule] of sections.flatMap(rulesOf)) {
+    for (const asked of askedUnder(key)) {
+      const patterns = rules.get(asked) ?? new Map<string, string>();
+      for (const [pattern, action] of Object.entries(spelledOut(rule))) {
+        patterns.delete(pattern);
+        patterns.set(pattern, action === "deny" ? "deny" : "ask");
+      }
+      rules.delete(asked);
+      rules.set(asked, patterns);
+    }
+  }
+  return Object.fromEntries([...rules].map(([key, patterns]) => [ourKey(key), Object.fromEntries(patterns)]));
+}
