@@ -1,4 +1,5 @@
 import { CodedError, refusal } from "../i18n/errors.ts";
+import { unknownAgent } from "./agent-names.ts";
 import { editDocument } from "./edit.ts";
 import { readText, writeText } from "./file.ts";
 import { locateKey } from "./key.ts";
@@ -39,7 +40,10 @@ export function setSetting(file: string, key: string, value: unknown): void {
   };
   const before = readText(file) ?? "";
   let after = edit(before, path, value);
-  if (key === "agent" && parseSettings(file, before, "user").values.agent !== value) {
+  const { values } = parseSettings(file, before, "user");
+  const unknown = unknownAgent("", key, value, values);
+  if (unknown) throw new CodedError(unknown);
+  if (key === "agent" && values.agent !== value) {
     // They named a model and an effort of the agent before.
     for (const stale of ["model", "effort"]) after = edit(after, [stale], undefined);
   }

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { BUILT_IN_AGENTS } from "../../src/agents/registry.ts";
 import { peekSettings } from "../../src/config/peek.ts";
 import { readRepositoryPrompt, writeRepositoryPrompt } from "../../src/config/prompt.ts";
 import { SettingsSource } from "../../src/config/source.ts";
@@ -33,6 +34,11 @@ test.each([
   ['{"mode": "auto",\n"mode": "full"}', "line 2: mode is set twice"],
   ["[]", "must hold one object"],
   ['{"mode": "Auto"}', 'mode cannot be "Auto". Use one of: confirm, auto, full.'],
+  ['{"agent": "claud"}', `agent cannot be "claud". Use one of: ${BUILT_IN_AGENTS.map(({ id }) => id).join(", ")}.`],
+  [
+    '{"onRateLimit": "min", "agents": {"mine": {}}}',
+    "Use one of: stop, wait, claude, codex, grok, gemini, opencode, mine.",
+  ],
   ['{"mouse": "false"}', "Use one of: true, false."],
   ['{"maxRunning": 0}', "a whole number from 1"],
   ['{"branchPrefix": "--force"}', 'Use text such as "codiva/"'],

@@ -34,6 +34,9 @@ test("a new file is private, a refused write changes nothing, and a bad value ca
   r.write(file, '{"mode": 1, "mouse": 2}');
   setSetting(file, "mode", "auto");
   expect(r.read(file)).toBe('{"mode": "auto", "mouse": 2}');
+  for (const key of ["agent", "onRateLimit"]) expect(() => setSetting(file, key, "mine")).toThrow("configNotAChoice");
+  setSetting(file, "agents.mine.command", "x");
+  setSetting(file, "onRateLimit", "mine");
   r.write(file, '{"mode": ');
   expect(() => setSetting(file, "mouse", true)).toThrow("configSyntax");
   expect(r.read(file)).toBe('{"mode": ');
