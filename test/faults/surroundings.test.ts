@@ -3,6 +3,7 @@ import { chmodSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { processesWith } from "../../src/system/leftovers.ts";
 import { findProgram, run } from "../../src/system/process.ts";
+import { StandIn } from "../forge/stand-in.ts";
 import { isAlive } from "../support/processes.ts";
 import { createRepository, type Repository } from "../support/repository.ts";
 import { until } from "../support/until.ts";
@@ -85,7 +86,8 @@ test("a hung git holds up its own session only, and a stop ends it", async () =>
   expect(await world.wait(id)).toMatchObject({ status: "completed", diff: { files: 1 } });
 });
 
-test("a hung git does not keep the daemon from stopping, and the next daemon ends it", async () => {
+// These mostly wait for a deadline, and so wait together.
+test.concurrent("a hung git does not keep the daemon from stopping, and the next daemon ends it", async () => {
   await using world = await createStandInWorld();
   const hold = slowGit(world);
   const { id, worktree } = await world.task("job=a ask");
@@ -96,6 +98,31 @@ test("a hung git does not keep the daemon from stopping, and the next daemon end
   await until(() => !journalOf(world, "pid").map(Number).some(isAlive));
   await world.status(id, ({ status, diff }) => status === "interrupted" && diff.files === 1);
   expect(isAlive(git.pid)).toBe(false);
+});
+
+test.concurrent("a hung agent leaves the others alone, and is killed when it ignores a stop", async () => {
+  await using world = await createStandInWorld();
+  const { id } = await world.start("job=a deaf ms=600000");
+  await until(() => journalOf(world, "heard").includes("a"));
+  expect((await world.task("job=b")).status).toBe("completed");
+  expect((await world.json("discard", id)).status).toBe("discarded");
+  expect(journalOf(world, "pid").map(Number).map(isAlive)).toEqual([false, true]);
+});
+
+test.concurrent("a hung gh is named when its time is up, and holds up no session", async () => {
+  await using world = await createStandInWorld({ config: { autoPr: false } });
+  using github = new StandIn(world);
+  github.addProject();
+  install(world, join(world.root, "hung/gh"), `echo $$ > "${world.root}/gh"; exec sleep 600`);
+  world.env.PATH = `${world.root}/hung:${world.env.PATH}`;
+  const { id } = await world.task("job=a");
+  const opening = world.codiva("pr", id);
+  const gh = await until(() => world.exists(world.root, "gh") && Number(world.read(world.root, "gh")));
+  await world.json("merge", (await world.task("job=b")).id);
+
+  const { code, stderr } = await opening;
+  expect([code, stderr, isAlive(gh)]).toEqual([1, expect.stringContaining("gh did not finish"), false]);
+  expect(await world.json("show", id)).toMatchObject({ status: "completed", diff: { files: 1 } });
 });
 
 test("the next daemon lets the git of a killed one finish before it takes the work back", async () => {
@@ -118,16 +145,8 @@ test("the next daemon lets the git of a killed one finish before it takes the wo
   expect(world.git("worktree", "list").split("\n")).toHaveLength(2);
 });
 
-test("a hung agent leaves the others alone, and is killed when it ignores a stop", async () => {
-  await using world = await createStandInWorld();
-  const { id } = await world.start("job=a deaf ms=600000");
-  await until(() => journalOf(world, "heard").includes("a"));
-  expect((await world.task("job=b")).status).toBe("completed");
-  expect((await world.json("discard", id)).status).toBe("discarded");
-  expect(journalOf(world, "pid").map(Number).map(isAlive)).toEqual([false, true]);
-});
-
-test.each(["git", "gh"])("a hung %s is ended with its children at its time limit, and is named", async (program) => {
+test("a hung command is ended with its children at its time limit, and is named", async () => {
+  const program = "git";
   await using world = await createRepository();
   const path = join(world.root, program);
   install(world, path, `trap '' TERM; sh -c 'sleep 600; :' "${world.root}" & wait`);
