@@ -40,11 +40,12 @@ end "$groups" "$1"`;
 
 const SHELL = { env: { PATH: "/usr/bin:/bin" }, cwd: "/", stdout: "ignore", stderr: "ignore", detached: true } as const;
 
-const thisProcess = `${process.pid.toString(36)}${Math.random().toString(36).slice(2, 10)}.`;
+const thisProcess = `${process.pid.toString(36)}${Math.random().toString(36).slice(2, 10)}_`;
 let marks = 0;
 let guard: FileSink | undefined;
 
-export const newMark = (): string => `${thisProcess}${marks++}.`;
+/** Marks are looked for as patterns, so what ends one must match only itself: else mark 1 would find mark 10. */
+export const newMark = (): string => `${thisProcess}${marks++}_`;
 
 function tellGuard(line: string): void {
   if (!guard) {

@@ -46,3 +46,23 @@ test("an agent is given the instruction files that it would miss, each once, and
   expect(given({ names: ["AGENTS.md"] })).toEqual(["inner"]);
   expect(given({ names: ["AGENTS.md", "CLAUDE.md"] })).toBeNull();
 });
+
+test("ending one agent of many leaves all the others alive", async () => {
+  const script = `
+    import { startFamily } from ${JSON.stringify(import.meta.resolve("../../src/system/process.ts"))};
+    const agents = Array.from({ length: 13 }, () => startFamily(["cat"], { cwd: "/", env: {} }));
+    const answers = () => Promise.all(agents.map(async ({ process: { stdin, stdout } }) => {
+      const reader = stdout.getReader();
+      await Promise.try(() => (stdin.write("x"), stdin.flush())).catch(() => {});
+      const { done } = await reader.read();
+      reader.releaseLock();
+      return done ? "-" : "+";
+    }));
+    await answers();
+    await agents[1].end();
+    console.log((await answers()).join(""));
+    await Promise.all(agents.map((agent) => agent.end()));`;
+  // In a process of its own, where agents are numbered from the start.
+  const { stdout } = Bun.spawn([process.execPath, "--eval", script]);
+  expect(await stdout.text()).toBe("+-+++++++++++\n");
+});
