@@ -25,6 +25,8 @@ export interface Head {
 /** Finds the branch's open pull request, else its latest since that time: an older one had another branch of that name. */
 export interface Search extends Head {
   since: number;
+  /** Somebody else's pull request counts only at one of these commits, since a colleague's branch may have the name. */
+  commits: string[] | "any";
 }
 
 export type ChecksVerdict = "none" | "running" | "passed" | "failed";
@@ -36,6 +38,8 @@ export interface Pull extends Address {
   title: string;
   phase: "open" | "merged" | "closed";
   draft: boolean;
+  /** The login itself opened it. */
+  isMine: boolean;
   createdAt: number;
   base: string;
   branch: string;

@@ -1,11 +1,10 @@
-import type { Env } from "../system/paths.ts";
 import type { Place } from "../system/process.ts";
 import type { Address, Forge } from "./contract.ts";
 import { GitHub } from "./github/github.ts";
 import { githubHost, parseGitHubUrl } from "./github/hosts.ts";
 
-/** The host's name as its forge knows it, or null if no forge is known there. Starts no process. */
-export const forgeHost = (host: string, env: Env): string | null => githubHost(host, env);
+/** The host's name as its forge knows it, or null if no forge is known there. Asks nothing of the network. */
+export const forgeHost = (host: string, place: Place): Promise<string | null> => githubHost(host, place);
 
 export const forgeAt = (host: string, place: Place): Forge => new GitHub(host, place);
 

@@ -35,8 +35,9 @@ async function projectAt(place: GitPlace, url: string): Promise<Project | null> 
   const [, scheme = "ssh", name, rest] = SCHEME_URL.exec(url) ?? (SCP_URL.exec(url)?.toSpliced(1, 0, "ssh") || []);
   const path = rest?.replace(/(\.git)?\/*$/, "");
   if (!name || !path || !/^[\w.-]+\/[\w.-]+$/.test(path)) return null;
-  let host = forgeHost(name, place.env);
-  if (!host && scheme.includes("ssh")) host = forgeHost(await sshHostName(place, name), place.env);
+  let host = await forgeHost(name, place);
+  const real = !host && scheme.includes("ssh") ? await sshHostName(place, name) : name;
+  if (real !== name) host = await forgeHost(real, place);
   return host ? { host, path } : null;
 }
 
@@ -75,7 +76,7 @@ function targetOf(origin: Remote, remotes: Remote[], config: Map<string, string>
   return (upstream ?? origin).project;
 }
 
-/** Null unless origin is on a forge that codiva knows. Asks only git and ssh, and nothing of the network. */
+/** Null unless origin is on a forge that codiva knows. Asks nothing of the network. */
 export async function findRoute(place: GitPlace): Promise<Route | null> {
   const config = await readRemoteConfig(place);
   const origin = await remoteOf(place, "origin", config);

@@ -184,7 +184,10 @@ test("with another forge, no gh or no login, nothing is asked or pushed, and the
   await using forge = await createForgeWorld({ origin: null });
   const { world, github, call } = forge;
   const bin = join(world.root, "bin");
-  world.write(join(bin, "gh"), `#!/bin/sh\necho ran >> "${bin}/calls"\nexec "${Bun.which("gh")}" "$@"\n`);
+  world.write(
+    join(bin, "gh"),
+    `#!/bin/sh\ntest "$1" = api && echo ran >> "${bin}/calls"\nexec "${Bun.which("gh")}" "$@"\n`,
+  );
   chmodSync(join(bin, "gh"), 0o755);
   world.env.PATH = `${bin}:${world.env.PATH}`;
   await forge.restart();

@@ -188,6 +188,7 @@ test("an answer that cannot be had keeps what was known, and a limit or a bad lo
   expect(shown()?.problem).toBeUndefined();
 
   github.addPull({ branch: "x", head: "f".repeat(40) });
+  github.addPull({ branch: "x", head: "e".repeat(40), createdAt: polling.clock.time + 1000, byColleague: true });
   await asked(160);
   expect(daemon.sessions.get(pushed).prs).toMatchObject([{ number: 13 }]);
   expect(ledgerOf(daemon, pushed)).toMatchObject({ search: null, own: github.pulls[1]?.url });

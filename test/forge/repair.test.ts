@@ -182,4 +182,15 @@ test("fix-ci and fix-review give the agent every page, bounded and quoted", asyn
   // The same words from the user do attach the file.
   await forge.turn(id, `See @${file} now`);
   expect(sent()).toContain("a private note");
+
+  // A repair that the user stops gives no consent to push what they ask for next.
+  pull.threads = [{ path: "a.js", line: 1, comments: ["[[hold stopped]]"] }];
+  await call("pr.fixReview", { id });
+  await world.model.holding("stopped");
+  await call("session.stop", { id });
+  const pushed = github.headOf(pull);
+  await forge.turn(id, commits("experiment.js"));
+  await forge.turn(id, "Anything else");
+  await call("pr.preview", { id });
+  expect(github.headOf(pull)).toBe(pushed);
 });

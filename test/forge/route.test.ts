@@ -3,10 +3,11 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { findRoute } from "../../src/forge/route.ts";
 import { createRepository } from "../support/repository.ts";
+import { requires } from "../support/requires.ts";
 
-test("origin is recognised however it is written, and only on a host that gh knows", async () => {
+requires("gh")("origin is recognised however it is written, and only on a host that gh knows", async () => {
   await using home = await createRepository();
-  home.write(join(home.home, ".config/gh/hosts.yml"), "\uFEFFgit.example.invalid:\r\n    user: me\r\n");
+  home.write(join(home.home, ".config/gh/hosts.yml"), "git.example.invalid:\r\n    user: me\r\n");
   // ssh reads the real user's home, whatever HOME says.
   const ssh = join(home.root, "bin/ssh");
   home.write(ssh, '#!/bin/sh\n[ "$2" = work ] && echo "hostname github.com" || echo "hostname $2"\n');

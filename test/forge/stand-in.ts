@@ -50,6 +50,7 @@ export interface StoredPull {
   /** Stands in for the branch's tip. */
   head?: string;
   mergedBy?: string;
+  byColleague?: boolean;
 }
 
 type Outage = "dropped" | "bad gateway" | "unauthorized" | "limited" | "secondary limit";
@@ -318,6 +319,7 @@ export class StandIn {
       ...{ __typename: "PullRequest", id: pull.url, isDraft: pull.draft, baseRefName: pull.base, headRefOid },
       ...{ headRefName: pull.branch, isCrossRepository: pull.from !== pull.project },
       createdAt: new Date(pull.createdAt).toISOString().replace(/\.\d+/, ""),
+      viewerDidAuthor: !pull.byColleague,
       headRepository: { nameWithOwner: pull.from },
       headRepositoryOwner: user(pull.from.split("/")[0] as string),
       reviewDecision: review === undefined ? null : "CHANGES_REQUESTED",

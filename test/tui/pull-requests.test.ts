@@ -7,7 +7,7 @@ requires("gh")("a pull request from the questions that come first, through red a
   await using forge = await createForgeWorld();
   const { world, github, refresh } = forge;
   github.issues.set(7, { title: "Prices are wrong", body: "They round down.", comments: [] });
-  const app = await world.launch();
+  const app = await world.launch({ cols: 140 });
   const { id, branch } = await forge.task(`Cart ${commits("cart.js")}`);
   await app.sees(line("Open pull requests for finished sessions in acme/shop?", "Tab to answer"));
   await app.sees(line("Cart", "Completed"));
@@ -27,20 +27,51 @@ requires("gh")("a pull request from the questions that come first, through red a
   await app.command("/merge-pr");
   await app.sees("#12 is not green (checks failed)");
 
+  await app.command("/fix-ci");
+  await app.sees("Sent to the agent");
+  expect(await forge.idle(id)).toMatchObject({ turns: 2 });
+  pull.threads = [{ path: "cart.js", line: 1, comments: ["Name it basket"] }];
+  await app.command("/fix-review");
+  await forge.seen(id, ({ turns, status }) => turns === 3 && status === "completed");
+  expect(await forge.lastPrompt(id)).toContain("Name it basket");
+
   app.press("ctrl+f");
   await app.sees("Repair 1 stuck pull request?");
+  await app.sees("#12 checks failed: Cart");
   app.press("y");
   await app.sees("1 of 1 repair");
   await forge.idle(id);
   expect(await forge.lastPrompt(id)).toContain("expected 2, got 3");
 
+  const shows = async (words: string) => {
+    await refresh(id);
+    await app.sees(`#12 ${words}`);
+  };
+  github.setChecks(pull, [{ name: "unit" }]);
+  await shows("checks running");
+  github.outage = "bad gateway";
+  await shows("checks running (could not check)");
+  github.outage = null;
+  pull.mergeable = "CONFLICTING";
+  await shows("conflicting");
+  Object.assign(pull, { mergeable: "MERGEABLE", changesRequested: "No" });
   github.setChecks(pull, [{ name: "unit", conclusion: "SUCCESS" }]);
-  await refresh(id);
-  await app.sees("#12 mergeable");
+  await shows("changes requested");
+  pull.changesRequested = undefined;
+  await shows("mergeable");
   await app.command("/merge-pr", { confirm: `Merge #12 on github.com, at ${github.headOf(pull).slice(0, 7)}?` });
   await app.sees(line("Cart", "Merged", "#12 merged"));
 
   await app.submit("https://github.com/acme/shop/issues/7 and add a test");
   await app.sees(line("Prices are wrong", "Completed"));
   expect(world.model.turns("They round down.")[0]?.prompt).toContain("and add a test");
+
+  // "Not now" has held for every turn so far, and ends with the app.
+  expect(await forge.call("pr.questions", {})).toEqual([]);
+  await app.kill();
+  const next = await world.launch();
+  const later = await forge.task(`Later ${commits("later.js")}`);
+  await next.sees("Tab to answer");
+  next.press("tab", "1");
+  await forge.seen(later.id, ({ pr }) => pr?.draft);
 });

@@ -79,10 +79,13 @@ export async function resume(daemon: Daemon, repo: string): Promise<void> {
 /** Tracks the pull requests that a command of the agent opened. */
 export async function pickUp(daemon: Daemon, id: string, tool: ToolEntry & { at?: number }): Promise<void> {
   const session = daemon.sessions.get(id);
-  const env = daemon.environments.of(session);
+  const place = { cwd: "/", env: daemon.environments.of(session) };
   const { links, certain } = createdLinks(tool.title, tool.body);
-  const tracked = (certain ? [session] : daemon.sessions.all()).flatMap(({ prs }) => prs.map(({ url }) => url));
-  const fresh = links.filter(({ url, project }) => !tracked.includes(url) && forgeHost(project.host, env));
+  const hosts = await Promise.all(links.map(({ project }) => forgeHost(project.host, place)));
+  const tracked = (certain ? [daemon.sessions.get(id)] : daemon.sessions.all()).flatMap(({ prs }) =>
+    prs.map(({ url }) => url),
+  );
+  const fresh = links.filter(({ url }, index) => !tracked.includes(url) && hosts[index]);
   if (fresh.length === 0) return;
   if (certain) {
     for (const { url, number } of fresh)

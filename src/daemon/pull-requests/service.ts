@@ -32,6 +32,8 @@ export function start(daemon: Daemon): void {
     if (!previous || daemon.lifetime.stopping) return;
     const { id } = session;
     const turnEnded = isWorking(previous) && !isWorking(session);
+    // Consent to push was for that repair, and not for whatever the user asks after stopping it.
+    if (turnEnded && session.status === "interrupted" && !session.error) updateLedger(daemon, id, { repairing: false });
     const wasPicked = previous.race !== null && session.race === null;
     if ((turnEnded || wasPicked) && isLive(session) && daemon.environments.find(session)) {
       follow(({ afterTurn }) => afterTurn(daemon, id));

@@ -28,7 +28,7 @@ async function addressOf(place: GitPlace, given: string): Promise<Address> {
   if (number) return { project: (await requireRoute(place)).target, number };
   const link = parseLink(reference);
   if (!link) throw refusal("forgeBadReference", { reference: given });
-  const host = forgeHost(link.project.host, place.env);
+  const host = await forgeHost(link.project.host, place);
   if (!host) throw refusal("forgeUnknown", { url: reference });
   return { project: { ...link.project, host }, number: link.number };
 }

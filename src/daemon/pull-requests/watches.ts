@@ -3,6 +3,7 @@ import { parseLink } from "../../forge/forges.ts";
 import { hasEnded } from "../../session/pull-request.ts";
 import { isLive, type Session } from "../../session/session.ts";
 import type { Daemon } from "../daemon.ts";
+import { checkpointsOf } from "../workspaces/checkpoints.ts";
 import { ledgerOf } from "./ledger.ts";
 
 /** One thing that the forge is asked about for a session, and what is remembered between answers. */
@@ -53,9 +54,10 @@ export class Watches {
     return address && this.#watch(id, url, { project: address.project, number: address.number });
   }
 
-  byBranch({ id, createdAt }: Session, head: Head): Watch {
+  byBranch({ id, createdAt, ownsBranch }: Session, head: Head): Watch {
+    const commits = ownsBranch ? checkpointsOf(this.daemon, id).map((checkpoint) => checkpoint.head) : "any";
     // The forge counts in whole seconds.
-    return this.#watch(id, null, { ...head, since: createdAt - 1000 });
+    return this.#watch(id, null, { ...head, commits, since: createdAt - 1000 });
   }
 
   #watch(id: string, url: string | null, subject: Address | Search): Watch {

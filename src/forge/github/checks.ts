@@ -31,6 +31,8 @@ interface Reading {
 
 /** More pages of a hundred checks than this, and a query nears GitHub's time limit. */
 const BATCH = 25;
+/** A log can be hundreds of megabytes, and only its end is of use. */
+const LOG_KEPT = 100_000;
 const CONTEXT_FIELDS = `__typename
   ... on CheckRun { databaseId name status conclusion detailsUrl title
     checkSuite { app { slug } workflowRun { event workflow { name } } } }
@@ -100,5 +102,5 @@ export async function readLog(gh: Gh, project: Project, job: string): Promise<st
   const log = await gh.text(`repos/${project.path}/actions/jobs/${job}/logs`);
   const lastError = log.lastIndexOf("##[error]");
   const end = lastError < 0 ? -1 : log.indexOf("\n", lastError);
-  return (end < 0 ? log : log.slice(0, end)).replace(/^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z /gm, "");
+  return (end < 0 ? log : log.slice(0, end)).slice(-LOG_KEPT).replace(/^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z /gm, "");
 }

@@ -1,21 +1,21 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import type { Env } from "../../system/paths.ts";
+import { findProgram, type Place, run } from "../../system/process.ts";
 import type { Address } from "../contract.ts";
 
-/** The hosts at which gh is signed in are the top-level keys of its hosts file. */
-function signedInHosts(env: Env): string[] {
-  const folder = env.GH_CONFIG_DIR || join(env.XDG_CONFIG_HOME || join(env.HOME ?? "/", ".config"), "gh");
-  const file = join(folder, "hosts.yml");
-  if (!existsSync(file)) return [];
-  return [...readFileSync(file, "utf8").matchAll(/^\uFEFF?["']?([\w.-]+)["']?:/gm)].map(([, host = ""]) => host);
+/** gh's own file also holds the token, so gh is asked for the user's name. That takes no network. */
+async function isSignedIn(host: string, place: Place): Promise<boolean> {
+  if (!findProgram("gh", place)) return false;
+  const { code, stdout } = await run(["gh", "config", "get", "user", `--host=${host}`], {
+    ...place,
+    timeoutMs: 10_000,
+  });
+  return code === 0 && stdout.toString().trim() !== "";
 }
 
 /** gh sends its enterprise token to whatever host it is given, so only one that the user has named will do. */
-export function githubHost(name: string, env: Env): string | null {
+export async function githubHost(name: string, place: Place): Promise<string | null> {
   const host = name.toLowerCase();
   if (/^((www|ssh)\.)?github\.com$/.test(host)) return "github.com";
-  return [env.GH_HOST, ...signedInHosts(env)].some((known) => known?.toLowerCase() === host) ? host : null;
+  return place.env.GH_HOST?.toLowerCase() === host || (await isSignedIn(host, place)) ? host : null;
 }
 
 const LINK = /^(?:https?:\/\/)?(?:www\.)?([\w.-]+)\/([\w.-]+\/[\w.-]+)\/(pull|issues)\/([1-9]\d{0,8})(?:[/?#]\S*)?$/i;

@@ -4,7 +4,7 @@ import { type Address, type Lookup, ownerOf, type Project, type Pull, type Searc
 import { type Gh, type GraphError, nextCursor, nodesOf, PAGE_INFO, type Page, type Variables } from "./gh.ts";
 
 /** It has one list and so costs a hundredth of a point. The checks themselves are read only when one has failed. */
-export const PULL_FIELDS = `id number url title state isDraft createdAt mergeable reviewDecision
+export const PULL_FIELDS = `id number url title state isDraft viewerDidAuthor createdAt mergeable reviewDecision
   baseRefName headRefName headRefOid isCrossRepository headRepository { nameWithOwner }
   commits(last: 1) { nodes { commit { oid statusCheckRollup { state } } } }`;
 
@@ -15,6 +15,7 @@ export interface PullNode {
   title: string;
   state: "OPEN" | "MERGED" | "CLOSED";
   isDraft: boolean;
+  viewerDidAuthor: boolean;
   createdAt: string;
   mergeable: string;
   reviewDecision: string | null;
@@ -45,6 +46,7 @@ export function pullOf(project: Project, node: PullNode): Pull {
     title: node.title,
     phase: PHASES[node.state],
     draft: node.isDraft,
+    isMine: node.viewerDidAuthor,
     createdAt: Date.parse(node.createdAt),
     base: node.baseRefName,
     branch: node.headRefName,
@@ -68,7 +70,9 @@ function selectionOf(subject: Address | Search, variables: Variables, after?: st
 
 async function finishSearch(gh: Gh, search: Search, first: Page<PullNode>): Promise<Pull | undefined> {
   const owner = search.forkOwner?.toLowerCase() ?? null;
-  const isFromHead = ({ fork }: Pull): boolean => (fork === null ? null : ownerOf(fork).toLowerCase()) === owner;
+  const isFromHead = ({ fork, isMine, headCommit }: Pull): boolean =>
+    (fork === null ? null : ownerOf(fork).toLowerCase()) === owner &&
+    (isMine || search.commits === "any" || search.commits.includes(headCommit));
   const found: Pull[] = [];
   for (let page: Page<PullNode> | undefined = first; page; ) {
     found.push(
