@@ -39,6 +39,10 @@ export class Flashes {
     this.onChange();
   }
 
+  isShowing(text: string): boolean {
+    return this.#message?.text.includes(text) === true;
+  }
+
   /** Says what is going on until `work` ends. The keys stay free. */
   async during<Result>(text: string, work: Promise<Result>): Promise<Result> {
     const job = { text };

@@ -67,6 +67,12 @@ export function summaryOf(row: Row): string {
   return printableLine(firstLine(row.pending?.text ?? (notice ? describe(notice) : (row.activity ?? "")), 300));
 }
 
+/** Beside the status and the agent, a stop needs only the agent's own words for it. */
+export function rowSummaryOf(row: Row): string {
+  const said = row.error?.code.startsWith("stoppedBy") && !row.pending && row.error.params?.message;
+  return said ? printableLine(firstLine(String(said), 300)) : summaryOf(row);
+}
+
 export const diffText = (diff: DiffSize | null): string =>
   diff?.files ? `${theme.good(`+${diff.added}`)} ${theme.bad(`-${diff.removed}`)}` : "";
 
@@ -99,8 +105,9 @@ export const modelText = ({ agent, model }: Row): string =>
 
 export function forecastText({ row, host }: Entry): string {
   const parts = row.conflicts.map(({ sessionId, files }) => {
-    const other = sessionId === null ? (row.base ?? "") : `“${host.find(sessionId)?.row.title ?? sessionId}”`;
-    return screenWords().conflictsWith(other, files.slice(0, 20).join(", "));
+    const names = files.slice(0, 20).join(", ");
+    if (sessionId === null) return screenWords().conflictsWithBase(row.base ?? "", names);
+    return screenWords().conflictsWith(host.find(sessionId)?.row.title ?? sessionId, names);
   });
   return printableLine(parts.join("; "));
 }

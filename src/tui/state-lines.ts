@@ -1,6 +1,7 @@
 import { describe } from "../i18n/describe.ts";
 import { screenWords } from "../i18n/tui/screens.ts";
 import { printableLine } from "../session/text.ts";
+import type { App } from "./context.ts";
 import { messageLines } from "./flashes.ts";
 import type { Entry } from "./fleet/host.ts";
 import { cut, wrap } from "./lines.ts";
@@ -9,6 +10,7 @@ import { theme } from "./theme.ts";
 
 /** Why a session stands still, and the way on, which is the last to be cut. */
 export function stateLines(
+  app: App,
   entry: Entry,
   width: number,
   height: number,
@@ -18,8 +20,10 @@ export function stateLines(
   if (height <= 0 || entry.starting) return [];
   const words = screenWords();
   const advice = adviceOf(row, onRow);
-  const way = advice ? wrap(advice, width - 2).map((line) => `  ${theme.bold(line)}`) : [];
-  const cause = row.error && showsCause ? messageLines(describe(row.error), "error", width, height - way.length) : [];
+  const wrapped = advice ? wrap(advice, width - 2) : [];
+  const way = (wrapped.length > height ? [cut(advice, width - 2)] : wrapped).map((line) => `  ${theme.bold(line)}`);
+  const error = row.error && showsCause ? describe(row.error) : "";
+  const cause = error && !app.flashes.isShowing(error) ? messageLines(error, "error", width, height - way.length) : [];
   const waits = [
     row.note && describe(row.note),
     !row.note && row.after && row.status === "queued" && words.after(host.find(row.after)?.row.title ?? row.after),

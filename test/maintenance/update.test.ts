@@ -72,7 +72,7 @@ test("an unpublished build asks no registry, and says so", async () => {
   expect(setting.registry.requests).toEqual([]);
 });
 
-test("the app checks once at its start, unless updateCheck is off", async () => {
+test("the app checks once at its start, unless updateCheck is off, and installs on /update", async () => {
   await using setting = await withRegistry("global/lib");
   const { world, registry } = setting;
   world.configure({ updateCheck: false });
@@ -82,6 +82,11 @@ test("the app checks once at its start, unless updateCheck is off", async () => 
   expect(registry.requests).toEqual([]);
 
   world.configure({ updateCheck: true });
-  await (await world.launch()).sees("2.1.0");
+  const app = await world.launch();
+  await app.sees("2.1.0 is out");
   expect(registry.requests).toEqual(["/codiva"]);
+  await app.command("/update", { confirm: "Install codiva 2.1.0?" });
+  await app.sees("2.1.0 is installed");
+  await app.seesNo("is out");
+  expect(JSON.parse(world.read(setting.root, "package.json")).version).toBe("2.1.0");
 });

@@ -58,6 +58,28 @@ test("the plan and the training notice show, the latter until it is dismissed", 
   await app.seesNo("allows training");
 });
 
+test("the usage that Codex reports becomes a gauge", async () => {
+  await using world = await createWorld({ config: { agent: "codex" } });
+  const resetsAt = Math.floor(Date.now() / 1000) + 600;
+  const headers = {
+    "x-codex-primary-used-percent": "100",
+    "x-codex-primary-window-minutes": "300",
+    "x-codex-primary-reset-at": String(resetsAt),
+  };
+  const error = { type: "usage_limit_reached", resets_at: resetsAt };
+  using limited = Bun.serve({
+    hostname: "127.0.0.1",
+    port: 0,
+    fetch: () => Response.json({ error }, { status: 429, headers }),
+  });
+  const config = join(world.home, ".codex/config.toml");
+  world.write(config, world.read(config).replace(world.model.url, limited.url.origin));
+  const app = await world.launch();
+  await app.submit("Paint the fence");
+  await app.sees(/^Codex.*5h █{8} 100% resets .*\d\d:\d\d/m);
+  await app.sees("Ctrl+R resumes. The limit resets at");
+});
+
 test("each usage window has a gauge with its reset, and loses the bar before the figure", () => {
   const resetsAt = new Date().setHours(23, 5);
   const usage = [

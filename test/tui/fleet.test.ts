@@ -69,6 +69,13 @@ test("every repository and host in one list, a task to any of them, and a host o
   app.press("tab");
   await app.sees(pointedAt("sent far"));
 
+  const remote = await world.launch({ args: ["--host", "box"], ready: true });
+  await remote.sees(line("codiva", "main", "box:"));
+  await remote.submit("typed on box");
+  await remote.sees(line("typed on box", "Completed"));
+  expect(remote.screen()).not.toContain("in the second");
+  expect((await far.json("ls")).map(({ title }) => title)).toContain("typed on box");
+
   const outside = await world.launch({ cwd: world.home });
   await outside.sees(line("in the second", "Completed"));
   await outside.submit("from outside");

@@ -8,12 +8,8 @@ import { createLoadWorld } from "../support/load-agent.ts";
 import { createRepository } from "../support/repository.ts";
 import { until } from "../support/until.ts";
 import { createWorld } from "../support/world.ts";
-import { line, openSelected, program } from "./screen.ts";
+import { line, openSelected, PNG, program } from "./screen.ts";
 
-const PNG = Buffer.from(
-  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==",
-  "base64",
-);
 const paste = (text: string) => `\x1b[200~${text}\x1b[201~`;
 
 describe("the field", () => {

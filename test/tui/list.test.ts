@@ -87,12 +87,17 @@ test("the list scrolls through a thousand sessions", async () => {
   await using world = await createLoadWorld();
   seed(
     world,
-    Array.from({ length: 1000 }, (_, index) => ({ title: `Task ${index + 1}.`, diff })),
+    Array.from({ length: 1000 }, (_, index) => ({
+      title: `Task ${index + 1}.`,
+      diff,
+      ...(index === 0 && { status: "failed" }),
+    })),
   );
   const app = await world.launch();
   await app.sees("1000 sessions");
   app.press("tab", "end");
   await app.sees(pointedAt("Task 1000."));
+  await app.sees("↑ 1 needs you");
   app.press("pageup", "pageup");
   await app.seesNo("Task 1000.");
   app.press("home", "down");
@@ -170,7 +175,7 @@ test("marked rows land together, and giving up work names it and can be undone",
   await app.sees(line("bad", "– Discarded"));
   await app.sees("/undo takes it back");
   expect(world.exists(`${bad?.worktree}/bad.txt`)).toBe(false);
-  await app.sees("R brings it back");
+  await app.sees("R restores the session");
   app.press("u");
   await app.sees("Undo the latest");
   app.press("y");

@@ -6,6 +6,11 @@ import { saveSession } from "../../src/store/sessions.ts";
 import type { Terminal } from "../support/terminal.ts";
 import type { World } from "../support/world.ts";
 
+export const PNG = Buffer.from(
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==",
+  "base64",
+);
+
 const quoted = (text: string) => RegExp.escape(text);
 
 /** A line that holds these texts in this order. */

@@ -22,8 +22,9 @@ export const landingNotices = catalogue(
       `Merged ${p.branch} into ${p.base}, but its workspace could not be removed. ${cliOrApp(`See why with: codiva show ${p.id}`, "Its row says why.")}`,
     landingNothing: (p: Branches) => `Nothing to merge: ${p.branch} has no changes that ${p.base} lacks.`,
     landingConflict: (p: Files & { base: string }) =>
-      `Conflicts with ${p.base} in ${en(p)}. ${p.base} is unchanged. Sync to have the agent resolve them.`,
-    landingUnresolved: (p: Files) => `Conflicts are still unresolved in ${en(p)}. Sync to have the agent resolve them.`,
+      `Conflicts with ${p.base} in ${en(p)}. ${p.base} is unchanged.${cliOrApp(" Sync to have the agent resolve them.", "")}`,
+    landingUnresolved: (p: Files) =>
+      `Conflicts are still unresolved in ${en(p)}. ${cliOrApp("Sync", "Use /sync")} to have the agent resolve them.`,
     landingRejected: (p: { command: string; reason: string }) =>
       `git ${p.command} was stopped by a hook, by signing or by git itself: ${p.reason}`,
     landingVerifyFailed: (p: { base: string }) =>
@@ -82,8 +83,9 @@ export const landingNotices = catalogue(
       `${p.branch} を ${p.base} にマージしましたが、ワークスペースを削除できませんでした。理由は${cliOrApp(` codiva show ${p.id} `, "一覧")}で確認できます。`,
     landingNothing: (p) => `マージするものがありません。${p.branch} の変更はすべて ${p.base} にあります。`,
     landingConflict: (p) =>
-      `${ja(p)} が ${p.base} と競合します。${p.base} は変更していません。同期するとエージェントが解消します。`,
-    landingUnresolved: (p) => `${ja(p)} の競合が未解消です。同期するとエージェントが解消します。`,
+      `${ja(p)} が ${p.base} と競合します。${p.base} は変更していません。${cliOrApp("同期するとエージェントが解消します。", "")}`,
+    landingUnresolved: (p) =>
+      `${ja(p)} の競合が未解消です。${cliOrApp("", "/sync で")}同期するとエージェントが解消します。`,
     landingRejected: (p) => `git ${p.command} がフック、署名、または git 自身に止められました: ${p.reason}`,
     landingVerifyFailed: (p) =>
       `${p.base} にマージした結果で verify が失敗しました。${p.base} は変更していません。出力をエージェントに送ってください。`,

@@ -27,6 +27,14 @@ export const dialogWords = catalogue(
     toAnswer: (key: string) => `${key} to answer`,
     help: "Help",
     commands: "Commands",
+    signs: "Signs in the list",
+    meanings: {
+      "•": "Unread",
+      "*": "Marked",
+      "v✓ v✗ v◐ v~": "verify passed, failed, is running, is stale",
+      "#12 ✓ ✗ ◐ ≠ ±": "The pull request: mergeable, checks failed, checks running, conflicting, changes requested",
+      "↳": "A conflict that merging would meet",
+    },
     editing: "The input also takes the readline keys, such as Ctrl+A, Ctrl+E, Ctrl+W, Ctrl+U, Ctrl+K and Ctrl+Y.",
   },
   {
@@ -55,6 +63,14 @@ export const dialogWords = catalogue(
     toAnswer: (key) => `${key} で回答`,
     help: "ヘルプ",
     commands: "コマンド",
+    signs: "一覧の記号",
+    meanings: {
+      "•": "未読",
+      "*": "マーク中",
+      "v✓ v✗ v◐ v~": "verify の結果: 成功、失敗、実行中、要再検証",
+      "#12 ✓ ✗ ◐ ≠ ±": "PR の状態: マージ可能、チェック失敗、チェック実行中、競合あり、変更要求あり",
+      "↳": "マージすると起きそうな競合",
+    },
     editing: "入力欄では Ctrl+A、Ctrl+E、Ctrl+W、Ctrl+U、Ctrl+K、Ctrl+Y など readline のキーも使えます。",
   },
 );

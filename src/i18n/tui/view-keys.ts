@@ -31,11 +31,11 @@ export const reviewKeyWords = keyWords(["Review", "レビュー"], {
   pageDown: ["page down", "Move down a page", "次ページ", "1 ページ下へ"],
   top: ["top", "Go to the top", "先頭", "先頭へ移動"],
   bottom: ["bottom", "Go to the bottom", "末尾", "末尾へ移動"],
-  nextFile: ["file", "Next file", "ファイル", "次のファイル"],
+  nextFile: ["next file", "Next file", "次のファイル", "次のファイル"],
   previousFile: ["previous file", "Previous file", "前のファイル", "前のファイル"],
-  nextHunk: ["hunk", "Next hunk, on into the next file", "ハンク", "次のハンク (次のファイルへも進む)"],
+  nextHunk: ["next hunk", "Next hunk, on into the next file", "次のハンク", "次のハンク (次のファイルへも進む)"],
   previousHunk: ["previous hunk", "Previous hunk", "前のハンク", "前のハンク"],
-  files: ["files", "Move the keys to the file list, or back", "一覧", "ファイル一覧と差分の間を移動"],
+  files: ["file list", "Move the keys to the file list, or back", "ファイル一覧", "ファイル一覧と差分の間を移動"],
   open: [
     "open",
     "Open the chosen file or comment; on a line, comment",
@@ -67,7 +67,7 @@ export const reviewKeyWords = keyWords(["Review", "レビュー"], {
   range: [
     "range",
     "Switch between everything since the base and the last turn",
-    "範囲",
+    "比較対象",
     "ベース以降と直前のターンを切り替え",
   ],
   split: ["side by side", "Switch between unified and side by side", "左右表示", "統合表示と左右表示を切り替え"],

@@ -18,15 +18,22 @@ function worktreeOf(call: Call, needsIt: "here" | "anywhere"): string {
   return row.worktree;
 }
 
+async function seeEdits(call: Call): Promise<void> {
+  const { row, host } = sessionOf(call);
+  await host.link.call("workspace.refresh", { ids: [row.id] });
+}
+
 export const shell: Handler = async (call) => {
   const { app } = call;
   const worktree = worktreeOf(call, "here");
   const { id, repo, port } = sessionOf(call).row;
   const variables = { CODIVA_ROOT: repo, CODIVA_WORKTREE: worktree, CODIVA_SESSION: id, CODIVA_PORT: port?.toString() };
   await handOver(app, [app.env.SHELL || "/bin/sh"], worktree, { ...app.env, ...variables, PWD: worktree });
+  await seeEdits(call);
 };
 
-export const edit: Handler = (call) => openEditor(call.app, ".", worktreeOf(call, "here"));
+export const edit: Handler = (call) =>
+  openEditor(call.app, ".", worktreeOf(call, "here")).finally(() => seeEdits(call));
 
 export const path: Handler = (call) => {
   const worktree = worktreeOf(call, "anywhere");

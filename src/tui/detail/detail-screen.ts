@@ -60,7 +60,7 @@ export class DetailScreen implements Screen {
     // Why a turn stopped is the last entry of the log.
     const showsCause = !STATUSES[this.entry.row.status].resumable;
     const state = focused
-      ? stateLines(this.entry, width, Math.min(4, (height - heading.length) >> 1), { showsCause })
+      ? stateLines(this.app, this.entry, width, Math.min(4, (height - heading.length) >> 1), { showsCause })
       : [];
     const log = this.#log.layout(width, height - heading.length - state.length, logHasKeys);
     return [{ lines: heading }, ...log, { lines: state }];

@@ -43,6 +43,7 @@ export function showHelp(app: App): Promise<void> {
     return [
       ...first,
       ...second,
+      ...section(words.signs, Object.entries(words.meanings), width),
       ...section(words.commands, commands, width),
       ...rest.flat(),
       ...wrap(words.editing, width),

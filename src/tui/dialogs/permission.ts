@@ -15,10 +15,12 @@ const [ALLOW, DENY, EXPLAIN, ALWAYS] = [0, 1, 2, 3];
 
 function requestLines({ action, tool, text, diff, reason }: Pending, width: number): string[] {
   const shown = (words: string): string[] => wrap(withControlsShown(words), width);
+  // A header that only repeats the path would fill a small dialog.
+  const header = ["/dev/null", text].map((old) => `--- ${old}\n+++ ${text}\n`).find((lines) => diff?.startsWith(lines));
   return [
     ...(action === "other" && tool ? shown(tool).map(theme.bold) : []),
     ...shown(text),
-    ...(diff ? diffLines(diff, width) : []),
+    ...(diff ? diffLines(diff.slice(header?.length), width, text) : []),
     ...(reason ? shown(reason).map(theme.dim) : []),
   ];
 }

@@ -107,7 +107,16 @@ export class Sheet {
     const shown = body.slice(this.#bodyTop, this.#bodyTop + this.#bodyHeight).map((line) => MARGIN + line);
     if (this.#overflows && shown.length > 0) this.#markHidden(shown, body.length, width);
     return [
-      { lines: [rule(width, theme.bold(title), this.#aside(focused), focused ? theme.accent : theme.dim)] },
+      {
+        lines: [
+          rule(
+            width,
+            theme.bold(title),
+            this.#aside(focused, width - widthOf(title) - 8),
+            focused ? theme.accent : theme.dim,
+          ),
+        ],
+      },
       {
         lines: spaced ? [...shown, ""] : shown,
         onMouse: ({ wheelDelta }) => {
@@ -137,11 +146,13 @@ export class Sheet {
       mark(shown.length - 1, "↓");
   }
 
-  #aside(focused: boolean): string {
+  #aside(focused: boolean, room: number): string {
     const count = this.#choices.length;
     const parts = [
-      this.#overflows && dialogWords().position(this.#bodyTop + this.#bodyHeight, this.#body?.lines.length ?? 0),
-      count > this.#choiceHeight && focused && `${this.index + 1}/${count}`,
+      this.#overflows &&
+        this.#bodyHeight > 0 &&
+        dialogWords().position(this.#bodyTop + this.#bodyHeight, this.#body?.lines.length ?? 0),
+      count > this.#choiceHeight && focused && !(this.#overflows && room < 24) && `${this.index + 1}/${count}`,
       this.#content.aside?.(),
     ];
     return theme.dim(parts.filter(Boolean).join(" · "));

@@ -4,7 +4,7 @@ import { activeMsAt, type Row } from "../../session/row.ts";
 import { STATUSES } from "../../session/status.ts";
 import { printableLine } from "../../session/text.ts";
 import { clamp, cut, fit, fitRight, spread, widthOf } from "../lines.ts";
-import { alarm, diffText, modelText, prText, statusText, summaryOf, verifyText } from "../row-text.ts";
+import { alarm, diffText, modelText, prText, rowSummaryOf, statusText, verifyText } from "../row-text.ts";
 import { appearance, plain, theme } from "../theme.ts";
 import type { Item } from "./order.ts";
 
@@ -59,7 +59,7 @@ function cellsOf({ entry, place, inRace }: SessionItem, now: number): Cells {
   const texts = {
     title: inRace ? `${theme.dim("├")} ${printableLine(row.agent)} ${modelText(row)}` : printableLine(row.title),
     status: statusText(entry, place),
-    summary: summaryOf(row),
+    summary: rowSummaryOf(row),
     badges: badgesOf(row, false),
     signs: badgesOf(row, true),
     diff: diffText(row.diff),
@@ -113,7 +113,8 @@ export function rowLine(
   // Good news gives way to what the agent said; all else is spelled out where it fits.
   const isQuiet = row.verify === "passed" && !row.pr;
   const badges = widthOf(cells.badges) + (isQuiet ? LEAST_SAID : 0) <= columns.summary ? cells.badges : cells.signs;
-  const said = (row.pending ? plain : row.error ? theme.bad : theme.dim)(cells.summary);
+  const asks = row.pending !== null || row.status === "awaiting_input";
+  const said = (asks ? plain : row.error && !STATUSES[row.status].resumable ? theme.bad : theme.dim)(cells.summary);
   const hasRoom = columns.summary - widthOf(badges) > 4;
   const parts = [
     fit(titleStyle(cells.title), columns.title),

@@ -122,7 +122,7 @@ export class ListScreen implements Screen {
     const hasKeys = focused && this.#focus === "rows" && !this.#peek;
     const state =
       entry && focused && !STATUSES[entry.row.status].busy
-        ? stateLines(entry, width, Math.min(4, Math.floor(room / 4)), { onRow: hasKeys })
+        ? stateLines(app, entry, width, Math.min(4, Math.floor(room / 4)), { onRow: hasKeys })
         : [];
     const rows = this.rows.layout(width, room - state.length, hasKeys);
     return [{ lines: [...header, ...banners] }, rows, { lines: state }];
@@ -149,11 +149,13 @@ export class ListScreen implements Screen {
   status(): string {
     const { rows, app } = this;
     const { length } = rows.marked;
+    const { columns } = app.display.terminal;
     const parts = [
+      rows.waitingAbove > 0 && columns >= 80 && theme.warning(screenWords().waitingAbove(rows.waitingAbove)),
       rows.query && theme.warning(`${screenWords().filter}: ${cut(printableLine(rows.query), 20)}`),
       length > 0 && theme.special(screenWords().marked(length)),
       theme.dim(rows.position()),
-      modeText(app.fleet.mode, app.display.terminal.columns),
+      modeText(app.fleet.mode, columns),
     ];
     return parts.filter(Boolean).join("  ");
   }

@@ -56,6 +56,12 @@ export class Rows {
     return [...this.#marks].filter((entry) => this.#arranged.lineOf.has(entry));
   }
 
+  /** The sessions that need the user and have scrolled out at the top. */
+  get waitingAbove(): number {
+    const above = this.#arranged.items.slice(0, this.#top);
+    return above.filter((item) => item.kind === "session" && item.entry.row.group === "needs_you").length;
+  }
+
   get #arranged(): Arrangement {
     const { fleet, display } = this.app;
     const options = { byRepository: fleet.showsAll, spaced: display.terminal.rows >= 20 };

@@ -184,7 +184,7 @@ export class ReviewScreen implements View {
         changed.changes && `${words.files(changed.files.length)} ${counts(changed.totals)}`.trimEnd(),
         changed.totals.seen > 0 && words.seenCount(changed.totals.seen),
       ],
-      width - 12,
+      width - (comments.all.length > 0 ? 12 : 24),
     );
     const title = `${words.title}: ${printableLine(this.context.row()?.title ?? "")}`;
     return `${theme.bold(cut(title, width - widthOf(facts) - 3))}${theme.dim(" · ")}${facts}`;
