@@ -74,6 +74,8 @@ export interface RunResult {
   stderr: string;
 }
 
+/** Git can leave a lock file behind if a signal meets it in one of its quick steps, so it may first finish by itself. */
+const ABORT_GRACE_MS = 2000;
 /** What a hook leaves running in the background may hold stderr open long after the command has ended. */
 const STDERR_GRACE_MS = 500;
 
@@ -111,7 +113,11 @@ export async function run(argv: readonly string[], options: RunOptions): Promise
   };
   const program = basename(argv[0] ?? "");
   const timer = setTimeout(() => stop(refusal("programTimedOut", { program, seconds: timeoutMs / 1000 })), timeoutMs);
-  const onAbort = (): void => stop(signal?.reason);
+  let grace: Timer | undefined;
+  const onAbort = (): void => {
+    reason = signal?.reason;
+    grace = setTimeout(() => stop(reason), ABORT_GRACE_MS);
+  };
   signal?.addEventListener("abort", onAbort);
   try {
     const [stdout, stderr, code] = await Promise.race([
@@ -122,6 +128,7 @@ export async function run(argv: readonly string[], options: RunOptions): Promise
     return { code, stdout: Buffer.from(stdout), stderr };
   } finally {
     clearTimeout(timer);
+    clearTimeout(grace);
     signal?.removeEventListener("abort", onAbort);
   }
 }

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
+import { slowGit } from "../faults/slow-git.ts";
 import { createStandInWorld, journalOf } from "../faults/stand-in.ts";
 import { until } from "../support/until.ts";
 import { createWorld } from "../support/world.ts";
@@ -46,6 +47,21 @@ test("an agent that dies just as a message comes never leaves a false status", a
     }
     expect([(await settled()).status, journalOf(world, "done").at(-1)]).toEqual(["completed", `r${round}`]);
   }
+});
+
+test("the death of an idle agent does not end the turn that its successor runs", async () => {
+  await using world = await createStandInWorld();
+  const hold = slowGit(world);
+  const { id, worktree } = await world.task("job=a");
+  const holding = hold(`${worktree} *`);
+  const rewinding = world.json("rewind", id, "0");
+  const git = await holding;
+  await world.json("send", id, "job=b ms=500");
+  process.kill(Number(journalOf(world, "pid")[0]), "SIGKILL");
+  await until(async () => (await world.json("daemon", "status")).agents === 0);
+  git.release();
+  await rewinding;
+  expect([(await world.wait(id)).status, journalOf(world, "done")]).toEqual(["completed", ["a", "b"]]);
 });
 
 test("a switch of agent during start-up keeps the prompt, also when a follow-up comes next", async () => {

@@ -1,39 +1,14 @@
 import { expect, test } from "bun:test";
-import { chmodSync, renameSync, rmSync } from "node:fs";
+import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { processesWith } from "../../src/system/leftovers.ts";
 import { findProgram, run } from "../../src/system/process.ts";
 import { StandIn } from "../forge/stand-in.ts";
 import { isAlive } from "../support/processes.ts";
-import { createRepository, type Repository } from "../support/repository.ts";
+import { createRepository } from "../support/repository.ts";
 import { until } from "../support/until.ts";
-import type { World } from "../support/world.ts";
+import { install, slowGit } from "./slow-git.ts";
 import { createStandInWorld, journalOf } from "./stand-in.ts";
-
-function install(world: Repository, path: string, script: string): void {
-  world.write(path, `#!/bin/sh\n${script}\n`);
-  chmodSync(world.path(path), 0o755);
-}
-
-/** Returns a function that holds up the next git command to match a pattern, and resolves with its pid and a release. */
-function slowGit(world: World) {
-  const [trap, held] = [join(world.root, "trap"), join(world.root, "held")];
-  install(
-    world,
-    join(world.root, "bin/git"),
-    `if read -r words 2> /dev/null < "${trap}"; then
-      case "$PWD $*" in $words) rm "${trap}"; echo $$ > "${held}"; while [ -e "${held}" ]; do sleep 0.05; done; esac
-    fi
-    exec "${Bun.which("git")}" "$@"`,
-  );
-  world.env.PATH = `${world.root}/bin:${world.env.PATH}`;
-  return async (pattern: string) => {
-    rmSync(held, { force: true });
-    world.write(trap, `${pattern}\n`);
-    const pid = await until(() => world.exists(held) && Number(world.read(held)));
-    return { pid, release: () => rmSync(held) };
-  };
-}
 
 test("a repository that is moved or deleted gives a clear error, loses nothing and leaves other sessions alone", async () => {
   await using world = await createStandInWorld();
@@ -80,6 +55,8 @@ test("a hung git holds up its own session only, and a stop ends it", async () =>
   await world.json("send", other.id, "job=c");
   expect((await world.wait(other.id)).status).toBe("completed");
 
+  // As git leaves it when a signal comes at just the wrong moment.
+  world.write(".git/refs/heads/codiva/job-b.lock", "");
   expect((await world.json("stop", id)).status).toBe("interrupted");
   await until(() => !isAlive(git.pid));
   await world.json("resume", id);
@@ -132,7 +109,7 @@ test("the next daemon lets the git of a killed one finish before it takes the wo
   const git = await holding;
   await world.killDaemon();
   const resuming = world.json("resume", id);
-  await Promise.race([resuming, Bun.sleep(1500)]);
+  await Promise.race([resuming, Bun.sleep(3000)]);
   git.release();
   await resuming;
   const { status, branch } = await world.wait(id);
@@ -142,6 +119,7 @@ test("the next daemon lets the git of a killed one finish before it takes the wo
     "codiva/job-a",
     1,
   ]);
+  expect(world.exists(world.root, "overlapped")).toBe(false);
   expect(world.git("worktree", "list").split("\n")).toHaveLength(2);
 });
 

@@ -1,8 +1,8 @@
-import { readdirSync, rmdirSync } from "node:fs";
+import { existsSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { branchRef, originRef, readRefs, updateRefs } from "../../git/refs.ts";
 import type { GitPlace } from "../../git/runner.ts";
-import { addWorktree, listWorktrees, removeWorktree } from "../../git/worktree.ts";
+import { addWorktree, isWorktree, removeWorktree } from "../../git/worktree.ts";
 import type { Session } from "../../session/session.ts";
 import type { Env } from "../../system/paths.ts";
 import { statOf } from "../../workspace/files.ts";
@@ -12,9 +12,9 @@ import { readPointer } from "../../workspace/workspace.ts";
 import type { Daemon } from "../daemon.ts";
 import { BRANCH_REFS, pickBranch } from "./admit.ts";
 import { type Checkpoint, checkpointsOf, latestCheckpoint } from "./checkpoints.ts";
-import { recordedWorkspace, repositoryPlace } from "./place.ts";
+import { commonDirOf, recordedWorkspace, repositoryPlace } from "./place.ts";
 import { makeWorktreeRoot } from "./root.ts";
-import { readGround, tipOfBase } from "./start-point.ts";
+import { firstCommitOf, readGround } from "./start-point.ts";
 import { savedFolderOf, updateWorkspace, workspaceRecords } from "./state.ts";
 
 async function freePath(daemon: Daemon, session: Session, env: Env): Promise<string> {
@@ -46,10 +46,14 @@ export async function takeBackAdd(daemon: Daemon, id: string): Promise<void> {
   const record = workspaceRecords(daemon).get(id);
   if (record?.phase !== "adding") return;
   const place = repositoryPlace(daemon, id);
-  if ((await listWorktrees(place)).some(({ path }) => path === record.path)) {
+  if (await isWorktree(place, record.path)) {
     await removeWorktree(place, place.cwd, record.path, true);
   } else if (statOf(record.path)?.isDirectory() && readdirSync(record.path).length === 0) rmdirSync(record.path);
-  await dropBranch(place, daemon.sessions.get(id).branch, record.newBranchAt);
+  const { branch } = daemon.sessions.get(id);
+  // Git may have been killed while it made the branch, which nobody else has yet.
+  const lock = join(commonDirOf(daemon, id), `${branchRef(branch)}.lock`);
+  if (record.newBranchAt && existsSync(lock)) rmSync(lock);
+  await dropBranch(place, branch, record.newBranchAt);
   workspaceRecords(daemon).delete(id);
 }
 
@@ -70,7 +74,7 @@ export async function addWorkspace(daemon: Daemon, id: string, signal: AbortSign
   const { branch } = daemon.sessions.get(id);
   const fork = forkedCheckpoint(daemon, id);
   const given = continued ?? fork?.head ?? session.startCommit ?? refs.get(originRef(branch))?.commit;
-  const commit = given ?? (await tipOfBase(daemon, session, ground, session.after ? undefined : session.createdAt));
+  const commit = given ?? (await firstCommitOf(daemon, session, ground));
 
   const newBranchAt = continued ? null : commit;
   const fresh = { gitDir: "", carried: [], carrying: [], copies: null, setUp: false };
