@@ -8,16 +8,17 @@ export async function readConfig(place: GitPlace, pattern: string, file?: string
   const values = new Map<string, string>();
   for (const item of splitNul(stdout.toString())) {
     const [key = "", ...lines] = item.split("\n");
-    const value = lines.join("\n");
-    // The runner turns hooks off with this value, which would hide the user's.
-    if (key !== "core.hookspath" || value !== "/dev/null") values.set(key, value);
+    values.set(key, lines.join("\n"));
   }
   return values;
 }
 
 /** The hooks that git would run in this checkout. */
 export async function hooksFolderOf(checkout: GitPlace): Promise<string> {
-  const configured = (await readConfig(checkout, "^core\\.hookspath$")).get("core.hookspath");
+  // The last value is the runner's own.
+  const configured = splitNul(await git(checkout, ["config", "-z", "--type=path", "--get-all", "core.hooksPath"])).at(
+    -2,
+  );
   if (configured) return resolve(checkout.cwd, configured);
   return resolve(checkout.cwd, await git(checkout, ["rev-parse", "--git-common-dir"]), "hooks");
 }

@@ -6,7 +6,7 @@ import { type GitPlace, git, splitNul, tryGit } from "./runner.ts";
 export const PLAIN_MERGE = { "rerere.enabled": "false", "merge.autoStash": "false" };
 
 /** Hooks can run a whole test suite. */
-const HOOKS_TIMEOUT_MS = 900_000;
+export const HOOKS_TIMEOUT_MS = 900_000;
 
 const COMMIT_HOOKS = ["pre-commit", "pre-merge-commit", "prepare-commit-msg", "commit-msg", "post-commit"];
 
@@ -33,7 +33,7 @@ export type Attempt =
   /** Git, a hook or the signing program said no. */
   | { state: "failed"; output: string };
 
-export async function conflictedPaths(place: GitPlace): Promise<string[]> {
+async function conflictedPaths(place: GitPlace): Promise<string[]> {
   const entries = splitNul(await git(place, ["ls-files", "-z", "--unmerged"]));
   return [...new Set(entries.map((entry) => entry.slice(entry.indexOf("\t") + 1)))];
 }

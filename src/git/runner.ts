@@ -23,6 +23,14 @@ export interface GitOptions {
 
 const TIMEOUT_MS = 300_000;
 
+/** A hook that is set in the configuration needs no folder. These are all that a command which commits nothing can run. */
+const NO_CONFIGURED_HOOKS = Object.fromEntries(
+  ["post-checkout", "post-merge", "post-index-change", "reference-transaction"].map((event) => [
+    `hook.${event}.enabled`,
+    "false",
+  ]),
+);
+
 /** A client that was started by a git hook or alias carries these, and they would redirect every call. */
 const REPOSITORY_VARIABLES =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|(LITERAL|GLOB|NOGLOB|ICASE)_PATHSPECS)$/;
@@ -47,6 +55,7 @@ export async function tryGit(place: GitPlace, args: readonly string[], options: 
 function runOnce(place: GitPlace, args: readonly string[], options: GitOptions): Promise<RunResult> {
   const config = {
     "core.hooksPath": place.hooks ?? "/dev/null",
+    ...(!place.hooks && NO_CONFIGURED_HOOKS),
     "core.quotePath": "false",
     "diff.autoRefreshIndex": "false",
     "gc.auto": "0",

@@ -2,7 +2,16 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../i18n/errors.ts";
 import { readConfig } from "./config.ts";
-import { type GitPlace, git, tryGit } from "./runner.ts";
+import { type GitPlace, git, splitNul, tryGit } from "./runner.ts";
+
+/** The submodules that hold changes which are not committed there. */
+export async function editedSubmodules(place: GitPlace): Promise<string[]> {
+  if (!existsSync(join(place.cwd, ".gitmodules"))) return [];
+  const flags = ["--porcelain=v2", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none"];
+  return splitNul(await git(place, ["status", ...flags]))
+    .filter((entry) => /^1 .. S.(M.|.U) /.test(entry))
+    .map((entry) => entry.split(" ").slice(8).join(" "));
+}
 
 /**
  * Checks out the submodules, at any depth, and returns those that failed. `submodule init` would write the

@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { Serial } from "../system/serial.ts";
-import { type GitPlace, git, splitNul } from "./runner.ts";
+import { type GitPlace, git } from "./runner.ts";
 
 /** Git reads every worktree's folder as it adds or removes one, and fails on one that is half made. */
 const changes = new Serial();
@@ -47,12 +47,5 @@ export async function removeWorktree(place: GitPlace, repo: string, path: string
 export const whileNoWorktreeChanges = (repo: string, job: () => void | Promise<void>): Promise<void> =>
   changes.run(repo, job);
 
-export async function listWorktrees(place: GitPlace): Promise<{ path: string; branch: string | null }[]> {
-  const worktrees: { path: string; branch: string | null }[] = [];
-  for (const line of splitNul(await git(place, ["worktree", "list", "--porcelain", "-z"]))) {
-    const last = worktrees.at(-1);
-    if (line.startsWith("worktree ")) worktrees.push({ path: line.slice("worktree ".length), branch: null });
-    else if (last && line.startsWith("branch refs/heads/")) last.branch = line.slice("branch refs/heads/".length);
-  }
-  return worktrees;
-}
+export const isWorktree = async (place: GitPlace, path: string): Promise<boolean> =>
+  `\n${await git(place, ["worktree", "list", "--porcelain"])}`.includes(`\nworktree ${path}\n`);

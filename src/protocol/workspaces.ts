@@ -49,6 +49,8 @@ export const workspaceMethods = {
   "workspace.repository": method("read", { cwd }).returns<RepositoryView | null>(),
   /** Every repository that has had a session and still exists. */
   "workspace.repositories": method("read", {}).returns<RepositoryView[]>(),
+  /** Looks for changes made by hand, and returns the rows with `diff` and `verify` true to the files. Takes whole ids. */
+  "workspace.refresh": method("read", { ids: z.array(id) }).returns<Row[]>(),
   "workspace.unmerged": method("read", { id }).returns<Unmerged>(),
   "workspace.discard": method("user", { id }).returns<{ row: Row; unmerged: Unmerged }>(),
   "workspace.remove": method("user", { id }).returns<{ row: Row; unmerged: Unmerged }>(),

@@ -67,7 +67,8 @@ function kindOf(path: string): "file" | "program" | "folder" | null {
 
 /** The scripts in `root` that a command, or a configuration with commands in it, names. */
 export function scriptFilesOf(root: string, text: string): string[] {
-  const words = text.replace(/\\?"?\$\{?\w*(PROJECT_DIR|WORKTREE)\}?\\?"?\//g, " ").match(/[^\s"'\\;&|()<>=,]+/g) ?? [];
+  const words =
+    text.replace(/\\?"?\$\{?\w*(PROJECT_DIR|WORKTREE|CODIVA_ROOT)\}?\\?"?\//g, " ").match(/[^\s"'\\;&|()<>=,]+/g) ?? [];
   const paths = new Set(
     words.map((word) => normalize(word)).filter((path) => !/^(\/|\.\.\/|node_modules\/)/.test(path)),
   );

@@ -31,7 +31,7 @@ export type Upstream = (head: string) => Promise<string>;
 /** File times are coarse, so a file this young could change again and look the same. */
 const SETTLED_MS = 20;
 
-export const withIndex = (index: string): GitOptions => ({
+const withIndex = (index: string): GitOptions => ({
   env: { GIT_INDEX_FILE: index },
   config: { "core.splitIndex": "false", "core.safecrlf": "false", "index.skipHash": "true" },
 });

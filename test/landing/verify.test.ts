@@ -52,9 +52,18 @@ test("verify runs once for each tree, goes stale, and runs again when the base m
 
   await desk.turn(session, { "a.txt": "bad\n" });
   await desk.sees(session, (row) => row.verify === "failed");
-  desk.write(session, { "a.txt": "good\n" });
-  await client.call("review.changes", { id });
-  expect((await desk.row(session)).verify).toBe("stale");
+  const looks = [
+    () => world.json("ls"),
+    () => client.call("landing.preview", { id }),
+    () => client.call("review.changes", { id }),
+  ];
+  for (const look of looks) {
+    desk.write(session, { "a.txt": "bad\n" });
+    expect((await world.json("show", id)).verify).toBe("failed");
+    desk.write(session, { "a.txt": "good\n" });
+    await look();
+    expect((await desk.row(session)).verify).toBe("stale");
+  }
   expect(await client.call("landing.verify", { id })).toMatchObject({ ok: true, row: { verify: "passed" } });
   await desk.turn(session);
   expect((await desk.merge(session)).ok).toBe(true);

@@ -249,6 +249,16 @@ test("what is left is committed with the checkout's hooks, never the agent's", a
   expect(await commitLeftovers(yard.daemon, task.id)).toBe(tip);
   expect(task.sh("git log -1 --format='%an: %s'; git status --short")).toBe("Scripted User: Tidy up");
   expect(yard.read(yard.home, "ran")).toBe("user\nuser\n");
+
+  yard.write(".hooks/pre-commit", '#!/bin/sh\ntouch "$HOME/hanging"; sleep 600\n');
+  task.sh("touch more");
+  const stop = new AbortController();
+  const hanging = codeOf(commitLeftovers(yard.daemon, task.id, stop.signal));
+  await until(() => yard.exists(yard.home, "hanging"));
+  stop.abort();
+  expect(await hanging).toContain("Abort");
+  yard.sh("cp .hooks/pre-commit .git/hooks; git config core.hooksPath /dev/null");
+  expect(await commitLeftovers(yard.daemon, task.id)).not.toBe(tip);
   task.sh("git switch -q --detach");
   expect(await codeOf(commitLeftovers(yard.daemon, task.id))).toBe("offBranch");
 });

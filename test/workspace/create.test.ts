@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { checkpointsOf, refreshDiff } from "../../src/daemon/workspaces/checkpoints.ts";
+import { commitLeftovers } from "../../src/daemon/workspaces/commit.ts";
 import { discardSessions, unmergedOf } from "../../src/daemon/workspaces/discard.ts";
 import { restoreSession } from "../../src/daemon/workspaces/restore.ts";
 import { readRefs } from "../../src/git/refs.ts";
@@ -219,6 +220,8 @@ test("submodules are checked out at any depth with no change to shared config, a
 
   task.sh("echo dirty > lib/my\\ outer/deep/inner.txt");
   expect((await unmergedOf(yard.daemon, task.id)).diff.files).toBe(1);
+  await commitLeftovers(yard.daemon, task.id);
+  expect(yard.notices(task.id)).toMatchObject([{ code: "nestedNotCommitted", params: { paths: ["lib/my outer"] } }]);
   expect((await task.turn("cd lib/my*; echo new > new.txt; git add new.txt; git commit -qm new"))?.files).toBe(1);
   const state = () => [
     contentsOf(task.worktree),

@@ -2,6 +2,8 @@ import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { decide, rememberRule, ruleFor } from "../../src/daemon/permissions/policy.ts";
 import { reviewTrust } from "../../src/daemon/permissions/trust.ts";
+import { discardSessions } from "../../src/daemon/workspaces/discard.ts";
+import { restoreSession } from "../../src/daemon/workspaces/restore.ts";
 import { runScript } from "../../src/daemon/workspaces/scripts.ts";
 import type { PermissionAsk } from "../../src/session/request.ts";
 import type { Session } from "../../src/session/session.ts";
@@ -193,6 +195,15 @@ test("trust is asked again when the code, or a script that it names, changes, an
   yard.write("tools/stop.sh", "echo two\n");
   expect(await codeOf(() => reviewTrust(yard.daemon, location, digest))).toBe("trustOutdated");
   expect(view().trusted).toBe(false);
+});
+
+test("the user's own setup runs a script unasked only as their checkout has it", async () => {
+  await using yard = new Yard({ "setup.sh": "true\n" }, { setup: "sh setup.sh" });
+  const task = await yard.task();
+  task.sh("echo 'touch $HOME/ran' > setup.sh");
+  await discardSessions(yard.daemon, [task.id], "discard");
+  await restoreSession(yard.daemon, task.id);
+  expect([await codeOf(yard.prepare(task.id)), yard.exists(yard.home, "ran")]).toEqual(["untrustedWorktree", false]);
 });
 
 test("code that only the worktree has, from another branch or from the agent, needs trust too", async () => {

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
+import { spareCheckoutOf } from "../../src/daemon/landing/spare.ts";
 import { reviewTrust } from "../../src/daemon/permissions/trust.ts";
 import { archiveSession } from "../../src/daemon/workspaces/archive.ts";
 import { discardSessions, sortForClearing } from "../../src/daemon/workspaces/discard.ts";
@@ -246,4 +247,10 @@ test("after 30 days all that was kept goes, and only that", async () => {
   );
   expect(readdirSync(yard.daemon.paths.saved)).toEqual([]);
   expect(await codeOf(undoLatest(yard.daemon, yard.repo))).toBe("nothingToUndo");
+
+  const spare = spareCheckoutOf(yard.daemon, yard.repo);
+  yard.write(`${spare}/a.txt`, "");
+  await discardSessions(yard.daemon, [live.id], "discard");
+  await pruneExpired(yard.daemon, yard.env, Date.now() + 2 * RETENTION_MS);
+  expect(yard.exists(spare)).toBe(false);
 });

@@ -103,10 +103,8 @@ test("undoing a revert keeps later work, and refuses where that touched the same
 
 test.each([
   ["SHA-256 objects", "rm -rf .git; git init -q --object-format=sha256; git add -A; git commit -qm start"],
-  [
-    "a split index",
-    "git config core.splitIndex true; git config splitIndex.maxPercentChange 100; git config feature.manyFiles true",
-  ],
+  ["a split index", "git config core.splitIndex true; git config splitIndex.maxPercentChange 100"],
+  ["many files", "git config feature.manyFiles true"],
   ["a sparse index", "git sparse-checkout set --sparse-index in"],
   [
     "settings that change what git prints",

@@ -63,7 +63,7 @@ async function moveBase(daemon: Daemon, id: string, chosen: MergeStrategy, signa
   const { branch, title } = daemon.sessions.get(id);
   const base = baseBranchOf(daemon, id);
   const work = await workToLand(daemon, id);
-  const head = await commitLeftovers(daemon, id);
+  const head = await commitLeftovers(daemon, id, signal);
   const place = repositoryPlace(daemon, id);
   // A hook may have changed the files that were committed.
   work.to = await treeOf(place, head);

@@ -33,10 +33,18 @@ const codeOfCheckout = (daemon: Daemon, { checkout, subdirectory }: Location): S
   ...agentCodeIn(checkout, subdirectory),
 ];
 
+/** The user's own `setup` needs no trust, but a script that it names does, where the worktree's copy is not theirs. */
+function setupCode(daemon: Daemon, checkout: string, worktree: string): SelfRunning[] {
+  const text = daemon.settings.forRepository(checkout).setup;
+  if (!text || daemon.settings.declaredBy(checkout).setup) return scriptCode(daemon, checkout, "setup", worktree);
+  const own = new Set(withScripts(checkout, { source: "", text }).map(hashOf));
+  return withScripts(worktree, { source: "", text }).filter((item) => !own.has(hashOf(item)));
+}
+
 function codeOfWorktree(daemon: Daemon, session: Session): SelfRunning[] {
   const record = workspaceRecords(daemon).get(session.id);
   if (!record) return [];
-  const setup = record.setUp ? [] : scriptCode(daemon, checkoutOf(session), "setup", record.path);
+  const setup = record.setUp ? [] : setupCode(daemon, checkoutOf(session), record.path);
   return [...setup, ...agentCodeIn(record.path, session.subdirectory)];
 }
 

@@ -10,6 +10,7 @@ import type { Daemon } from "../daemon.ts";
 import { configuredFor } from "../running/agent-settings.ts";
 import { assertSendable, storeMessage } from "../running/messages.ts";
 import { admit } from "../workspaces/admit.ts";
+import { predecessors } from "../workspaces/state.ts";
 
 type Task = ParamsOf<"session.create">;
 
@@ -83,9 +84,13 @@ export function acceptSession(
   }));
 }
 
-export const createTask = async (
+export async function createTask(
   daemon: Daemon,
   caller: Caller,
   task: Task,
   seed?: Partial<Session>,
-): Promise<Session> => acceptSession(daemon, caller, await draftSession(daemon, caller, task, seed), task);
+): Promise<Session> {
+  const draft = await draftSession(daemon, caller, task, seed);
+  if (task.after !== undefined) predecessors(daemon).put(draft.id, "", caller.session(task.after).id);
+  return acceptSession(daemon, caller, draft, task);
+}

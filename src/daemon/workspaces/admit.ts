@@ -32,7 +32,7 @@ function reservedBranches(daemon: Daemon, repo: string): string[] {
   return [...bySession.values()].filter((held) => held.repo === repo).map((held) => held.branch);
 }
 
-export const localBranches = (refs: Map<string, Ref>): string[] =>
+const localBranches = (refs: Map<string, Ref>): string[] =>
   [...refs.keys()].filter((name) => name.startsWith(branchRef(""))).map((name) => name.slice(branchRef("").length));
 
 /** A name like `wanted` that no branch, here or on origin, and no session that could be restored has. */

@@ -7,6 +7,7 @@ import type { Records } from "../../store/records.ts";
 import { Serial } from "../../system/serial.ts";
 import { Camera, type Snapshot } from "../../workspace/snapshot.ts";
 import type { Daemon } from "../daemon.ts";
+import { noteFiles } from "../landing/verdicts.ts";
 import { hasWorkspace, repositoryPlace, worktreePlace } from "./place.ts";
 import { privateRefs } from "./state.ts";
 
@@ -141,13 +142,17 @@ export async function checkpointPresent(daemon: Daemon, id: string, taken?: Snap
   await store(daemon, id, await measure(daemon, id, taken && Promise.resolve(taken)), null);
 }
 
+/** Looks at the files between checkpoints, and tells the row their size and whether `verify` was about them. */
 export async function refreshDiff(daemon: Daemon, id: string): Promise<void> {
   if (!hasWorkspace(daemon, id)) return;
   const known = latestCheckpoint(daemon, id)?.at;
+  const { verify } = daemon.sessions.get(id);
   try {
-    const { diff } = await measure(daemon, id);
+    const { diff, tree } = await measure(daemon, id);
     const isOvertaken = latestCheckpoint(daemon, id)?.at !== known;
-    if (!isOvertaken && !Bun.deepEquals(diff, daemon.sessions.get(id).diff)) daemon.sessions.set(id, { diff });
+    if (isOvertaken || !hasWorkspace(daemon, id) || daemon.sessions.get(id).landing) return;
+    if (!Bun.deepEquals(diff, daemon.sessions.get(id).diff)) daemon.sessions.set(id, { diff });
+    if (daemon.sessions.get(id).verify === verify) noteFiles(daemon, id, tree);
   } catch (error) {
     // The agent is changing the files under git's eyes. The turn's checkpoint reports a fault that lasts.
     if (!hasCode(error, "gitFailed") && !hasCode(error, "worktreeBroken") && hasWorkspace(daemon, id)) throw error;

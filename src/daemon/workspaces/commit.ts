@@ -1,5 +1,7 @@
+import { HOOKS_TIMEOUT_MS } from "../../git/merging.ts";
 import { treeOf } from "../../git/objects.ts";
 import { git, tryGit } from "../../git/runner.ts";
+import { editedSubmodules } from "../../git/submodules.ts";
 import { notice, refusal } from "../../i18n/errors.ts";
 import { onIndexCopy } from "../../workspace/snapshot.ts";
 import type { Daemon } from "../daemon.ts";
@@ -10,22 +12,26 @@ import { withUserHooks, worktreePlace } from "./place.ts";
  * Commits what is uncommitted, as the user and with their hooks and signing, and returns the branch's tip.
  * If that fails, the worktree's index is as it was.
  */
-export async function commitLeftovers(daemon: Daemon, id: string, message?: string): Promise<string> {
+export async function commitLeftovers(daemon: Daemon, id: string, signal?: AbortSignal): Promise<string> {
   const { branch, title } = daemon.sessions.get(id);
   const workspace = worktreePlace(daemon, id);
   const snapshot = await snapshotSession(daemon, id);
   if (snapshot.unmerged.length > 0) throw refusal("unresolvedPaths", { id, paths: snapshot.unmerged });
   if (snapshot.branch !== branch) throw refusal("offBranch", { id, branch, current: snapshot.branch });
-  if (snapshot.nested.length > 0) {
-    daemon.logs.notice(id, notice("nestedNotCommitted", { paths: snapshot.nested }), { level: "warning" });
-  }
+  const paths = [...snapshot.nested, ...(await editedSubmodules(workspace))];
+  if (paths.length > 0) daemon.logs.notice(id, notice("nestedNotCommitted", { paths }), { level: "warning" });
   if (!snapshot.merging && snapshot.tree === (await treeOf(workspace, snapshot.head))) return snapshot.head;
 
   const hooked = await withUserHooks(daemon, id, workspace);
   await onIndexCopy(workspace, "commit", async (options) => {
     await git(workspace, ["read-tree", "--reset", "-i", snapshot.tree], options);
-    const text = snapshot.merging && !message ? ["--no-edit", "--cleanup=strip"] : ["--file=-"];
-    const result = await tryGit(hooked, ["commit", "--quiet", ...text], { env: options.env, input: message ?? title });
+    const text = snapshot.merging ? ["--no-edit", "--cleanup=strip"] : ["--file=-"];
+    const result = await tryGit(hooked, ["commit", "--quiet", ...text], {
+      env: options.env,
+      input: title,
+      timeoutMs: HOOKS_TIMEOUT_MS,
+      signal,
+    });
     if (result.code !== 0)
       throw refusal("commitFailed", { reason: `${result.stdout}${result.stderr}`.trim().slice(-4000) });
   });

@@ -1,9 +1,7 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { NO_CHANGES } from "../../git/objects.ts";
 import { branchRef, resolveCommit } from "../../git/refs.ts";
 import { git } from "../../git/runner.ts";
-import { readStatus } from "../../git/status.ts";
+import { editedSubmodules } from "../../git/submodules.ts";
 import { noticeOf } from "../../i18n/errors.ts";
 import type { Unmerged } from "../../protocol/workspaces.ts";
 import { isIdle, isLive, type Session } from "../../session/session.ts";
@@ -19,17 +17,6 @@ import { forgetUndo, recordUndo } from "./undo-steps.ts";
 /** The sessions that were live, and so are restored by an undo. The others only get their rows back. */
 export type GivingUpStep = string[];
 
-async function changedSubmodules(daemon: Daemon, id: string): Promise<number> {
-  const workspace = worktreePlace(daemon, id);
-  if (!existsSync(join(workspace.cwd, ".gitmodules"))) return 0;
-  const [all, moved] = await Promise.all(
-    ["none", "dirty"].map((level) =>
-      readStatus(workspace, ["--untracked-files=normal", `--ignore-submodules=${level}`]),
-    ),
-  );
-  return (all?.changed.length ?? 0) - (moved?.changed.length ?? 0);
-}
-
 /** A nested repository, or a submodule with changes of its own, counts as one file. */
 export async function unmergedOf(daemon: Daemon, id: string): Promise<Unmerged> {
   const session = daemon.sessions.get(id);
@@ -42,7 +29,7 @@ export async function unmergedOf(daemon: Daemon, id: string): Promise<Unmerged> 
   const commits = Number(
     await git(place, ["rev-list", "--count", "--ignore-missing", state.head, tip, `^${state.base}`]),
   );
-  const hidden = state.nested.length + (canLook ? await changedSubmodules(daemon, id) : 0);
+  const hidden = state.nested.length + (canLook ? (await editedSubmodules(worktreePlace(daemon, id))).length : 0);
   return { commits, diff: { ...state.diff, files: state.diff.files + hidden } };
 }
 

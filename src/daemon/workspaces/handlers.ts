@@ -1,8 +1,10 @@
+import { availableParallelism } from "node:os";
 import { refusal } from "../../i18n/errors.ts";
 import type { Unmerged } from "../../protocol/workspaces.ts";
 import { workspaceMethods } from "../../protocol/workspaces.ts";
 import type { Row } from "../../session/row.ts";
-import { isLive } from "../../session/session.ts";
+import { isIdle, isLive } from "../../session/session.ts";
+import { logFault } from "../background.ts";
 import { type Call, serve } from "../handlers.ts";
 import { repositoryExists } from "./place.ts";
 import { viewOf, watchBranch } from "./repository-view.ts";
@@ -37,6 +39,19 @@ export const handlers = serve(workspaceMethods, {
   "workspace.repositories"(_, { daemon, caller }) {
     const repos = new Set(daemon.sessions.everything().map(({ repo }) => repo));
     return Promise.all([...repos].filter(repositoryExists).map((repo) => viewOf(repo, repo, caller.env)));
+  },
+  async "workspace.refresh"({ ids }, { daemon }) {
+    const { refreshDiff } = await import("./checkpoints.ts");
+    const sessions = ids.flatMap((id) => daemon.sessions.find(id) ?? []);
+    const resting = sessions.filter(
+      (session) => isIdle(session) && daemon.environments.find(session) && repositoryExists(session.repo),
+    );
+    const waiting = resting.values();
+    const look = async (): Promise<void> => {
+      for (const { id } of waiting) await refreshDiff(daemon, id).catch(logFault);
+    };
+    await Promise.all(Array.from({ length: availableParallelism() }, look));
+    return sessions.map(({ id }) => daemon.sessions.row(id));
   },
   "workspace.unmerged": async ({ id }, { daemon, caller }) =>
     (await discarding()).unmergedOf(daemon, caller.session(id).id),

@@ -2,6 +2,7 @@ import { rm } from "node:fs/promises";
 import { readRefs, updateRefs } from "../../git/refs.ts";
 import type { Env } from "../../system/paths.ts";
 import type { Daemon } from "../daemon.ts";
+import { spareCheckoutOf } from "../landing/spare.ts";
 import { repositoryExists } from "./place.ts";
 import { isExpired } from "./service.ts";
 import { privateRefs, savedFolderOf, scratchOf } from "./state.ts";
@@ -21,6 +22,8 @@ export async function pruneExpired(daemon: Daemon, env: Env, now = Date.now()): 
       for (const folder of [savedFolderOf(daemon, id), scratchOf(daemon, id)])
         await rm(folder, { recursive: true, force: true });
       forgetUndo(daemon, repo, id, () => true);
+      if (!daemon.sessions.everything().some((other) => other.repo === repo && other.id !== id))
+        await rm(spareCheckoutOf(daemon, repo), { recursive: true, force: true });
       daemon.sessions.prune(id);
     });
   }

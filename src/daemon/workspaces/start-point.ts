@@ -1,12 +1,14 @@
 import { readConfig } from "../../git/config.ts";
 import { branchRef, isAncestor, originRef, type Ref, readRefs, resolveCommit } from "../../git/refs.ts";
+import { fetchBranch } from "../../git/remote.ts";
 import type { GitPlace } from "../../git/runner.ts";
 import { refusal } from "../../i18n/errors.ts";
-import type { Placement } from "../../session/session.ts";
+import type { Placement, Session } from "../../session/session.ts";
 import type { Env } from "../../system/paths.ts";
 import type { Daemon } from "../daemon.ts";
 import { fetchBase } from "./fetch.ts";
 import { checkoutOf } from "./place.ts";
+import { predecessors } from "./state.ts";
 
 /** All that must be read from git before a worktree is added. */
 export interface Ground {
@@ -28,12 +30,7 @@ export async function readGround(placement: Placement, env: Env): Promise<Ground
 }
 
 /** Origin's base where that is ahead of the local one, and otherwise the local one. */
-export async function tipOfBase(
-  daemon: Daemon,
-  placement: Placement,
-  ground: Ground,
-  askedAt?: number,
-): Promise<string> {
+async function tipOfBase(daemon: Daemon, placement: Placement, ground: Ground, askedAt?: number): Promise<string> {
   const { base } = placement;
   const { place, refs } = ground;
   if (!base) {
@@ -48,6 +45,20 @@ export async function tipOfBase(
   if (local) return origin && (await isAncestor(place, local, origin)) ? origin : local;
   if (!origin) throw refusal("baseNotFound", { base });
   return origin;
+}
+
+/** Work that a task waited for, and that landed as a pull request, is on origin alone, whatever the local base has. */
+export async function firstCommitOf(daemon: Daemon, session: Session, ground: Ground): Promise<string> {
+  const { id, repo, base } = session;
+  const { place, refs } = ground;
+  const awaited = daemon.sessions.find(predecessors(daemon).get(id) ?? "");
+  const isUpstream = awaited?.repo === repo && awaited.status !== "merged" && awaited.prs[0]?.state === "merged";
+  if (!base || !isUpstream || awaited.base !== base) return tipOfBase(daemon, session, ground, session.createdAt);
+  const fetched = await fetchBranch(place, "origin", base);
+  const origin = fetched && (await resolveCommit(place, originRef(base)));
+  if (!origin) throw refusal("baseNotFound", { base });
+  const local = refs.get(branchRef(base))?.commit;
+  return local && (await isAncestor(place, origin, local)) ? local : origin;
 }
 
 export const startPointOf = async (daemon: Daemon, placement: Placement, env: Env): Promise<string> =>

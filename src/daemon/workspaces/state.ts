@@ -61,6 +61,9 @@ export function updateWorkspace(daemon: Daemon, id: string, change: Partial<Work
 export const isUnsettled = ({ phase, switching }: WorkspaceRecord): boolean =>
   phase === "adding" || phase === "removing" || phase === "restoring" || switching !== undefined;
 
+/** By session, the one that it was started `--after`. */
+export const predecessors = (daemon: Daemon): Records<string> => daemon.records("predecessor");
+
 export const scratchOf = (daemon: Daemon, id: string): string => join(daemon.paths.cache, "sessions", id);
 
 export const savedFolderOf = (daemon: Daemon, id: string): string => join(daemon.paths.saved, id);
