@@ -11,6 +11,8 @@ import { PACKAGE_ROOT } from "../system/self.ts";
 import { IS_PUBLISHED, VERSION } from "../system/version.ts";
 
 const CHECK_MS = 3000;
+/** Someone who asked would rather wait for a slow registry than hear that it could not be checked. */
+const ASKED_CHECK_MS = 10_000;
 const INSTALL_MS = 15 * 60 * 1000;
 
 export type UpdateCheck = { notice: Notice } & (
@@ -36,13 +38,13 @@ const npm = (args: string[], env: Env, timeoutMs: number): Promise<RunResult> =>
 const causeOf = ({ stderr }: RunResult): string => stderr.trim().split("\n").slice(0, 3).join(" ");
 
 /** Never rejects. An unpublished build asks nobody, since its name on the registry may be someone else's package. */
-export async function checkForUpdate(env: Env): Promise<UpdateCheck> {
+export async function checkForUpdate(env: Env, timeoutMs = CHECK_MS): Promise<UpdateCheck> {
   if (!IS_PUBLISHED) return { state: "unpublished", notice: notice("updateUnpublished") };
   try {
     const result = await npm(
       ["view", "codiva@latest", "version", "--fetch-retries=0", "--no-update-notifier"],
       env,
-      CHECK_MS,
+      timeoutMs,
     );
     const latest = result.stdout.toString().trim();
     if (result.code !== 0 || !/^\d+\.\d+\.\d+[\w.+-]*$/.test(latest)) throw new Error(causeOf(result));
@@ -80,7 +82,7 @@ export async function update(
   env: Env,
   confirm: (version: string) => Promise<boolean>,
 ): Promise<{ state: UpdateCheck["state"] | "installed" | "manual"; notice: Notice }> {
-  const check = await checkForUpdate(env);
+  const check = await checkForUpdate(env, ASKED_CHECK_MS);
   if (check.state !== "newer") return check;
   const command = await manualUpdateCommand(env, check.latest);
   if (command) return { state: "manual", notice: notice("updateByHand", { latest: check.latest, command }) };

@@ -25,7 +25,7 @@ async function part(app: App): Promise<void> {
   const working = app.fleet.entries.filter(({ row, starting }) => !starting && STATUSES[row.status].busy).length;
   const words = screenWords();
   const lines = app.drafts.unsaved().flatMap((text) => [words.unsent, printable(text), ""]);
-  if (working > 0) lines.push(words.stillWorking(working));
+  if (working > 0 && app.env.CODIVA_DEMO !== "1") lines.push(words.stillWorking(working));
   if (lines.length > 0) await Bun.write(Bun.stdout, `${lines.join("\n")}\n`).catch(() => {});
   app.fleet.close();
 }

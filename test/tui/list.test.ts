@@ -178,6 +178,8 @@ test("marked rows land together, and giving up work names it and can be undone",
   await app.sees("R restores the session");
   app.press("u");
   await app.sees("Undo the latest");
+  app.press("j");
+  await app.sees("❯ Cancel");
   app.press("y");
   await app.sees("Undid the discard of “bad”");
   expect(world.read(`${bad?.worktree}/bad.txt`)).toBe("bad\n");

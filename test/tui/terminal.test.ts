@@ -155,7 +155,9 @@ test("Japanese, NO_COLOR, the demo banner, and rebound keys in the hints and the
   await app.sees("l open");
   app.press("?");
   await app.sees(/E +Rename the session/);
-  app.press("escape", "e", "E");
+  app.press("escape", "e");
+  await app.sees(/^❯ e *$/m);
+  app.press("backspace", "tab", "E");
   await app.sees(/New title.*\n +❯ Add a cart$/m);
   app.press("escape");
 

@@ -5,7 +5,7 @@ export const RUNNING_MS = 20_000;
 export const UNKNOWN_MS = 60_000;
 export const SETTLED_MS = 180_000;
 /** How long a commit may be without checks before it is taken to get none. */
-export const CHECKS_START_MS = 120_000;
+const CHECKS_START_MS = 120_000;
 
 export interface Circumstances {
   /** The head's checks, if the forge's summary is a failure. */

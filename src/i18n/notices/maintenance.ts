@@ -6,7 +6,7 @@ export const maintenanceNotices = catalogue(
     updateUnpublished: () => "This build is not published, so it makes no check. Update it the way you installed it.",
     updateCurrent: (p: { version: string }) => `codiva ${p.version} is up to date.`,
     updateNewer: (p: { latest: string; version: string }) => `codiva ${p.latest} is out; this is ${p.version}.`,
-    updateNoAnswer: () => "Could not check for an update: the npm registry did not answer within three seconds.",
+    updateNoAnswer: () => "Could not check for an update: the npm registry did not answer in time.",
     updateUnknown: (p: { cause: string }) => `Could not check for an update: ${p.cause}`,
     updateByHand: (p: { latest: string; command: string }) =>
       `codiva ${p.latest} is out. This is not a plain global npm install, so run: ${p.command}`,
@@ -49,15 +49,15 @@ export const maintenanceNotices = catalogue(
   },
   {
     updateUnpublished: () =>
-      "この版は未公開のため、更新を確認しません。インストールしたときと同じ方法で更新してください。",
+      "このバージョンは未公開のため、更新を確認しません。インストールしたときと同じ方法で更新してください。",
     updateCurrent: (p) => `codiva ${p.version} は最新です。`,
     updateNewer: (p) => `codiva ${p.latest} が公開されています (現在 ${p.version})。`,
-    updateNoAnswer: () => "更新を確認できませんでした: npm レジストリが 3 秒以内に応答しませんでした。",
+    updateNoAnswer: () => "更新を確認できませんでした: npm レジストリが 時間内に応答しませんでした。",
     updateUnknown: (p) => `更新を確認できませんでした: ${p.cause}`,
     updateByHand: (p) =>
       `codiva ${p.latest} が公開されています。通常の npm グローバルインストールではないため、次を実行してください: ${p.command}`,
     updateInstalled: (p) =>
-      `codiva ${p.version} をインストールしました。実行中のターンは旧版で最後まで進みます。アプリを開き直してください。`,
+      `codiva ${p.version} をインストールしました。実行中のターンは古いバージョンで最後まで進みます。アプリを開き直してください。`,
     updateFailed: (p) =>
       `更新に失敗しました: ${p.cause} 次を実行してください: npm install --global codiva@${p.version}`,
     databaseDamaged: () =>
@@ -77,7 +77,7 @@ export const maintenanceNotices = catalogue(
     doctorAgentMissing: (p) => `未インストールです。${p.command && `インストール: ${p.command}`}`,
     doctorAgentTested: (p) => `${p.version} (検証済み: ${p.tested})`,
     doctorAgentUntested: (p) =>
-      `${p.version} は検証済みの範囲 ${p.tested} の外です。問題があれば範囲内の版を入れるか、codiva を更新してください。`,
+      `${p.version} は検証済みの範囲 ${p.tested} の外です。問題があれば範囲内のバージョンを入れるか、codiva を更新してください。`,
     doctorNoAgent: () => "使えるエージェントがありません。上記の手順でインストールし、ログインしてください。",
     doctorSandboxWorks: () => "利用可能",
     doctorNoSandbox: () =>

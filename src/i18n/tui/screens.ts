@@ -9,6 +9,7 @@ export const screenWords = catalogue(
     reconnecting: (cause: string) => `Not connected; reconnecting. ${cause}`,
     copied: "Copied",
     pressAgain: (key: string) => `Press ${key} again to leave. The agents go on.`,
+    pressAgainInDemo: (key: string) => `Press ${key} again to end the demo.`,
 
     taskPlaceholder: "Describe a task, or / for commands",
     messagePlaceholder: (agent: string) => `Send a follow-up to ${agent}`,
@@ -84,6 +85,7 @@ export const screenWords = catalogue(
     reconnecting: (cause) => `未接続です。再接続しています。${cause}`,
     copied: "コピーしました",
     pressAgain: (key) => `もう一度 ${key} で終了します。エージェントは動き続けます。`,
+    pressAgainInDemo: (key) => `もう一度 ${key} でデモを終了します。`,
 
     taskPlaceholder: "タスクを入力 (/ でコマンド)",
     messagePlaceholder: (agent) => `${agent} に追加の指示を送る`,

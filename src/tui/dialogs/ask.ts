@@ -33,7 +33,7 @@ export async function confirm(
       const action = dialogKeys.actionOf(data);
       if (action === "yes" || action === "no") done(action === "yes");
       else if (action === "choose") done(sheet.index === 0);
-      else return sheet.navigate(data);
+      else return sheet.navigate(data, true);
       return true;
     },
   }));
@@ -93,7 +93,7 @@ export function pick<Value>(
         if (action === "cancel") return false;
         const chosen = shown[(action === "choose" ? sheet.index : sheet.numberOf(data)) ?? -1];
         if (chosen) done(chosen.value);
-        else if (sheet.navigate(data)) return true;
+        else if (sheet.navigate(data, !search)) return true;
         else if (!search) return false;
         else search.handleKey(data);
         return true;
@@ -134,7 +134,7 @@ export async function tell(app: App, title: string, body: Body): Promise<void> {
     handleKey(data) {
       const action = dialogKeys.actionOf(data);
       if (action === "choose" || listKeys.actionOf(data) === "exit") done(true);
-      else sheet.navigate(data);
+      else sheet.navigate(data, true);
       return action !== "cancel";
     },
   }));

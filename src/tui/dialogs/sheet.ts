@@ -2,7 +2,7 @@ import { dialogWords } from "../../i18n/tui/dialogs.ts";
 import { printableLine } from "../../session/text.ts";
 import type { Field } from "../input/field.ts";
 import { characterOf, type Hint } from "../keymap.ts";
-import { dialogKeys } from "../keys.ts";
+import { dialogKeys, listKeys } from "../keys.ts";
 import { clamp, cut, fit, rule, topShowing, widthOf, wrap } from "../lines.ts";
 import { appearance, theme } from "../theme.ts";
 import type { Band } from "../view.ts";
@@ -62,9 +62,9 @@ export class Sheet {
     return this.#content.numbered && this.#choices[index] ? index : undefined;
   }
 
-  /** Takes the keys that move and scroll. */
-  navigate(data: string): boolean {
-    const action = dialogKeys.actionOf(data);
+  /** Takes the keys that move and scroll, and where no text can be meant, the list's letters for up and down. */
+  navigate(data: string, takesLetters = false): boolean {
+    const action = dialogKeys.actionOf(data) ?? (takesLetters ? listKeys.actionOf(data) : undefined);
     const step = action === "up" || action === "pageUp" ? -1 : 1;
     const count = this.#choices.length;
     if (action === "up" || action === "down") {

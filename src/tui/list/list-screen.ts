@@ -250,7 +250,8 @@ export class ListScreen implements Screen {
     else if (now - this.#interruptedAt < SECOND_PRESS_MS) this.app.exit();
     else {
       this.#interruptedAt = now;
-      this.app.flash(screenWords().pressAgain(appKeys.nameOf("interrupt")), "warning");
+      const warning = screenWords()[this.app.env.CODIVA_DEMO === "1" ? "pressAgainInDemo" : "pressAgain"];
+      this.app.flash(warning(appKeys.nameOf("interrupt")), "warning");
     }
   }
 

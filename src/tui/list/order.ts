@@ -18,7 +18,7 @@ const GROUPS: Group[] = ["needs_you", "working", "ready", "done"];
 const normal = (text: string): string => text.normalize("NFKC").toLowerCase();
 
 /** Every word must match. `status:` and `agent:` tie a word to that field. */
-export function filterOf(query: string): (row: Row) => boolean {
+function filterOf(query: string): (row: Row) => boolean {
   const tests = normal(query)
     .split(/\s+/)
     .filter(Boolean)

@@ -74,7 +74,7 @@ export class Peek {
     if (composer.handlePaletteKey(data)) return true;
     if (action === "interrupt") runCommand(this.app, "stop");
     else if (action === "focus" && this.entry.row.pending) this.#answers = !this.#answers;
-    else if (this.#dialog) return this.#dialog.handleKey(data);
+    else if (this.#dialog) return this.#dialog.handleKey(data) || this.#turnToReply(data);
     else if (action && !(this.isTyping && (action === "resumeAll" || action === "recover"))) return false;
     else if (this.#log.handleKey(data, "typing")) return true;
     else if (this.isTyping || this.#begins(data)) composer.handleKey(data);
@@ -85,6 +85,14 @@ export class Peek {
   dispose(): void {
     this.#log.dispose();
     this.app.markRead(this.entry);
+  }
+
+  /** Text that the dialog has no use for is the start of a reply, and no key of the list. */
+  #turnToReply(data: string): boolean {
+    if (!startsText(data)) return false;
+    this.#answers = false;
+    this.#composer.handleKey(data);
+    return true;
   }
 
   #begins(data: string): boolean {
