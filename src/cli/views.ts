@@ -130,7 +130,10 @@ export function printSessions(rows: Row[], invocation: Invocation): void {
     row.pr ? `#${row.pr.number}${row.prs.length > 1 ? ` +${row.prs.length - 1}` : ""} ${prStateText(row.pr)}` : "",
     activeText(row),
     {
-      text: STATUSES[row.status].resumable ? nextSteps(row, invocation).join(" && ") : firstLine(remark(row), 80),
+      text:
+        STATUSES[row.status].resumable && row.status !== "failed"
+          ? nextSteps(row, invocation).join(" && ")
+          : firstLine(remark(row), 80),
       colour: "dim",
     },
   ]);

@@ -22,7 +22,7 @@ export const demoText = catalogue(
     currencyTask: "Show prices in a currency",
     currencyPlan: ["Choose a style", "Write the formatter"],
     currencyQuestion: "How should a price look?",
-    currencyOptions: ["With a symbol: $9.99", "With a code: USD 9.99"],
+    currencyOptions: ["With a symbol::$9.99", "With a code::USD 9.99"],
     currencyDone:
       "`formatPrice()` in `src/format.js` can show both styles. Your choice is in the log above; a scripted model cannot act on it.",
     notePlan: ["Read the request", "Write it down"],
@@ -52,7 +52,7 @@ export const demoText = catalogue(
     currencyTask: "価格に通貨を表示",
     currencyPlan: ["表記を選ぶ", "整形関数を書く"],
     currencyQuestion: "価格はどの表記にしますか？",
-    currencyOptions: ["記号つき: $9.99", "コードつき: USD 9.99"],
+    currencyOptions: ["記号つき::$9.99", "コードつき::USD 9.99"],
     currencyDone:
       "`src/format.js` の `formatPrice()` はどちらの表記も出せます。選択は上のログにありますが、台本のモデルはそれを反映できません。",
     notePlan: ["依頼を読む", "書き留める"],

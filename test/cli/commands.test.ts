@@ -279,9 +279,13 @@ test("login shows and opens the vendor's page, passes a pasted code on, and can 
   expect(await terminal.kill("SIGINT")).toBe(1);
 });
 
-test("a stopped session shows when its limit resets", async () => {
+test("a stopped session shows when its limit resets, and a failed one why it failed", async () => {
   await using world = await createWorld({ env: { TZ: "UTC" } });
-  seed(world, [{ status: "rate_limited", resetAt: Date.UTC(2100, 0, 2, 3, 4) }]);
+  seed(world, [
+    { status: "rate_limited", resetAt: Date.UTC(2100, 0, 2, 3, 4) },
+    { status: "failed", error: { code: "programMissing", params: { program: "goose" } } },
+  ]);
+  expect((await world.codiva("ls")).stdout).toContain("goose was not found");
   for (const args of [["ls"], ["show", "s0000"]]) {
     expect((await world.codiva(...args)).stdout).toMatch(/codiva resume s0000 .*2100-01-02 03:04/);
   }

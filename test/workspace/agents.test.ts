@@ -118,7 +118,7 @@ for (const [agent, writable] of Object.entries(WRITABLE)) {
     expect([pending?.text, world.exists(worktree, "src")]).toEqual([expect.stringContaining("rm -rf src"), true]);
     await world.json("allow", id, "--always");
     await world.status(id, "completed");
-    expect(world.exists(worktree, "src")).toBe(false);
+    expect([world.exists(worktree, "src"), world.exists(".claude/settings.local.json")]).toEqual([false, false]);
 
     await world.json("rewind", id, "0");
     expect(world.exists(worktree, "src/a.txt")).toBe(true);

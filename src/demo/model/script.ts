@@ -5,6 +5,7 @@
 //   [[todo N]]               publish a plan of N items, or [[todo First|Second]]
 //   [[done N]]               mark the first N items of that plan as finished
 //   [[ask QUESTION|A|B]]     ask a question; ";;" separates parts, and a leading "*" makes a part multi-select
+//                            (an option may be LABEL::DESCRIPTION)
 //   [[tool NAME JSON]]       call any offered tool with exactly these arguments
 //   [[sh a]] & [[sh b]]      "&" puts several tool calls in one reply
 //   [[say TEXT]]             reply with TEXT

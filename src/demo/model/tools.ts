@@ -79,8 +79,12 @@ function finishItems(done: number, past: Step[]): Choices {
 
 function ask(arg: string): Choices {
   const parts = arg.split(";;").map((part, index) => {
-    const [text = "", ...labels] = part.split("|").map((piece) => piece.trim());
-    const options = labels.map((label) => ({ label, description: `Choose ${label}` }));
+    const [text = "", ...choices] = part.split("|").map((piece) => piece.trim());
+    const options = choices.map((choice) => {
+      const [label = "", description = `Choose ${label}`] = choice.split("::");
+      return { label, description };
+    });
+    const labels = options.map(({ label }) => label);
     const base = { question: text.replace(/^\*\s*/, ""), options };
     return { base, labels, many: text.startsWith("*"), header: index === 0 ? "Question" : `Question ${index + 1}` };
   });

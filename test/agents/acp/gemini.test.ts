@@ -48,3 +48,17 @@ test("it gets its instructions and an interrupted prompt once each, asks where t
     .text.match(/FORGOTTEN|FROM-\w+|OUR-INSTRUCTIONS/g);
   expect(marks.sort()).toEqual(["FORGOTTEN", "FROM-AGENTS", "FROM-GEMINI", "OUR-INSTRUCTIONS"]);
 });
+
+test("a list of allowed commands in its settings still denies all others", async () => {
+  await using bare = await bareAdapter(gemini);
+  const { world } = bare;
+  const path = join(world.home, ".gemini/settings.json");
+  world.write(
+    path,
+    JSON.stringify({ ...JSON.parse(world.read(path)), tools: { allowed: ["run_shell_command(mkdir)"] } }),
+  );
+  const line = await bare.open();
+  await line.turn("[[sh touch no]] [[sh mkdir yes]]");
+  expect(line.asks.map(({ command }) => command)).toEqual(["mkdir yes"]);
+  expect(["no", "yes"].filter((name) => world.exists(bare.worktree, name))).toEqual(["yes"]);
+});

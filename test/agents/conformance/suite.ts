@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { findAgent } from "../../../src/agents/registry.ts";
-import { isAlive } from "../../support/processes.ts";
+import { descendants, isAlive } from "../../support/processes.ts";
 import { until } from "../../support/until.ts";
 import { createWorld } from "../../support/world.ts";
 import { Driver } from "./driver.ts";
@@ -179,7 +179,7 @@ export function conformance(agent: string): void {
     await fork(session, can);
   }, 300_000);
 
-  test(`${agent} stops with the true status at each fault, and goes on afterwards`, async () => {
+  test(`${agent} stops with the true status at each fault, goes on afterwards, and ends with the daemon`, async () => {
     await using world = await createWorld({ config: { retryTimeoutSeconds: 1 } });
     const session = await Driver.start(world, { agent, prompt: "[[fail 401]]" });
     const statuses = [(await session.settled()).status];
@@ -197,5 +197,14 @@ export function conformance(agent: string): void {
 
     world.configure({});
     expect(await session.turn("[[say Well again.]]")).toMatchObject({ status: "completed", error: null });
+
+    await session.call("session.mode", { mode: "confirm" });
+    await session.call("session.send", { text: "[[sh node -e 'setTimeout(() => {}, 864e5)' orphan]]" });
+    await session.settled();
+    await session.call("session.allow");
+    await until(async () => (await session.processes("864e5) orphan")).length > 0);
+    const family = descendants(await world.daemonPid());
+    await world.killDaemon();
+    await until(() => family.every(({ pid }) => !isAlive(pid)));
   }, 300_000);
 }
