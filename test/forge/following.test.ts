@@ -14,6 +14,7 @@ requires("gh")(
     world.commit({ "local.js": "" }, "Not pushed");
 
     const follower = await call("session.create", { prompt: "Next", after: id });
+    world.git("push", "--quiet", github.bare(), `${headCommit}:main`);
     await call("pr.merge", { id, headCommit });
     const { status, worktree } = await forge.idle(follower.id);
     expect([status, world.exists(worktree as string, "cart.js")]).toEqual(["completed", true]);

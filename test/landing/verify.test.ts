@@ -57,6 +57,12 @@ test("verify runs once for each tree, goes stale, and runs again when the base m
     () => client.call("landing.preview", { id }),
     () => client.call("review.changes", { id }),
   ];
+  const app = await world.launch({ env: { EDITOR: "true" } });
+  await app.sees("Checked");
+  looks.push(async () => {
+    await app.command("/edit");
+    await desk.sees(session, (row) => row.verify === "stale");
+  });
   for (const look of looks) {
     desk.write(session, { "a.txt": "bad\n" });
     expect((await world.json("show", id)).verify).toBe("failed");

@@ -36,7 +36,7 @@ export function newId({ sessions }: Daemon): string {
 
 export const titleOf = (text: string): string => printableLine(firstLine(text, TITLE_LENGTH)).trim();
 
-/** Checks a task and gives it a place, but stores nothing. */
+/** Checks a task and gives it a place, but does not accept it. */
 export async function draftSession(
   daemon: Daemon,
   caller: Caller,
@@ -62,6 +62,7 @@ export async function draftSession(
   const id = newId(daemon);
   const title = titleOf(task.title ?? task.prompt) || id;
   const placement = await admit(daemon, { id, location, env: caller.env, title, base, branch: task.branch });
+  if (awaited) predecessors(daemon).put(id, "", awaited.id);
   const titleSource = task.title === undefined ? "prompt" : "user";
   const note = after ? notice("waitingForSession", { after }) : null;
   return createSession(
@@ -84,13 +85,9 @@ export function acceptSession(
   }));
 }
 
-export async function createTask(
+export const createTask = async (
   daemon: Daemon,
   caller: Caller,
   task: Task,
   seed?: Partial<Session>,
-): Promise<Session> {
-  const draft = await draftSession(daemon, caller, task, seed);
-  if (task.after !== undefined) predecessors(daemon).put(draft.id, "", caller.session(task.after).id);
-  return acceptSession(daemon, caller, draft, task);
-}
+): Promise<Session> => acceptSession(daemon, caller, await draftSession(daemon, caller, task, seed), task);
