@@ -3,11 +3,9 @@ import { getKeybindings, TUI_KEYBINDINGS } from "@earendil-works/pi-tui/dist/key
 import { LAYOUT_NODE, type LayoutComponent, type StackLayoutEntry } from "@earendil-works/pi-tui/dist/layout-node.js";
 import { ProcessTerminal } from "@earendil-works/pi-tui/dist/terminal.js";
 import { setCapabilities } from "@earendil-works/pi-tui/dist/terminal-image.js";
-import { CURSOR_MARKER } from "@earendil-works/pi-tui/dist/tui.js";
 import { TuiAltScreen } from "@earendil-works/pi-tui/dist/tui-alt-screen.js";
 import { printableLine } from "../../session/text.ts";
 import { RESET_TERMINAL } from "../../system/terminal-reset.ts";
-import { widthOf } from "../lines.ts";
 import { setScheme } from "../theme.ts";
 import { type Band, heightOf } from "../view.ts";
 
@@ -132,15 +130,6 @@ export class Display extends TuiAltScreen {
       .map((band) => ({ component: componentOf(band), basis: heightOf([band]), shrink: 0 }))
       .filter((entry) => entry.basis > 0);
     super.doRender();
-  }
-
-  /** The library's own measure would compile its pattern of all emoji for the prompt, a sixth of the first frame. */
-  protected override extractCursorPosition(lines: string[]): { row: number; col: number } | null {
-    const row = lines.findLastIndex((line) => line.includes(CURSOR_MARKER));
-    if (row < 0) return null;
-    const parts = lines[row]?.split(CURSOR_MARKER) ?? [];
-    lines[row] = parts.join("");
-    return { row, col: widthOf(parts[0] ?? "") };
   }
 
   #useScheme(scheme: "dark" | "light"): void {
