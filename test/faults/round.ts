@@ -4,6 +4,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Connection } from "../../src/client/connect.ts";
 import { isUnsettled, type WorkspaceRecord } from "../../src/daemon/workspaces/state.ts";
+import { noticeOf } from "../../src/i18n/errors.ts";
 import type { Row } from "../../src/session/row.ts";
 import { MERGE_STRATEGIES } from "../../src/session/settings.ts";
 import { Records } from "../../src/store/records.ts";
@@ -12,7 +13,7 @@ import { until } from "../support/until.ts";
 import type { World } from "../support/world.ts";
 import { Random } from "./random.ts";
 import { createStandInWorld, journalOf } from "./stand-in.ts";
-import { Storm } from "./storm.ts";
+import { isFair, Storm } from "./storm.ts";
 
 const isArchived = ({ status }: Row) => status === "merged" || status === "discarded";
 const repeated = (items: string[]) => items.filter((item, index) => items.indexOf(item) !== index);
@@ -40,7 +41,9 @@ async function finishAll(world: World, client: Connection): Promise<Row[]> {
     );
     for (const { id, status, pending, landing } of rows) {
       const step = pending ? "allow" : status === "interrupted" && !landing ? "resume" : null;
-      if (step) await client.call(`session.${step}`, { id });
+      // The last call of a client that was cut off may get there first.
+      if (step)
+        await client.call(`session.${step}`, { id }).catch((error) => isFair(noticeOf(error)) || Promise.reject(error));
     }
     return rows.every((row) => !row.landing && (isArchived(row) || /completed|conflict/.test(row.status)));
   };

@@ -17,6 +17,8 @@ const FAIR_REFUSALS = new Set(
   ),
 );
 
+export const isFair = ({ code }: { code: string }): boolean => FAIR_REFUSALS.has(code);
+
 /** How long each action last took. A kill is aimed inside that span, however loaded the machine is. */
 const lastTook = new Map<string, number>();
 
@@ -154,7 +156,7 @@ export class Storm {
 
   #refused(action: string, notice: { code: string }, fatal = false): undefined {
     this.trace.push(`  ${action}: ${notice.code}`);
-    if (FAIR_REFUSALS.has(notice.code)) return;
+    if (isFair(notice)) return;
     const fault = `${action} met ${JSON.stringify(notice)}`;
     if (fatal) throw new Error(fault);
     this.faults.push(fault);
