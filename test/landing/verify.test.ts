@@ -54,6 +54,7 @@ test("verify runs once for each tree, goes stale, and runs again when the base m
   await desk.sees(session, (row) => row.verify === "failed");
   const looks = [
     () => world.json("ls"),
+    () => world.json("show", id),
     () => client.call("landing.preview", { id }),
     () => client.call("review.changes", { id }),
   ];
@@ -65,7 +66,7 @@ test("verify runs once for each tree, goes stale, and runs again when the base m
   });
   for (const look of looks) {
     desk.write(session, { "a.txt": "bad\n" });
-    expect((await world.json("show", id)).verify).toBe("failed");
+    expect(await client.call("workspace.refresh", { ids: [id] })).toMatchObject([{ verify: "failed" }]);
     desk.write(session, { "a.txt": "good\n" });
     await look();
     expect((await desk.row(session)).verify).toBe("stale");
@@ -103,6 +104,26 @@ test("a landing writes only the files that differ from the last one's, and sees 
   world.write(join(world.root, "check"), "LC_ALL=C ls -A; cat spoilt.txt .env; git status --short; exit 1");
   expect((await desk.merge(second)).output).toBe(".env\n.git\n.gitignore\na\nb\nsame.txt\nspoilt.txt\ngood\nsecond\n");
   expect(world.read(world.root, "writes")).toBe("written\n");
+});
+
+test("a rewind and a discard first end a run that is writing in the worktree", async () => {
+  const verify = 'trap "" TERM; while mkdir -p "$CODIVA_WORKTREE/out/$((n+=1))"; do touch "$ROOT/started"; done';
+  await using desk = await openDesk({ files: { ".gitignore": "out/\n" }, config: { verify, mode: "full" } });
+  const { world, client } = desk;
+  const session = await desk.session("Busy", { "a.txt": "a\n" });
+  const { id, worktree } = session;
+  await until(() => world.exists(world.root, "started"));
+  expect((await client.call("workspace.rewind", { id, turn: 0 })).verify).toBe("stale");
+  desk.remove(world.root, "started");
+  await desk.turn(session, { "a.txt": "b\n" });
+  await until(() => world.exists(world.root, "started"));
+  expect((await client.call("workspace.discard", { id })).row).toMatchObject({ status: "discarded", verify: "stale" });
+  expect(world.exists(worktree)).toBe(false);
+
+  await client.call("workspace.restore", { id });
+  await desk.turn(session, { "a.txt": "c\n" });
+  await client.call("workspace.discard", { id });
+  expect(world.exists(worktree)).toBe(false);
 });
 
 test("a run is bounded, gives way to a turn or a stop, and is taken up again after a crash", async () => {

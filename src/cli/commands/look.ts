@@ -1,18 +1,23 @@
+import type { Row } from "../../session/row.ts";
+import type { Invocation } from "../invocation.ts";
 import { reportSession, reportSessions } from "../report.ts";
 import type { Handlers } from "../table.ts";
 
+/** Looking at a worktree takes time, so it is done only where an edit by hand could have made a verdict stale. */
+async function withTrueVerdicts(run: Invocation, rows: Row[]): Promise<Row[]> {
+  const ids = rows.filter((row) => row.worktree && /^(passed|failed)$/.test(row.verify ?? "")).map(({ id }) => id);
+  const fresh = ids.length > 0 ? await run.call("workspace.refresh", { ids }) : [];
+  return [...new Map([...rows, ...fresh].map((row) => [row.id, row])).values()];
+}
+
 export const commands: Handlers<"look"> = {
   async ls(run) {
-    const rows = await run.call("session.list", { all: run.options.all });
-    // Looking at files takes time, so a list does it only where a verdict could have gone stale.
-    const ids = rows.filter((row) => row.worktree && /^(passed|failed)$/.test(row.verify ?? "")).map(({ id }) => id);
-    const fresh = ids.length > 0 ? await run.call("workspace.refresh", { ids }) : [];
-    await reportSessions(run, [...new Map([...rows, ...fresh].map((row) => [row.id, row])).values()]);
+    await reportSessions(run, await withTrueVerdicts(run, await run.call("session.list", { all: run.options.all })));
   },
 
   async show(run) {
     const row = await run.call("session.get", { id: run.id });
-    const [fresh = row] = await run.call("workspace.refresh", { ids: [row.id] });
+    const [fresh = row] = await withTrueVerdicts(run, [row]);
     await reportSession(run, fresh);
   },
 };

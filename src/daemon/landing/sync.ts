@@ -11,11 +11,11 @@ import type { Daemon } from "../daemon.ts";
 import { checkpointPresent, snapshotSession } from "../workspaces/checkpoints.ts";
 import { fetchBase } from "../workspaces/fetch.ts";
 import { withUserHooks, worktreePlace } from "../workspaces/place.ts";
+import { haltVerify } from "./halt.ts";
 import { commitThenMerge, resolveConflicts } from "./messages.ts";
 import { clearLandingFailure, failed, succeeded } from "./outcome.ts";
 import { assertIdleWorkspace, assertNotLanding, baseOf } from "./readiness.ts";
 import { unresolvedIn } from "./unresolved.ts";
-import { Verifier } from "./verifier.ts";
 
 interface Source {
   name: string;
@@ -72,7 +72,7 @@ async function mergeBaseIn(daemon: Daemon, id: string, base: string): Promise<Sy
 
   const sources = await sourcesToMerge(place, base);
   if (sources.length === 0) return { notice: notice("syncUpToDate", { base }) };
-  daemon.service(Verifier).cancel(id);
+  await haltVerify(daemon, id);
   const isDirty = (await editedPaths(place)).length > 0;
   const hooked = await withUserHooks(daemon, id, place);
   for (const [index, source] of sources.entries()) {

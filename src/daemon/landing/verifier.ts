@@ -48,6 +48,7 @@ export class Verifier {
     const release = this.daemon.lifetime.hold();
     this.daemon.sessions.set(id, { verify: "running" });
     const done = this.settled(id)
+      .then(() => this.#untilLeftAlone(id, abort.signal))
       .then(() => this.#runInWorktree(id, abort.signal))
       .catch((error) => {
         if (abort.signal.aborted) throw abort.signal.reason;
@@ -96,6 +97,15 @@ export class Verifier {
       timedOut ? check.notice : notice("landingVerifyFailed", { base: about.mergedInto ?? "" }),
       check.output,
     );
+  }
+
+  /** A discard, a rewind or a sync may be under way. It may also be waiting for this run to give up. */
+  #untilLeftAlone(id: string, signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    return new Promise((resolve, reject) => {
+      signal.addEventListener("abort", () => reject(signal.reason));
+      this.daemon.runners.exclusive(id, () => resolve()).catch(reject);
+    });
   }
 
   #runInWorktree(id: string, signal: AbortSignal): Promise<Check> {

@@ -11,6 +11,7 @@ import { type Copies, keeperOf, saveFiles } from "../../workspace/save.ts";
 import { scriptFilesOf } from "../../workspace/self-running.ts";
 import { isRegistered, isWhole, repositoryOf } from "../../workspace/workspace.ts";
 import type { Daemon } from "../daemon.ts";
+import { haltVerify } from "../landing/halt.ts";
 import { dropBranch } from "./add.ts";
 import { checkpointPresent, snapshotSession } from "./checkpoints.ts";
 import { checkoutOf, recordedWorkspace, repositoryExists, worktreePlace } from "./place.ts";
@@ -117,6 +118,7 @@ export function archiveSession(
   { remove = false, before }: { remove?: boolean; before?: () => void | Promise<void> } = {},
 ): Promise<void> {
   return daemon.runners.whileStopped(id, async () => {
+    await haltVerify(daemon, id);
     await before?.();
     await changeWorkspace(daemon, id, () => giveUp(daemon, id, { status, remove }));
   });

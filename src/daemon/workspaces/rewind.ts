@@ -7,6 +7,7 @@ import { keeperOf, saveOperation } from "../../workspace/save.ts";
 import { onIndexCopy, type Snapshot } from "../../workspace/snapshot.ts";
 import { findObstacles, runSwitch, type Switch } from "../../workspace/switch.ts";
 import type { Daemon } from "../daemon.ts";
+import { haltVerify } from "../landing/halt.ts";
 import { assertNotLanding } from "../landing/readiness.ts";
 import {
   type Checkpoint,
@@ -41,6 +42,7 @@ export interface RevertStep {
 
 /** Saves the worktree's present state under a private ref. */
 export async function keepPresent(daemon: Daemon, id: string): Promise<Kept> {
+  await haltVerify(daemon, id);
   const workspace = worktreePlace(daemon, id);
   const snapshot = await snapshotSession(daemon, id, { fresh: true });
   const branchTip = await resolveCommit(workspace, branchRef(daemon.sessions.get(id).branch));
