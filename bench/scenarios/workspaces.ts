@@ -22,40 +22,45 @@ async function untilRequest({ model }: World, tag: string, begin: (prompt: strin
   return ms;
 }
 
-const BARE_START: Record<string, string[]> = {
-  claude: ["claude", "--print"],
-  // Claude Code sets up its sandbox before its first request, which its bare start does not pay for.
-  "claude:against-sandboxed": ["claude", "--settings", '{"sandbox":{"enabled":true}}', "--print"],
-  codex: ["codex", "exec"],
-  grok: ["grok", "-p"],
+/** Codex sandboxes itself by default. Claude Code does so only if asked, as codiva does in `auto`. */
+const BARE_STARTS: Record<string, Record<string, string[]>> = {
+  claude: {
+    "a bare start": ["claude", "--print"],
+    "a sandboxed bare start": ["claude", "--settings", '{"sandbox":{"enabled":true}}', "--print"],
+  },
+  codex: { "a bare start": ["codex", "exec"] },
+  grok: { "a bare start": ["grok", "-p"] },
 };
 
-async function firstRequest(bare: string[]): Promise<Figure[]> {
-  const [agent] = bare;
+async function firstRequest(agent: string, bare: Record<string, string[]>): Promise<Figure[]> {
   await using world = await createWorld({ files: sourceFiles(300), config: { agent, parkAfterSeconds: 1 } });
   const app = await world.launch();
-  const [ours = 0, add = 0, start = 0] = await medians(9, [
+  const [ours = 0, add = 0, ...starts] = await medians(7, [
     async (round) => {
       const tag = `ours${round}`;
       app.type(`[[hold ${tag}]] [[say done]]`);
       await app.seesNo(EMPTY_INPUT);
       await settle(0.3);
       const ms = await untilRequest(world, tag, () => app.type("\r"));
-      await settle(3);
+      await settle(2);
       return ms;
     },
     (round) => msOf(() => world.run(["git", "worktree", "add", "-q", "-b", `b${round}`, `../b${round}`])),
-    async (round) => {
+    ...Object.values(bare).map((argv, index) => async (round: number) => {
       let ended: Promise<unknown> | undefined;
-      const ms = await untilRequest(world, `bare${round}`, (prompt) => {
-        ended = world.run([...bare, prompt], { cwd: `../b${round}` });
+      const ms = await untilRequest(world, `bare${index}x${round}`, (prompt) => {
+        ended = world.run([...argv, prompt], { cwd: `../b${round}` });
       });
       await ended;
       return ms;
-    },
+    }),
   ]);
-  const against = { name: "git worktree add and a bare start", value: add + start, atMost: 1.5 };
-  return [{ name: "Enter to first model request", value: ours, unit: "ms", against }];
+  return Object.keys(bare).map((name, index) => ({
+    name: "Enter to first model request",
+    value: ours,
+    unit: "ms",
+    against: { name: `git worktree add and ${name}`, value: add + (starts[index] ?? 0), atMost: 1.5 },
+  }));
 }
 
 /** About the shape of a real one: 12,600 files, most of them small, and 800 MB. */
@@ -68,7 +73,7 @@ function writeDependencies({ repo }: Repository): void {
 
 export const scenarios: Scenarios = {
   ...Object.fromEntries(
-    Object.entries(BARE_START).map(([name, bare]) => [`first-request:${name}`, () => firstRequest(bare)]),
+    Object.entries(BARE_STARTS).map(([name, bare]) => [`first-request:${name}`, () => firstRequest(bare)]),
   ),
 
   async carry() {

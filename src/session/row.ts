@@ -92,7 +92,8 @@ function groupOf(session: Session): Group {
 }
 
 export function rowOf(session: Session): Row {
-  const shown = Object.fromEntries(SHOWN_AS_THEY_ARE.map((key) => [key, session[key]]));
+  const shown: Record<string, unknown> = {};
+  for (const key of SHOWN_AS_THEY_ARE) shown[key] = session[key];
   const { plan } = session;
   return {
     ...(shown as Pick<Session, (typeof SHOWN_AS_THEY_ARE)[number]>),

@@ -115,7 +115,7 @@ export function nearestNotices(
   const [onward, order] = direction === "older" ? ["<=", "DESC"] : [">=", "ASC"];
   return database
     .query<EntryRow, [string, number, number]>(
-      `SELECT seq, at, kind, title, NULL AS text, fields FROM entries
+      `SELECT seq, at, kind, title, NULL AS text, fields FROM entries INDEXED BY notices
        WHERE session = ? AND seq ${onward} ? AND kind IN ('notice', 'divider') ORDER BY seq ${order} LIMIT ?`,
     )
     .all(session, from, limit)

@@ -18,6 +18,8 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (session, seq)
   ) STRICT, WITHOUT ROWID;
 
+  CREATE INDEX notices ON entries (session, seq) WHERE kind IN ('notice', 'divider');
+
   CREATE TABLE bodies (
     session TEXT NOT NULL,
     seq INTEGER NOT NULL,

@@ -1,7 +1,8 @@
 import type { Caller } from "../caller.ts";
 import type { Daemon } from "../daemon.ts";
 
-const FRAME_MS = 40;
+/** The first change goes out at once, and a stream at a pace that can be read. */
+const FRAME_MS = 80;
 /** Past this many changed entries, a client reads the log again instead. */
 const MAX_CHANGES = 500;
 
@@ -10,6 +11,7 @@ class Watch {
   readonly #changed = new Set<number>();
   #staleFrom: number | null = null;
   #timer: Timer | undefined;
+  #sentAt = Number.NEGATIVE_INFINITY;
 
   constructor(
     private readonly daemon: Daemon,
@@ -23,7 +25,10 @@ class Watch {
       this.#staleFrom = Math.min(...this.#changed);
       this.#changed.clear();
     }
-    this.#timer ??= setTimeout(() => this.caller.whenReading(this.#send), FRAME_MS);
+    this.#timer ??= setTimeout(
+      () => this.caller.whenReading(this.#send),
+      Math.max(0, this.#sentAt + FRAME_MS - performance.now()),
+    );
   }
 
   end(): void {
@@ -37,6 +42,7 @@ class Watch {
     this.#changed.clear();
     this.#staleFrom = null;
     this.#timer = undefined;
+    this.#sentAt = performance.now();
   };
 }
 

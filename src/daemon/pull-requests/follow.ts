@@ -69,7 +69,9 @@ export async function resume(daemon: Daemon, repo: string): Promise<void> {
   const live = sessions.filter(isLive);
   const route = live[0] ? await routeOf(daemon, live[0]) : null;
   if (route) await searchPushed(daemon, route, live);
-  daemon.service(Poller).soon(sessions.map(({ id }) => id));
+  daemon
+    .service(Poller)
+    .soon(sessions.filter((session) => isLive(session) || session.prs.length > 0).map(({ id }) => id));
   for (const { id } of live) {
     const { owed, repairing } = ledgerOf(daemon, id);
     if (owed || repairing) await settle(daemon, id, route);

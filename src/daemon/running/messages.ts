@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { extname, join } from "node:path";
 import type { Message } from "../../agents/contract.ts";
@@ -37,7 +36,7 @@ export function storeMessage(
 ): StoredMessage {
   const folder = join(paths.attachments, id);
   const stored = images.map(({ mediaType, base64 }) => {
-    const path = join(folder, `${randomUUID()}.${mediaType.replace("image/", "")}`);
+    const path = join(folder, `${crypto.randomUUID()}.${mediaType.replace("image/", "")}`);
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     writeFileSync(path, base64, { encoding: "base64", mode: 0o600 });
     return path;

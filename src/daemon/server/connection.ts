@@ -10,7 +10,7 @@ import {
   type JSONRPCID,
   type JSONRPCRequest,
 } from "json-rpc-2.0";
-import { type Location, locateRepository } from "../../git/location.ts";
+import type { Location } from "../../git/location.ts";
 import { CodedError, hasCode, noticeOf, refusal } from "../../i18n/errors.ts";
 import type { Notifications } from "../../protocol/contract.ts";
 import { REFUSED } from "../../protocol/version.ts";
@@ -22,6 +22,7 @@ import { logFault } from "../background.ts";
 import type { Caller, Introduction } from "../caller.ts";
 import type { Daemon } from "../daemon.ts";
 import { SUBJECTS } from "../handlers.ts";
+import { Locations } from "./locations.ts";
 import { Outlet } from "./outlet.ts";
 import { Peer } from "./peer.ts";
 
@@ -88,7 +89,7 @@ export class Connection implements Caller {
     const wanted = resolve(this.#who.cwd, named);
     this.#peer.assertMayReach(wanted);
     const cwd = this.#peer.confined ? this.cwd : wanted;
-    const locate = (): Promise<Location> => locateRepository({ cwd, env: this.env });
+    const locate = (): Promise<Location> => this.daemon.service(Locations).of({ cwd, env: this.env });
     if (cwd === this.cwd) {
       this.#ownLocation ??= locate();
       this.#ownLocation.catch(() => {

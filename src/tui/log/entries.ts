@@ -4,7 +4,6 @@ import type { ViewContext } from "../view.ts";
 
 const PAGE = 64;
 const KEPT = 16 * PAGE;
-const STREAMING_FRAME_MS = 80;
 
 interface Held {
   entry: LogEntry;
@@ -30,7 +29,7 @@ export class LogEntries {
       if (update.id !== context.id) return;
       if (update.staleFrom !== null) this.#distrust();
       this.#take(update, ++this.#clock);
-      context.render(update.entries.some(({ kind }) => kind === "user") ? 0 : STREAMING_FRAME_MS);
+      context.render(0);
     });
     this.#stops = [stopListening, context.onReconnect(() => this.#watch())];
     this.#watch();
