@@ -2,7 +2,7 @@ import type { Notice } from "../session/notice.ts";
 import type { Settings } from "../session/settings.ts";
 import { explainWrong } from "./shape.ts";
 
-export const BUILT_IN_AGENT_IDS = ["claude", "codex", "grok", "gemini", "opencode"];
+const BUILT_IN_AGENT_IDS = ["claude", "codex", "grok", "gemini", "opencode"];
 
 /** The settings that name an agent, with the other words that each takes. */
 const OTHER_WORDS = new Map([

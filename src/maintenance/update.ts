@@ -61,7 +61,7 @@ export async function checkForUpdate(env: Env, timeoutMs = CHECK_MS): Promise<Up
 }
 
 /** The command that the user must run themselves, or null for a global npm install, which `installUpdate` serves. */
-export async function manualUpdateCommand(env: Env, version: string): Promise<string | null> {
+async function manualUpdateCommand(env: Env, version: string): Promise<string | null> {
   const root = realpathSync(PACKAGE_ROOT);
   const managed = MANAGED.find(([path]) => path.test(root))?.[1];
   if (managed) return `${managed}${managed.endsWith(":") ? "" : " "}codiva@${version}`;

@@ -10,7 +10,7 @@ export async function outputOf(argv: string[], place: Place): Promise<string> {
   return result ? `${result.stdout}${result.stderr}` : "";
 }
 
-export const versionIn = (text: string): string | null => /\d+\.\d+\.\d+[\w.-]*/.exec(text)?.[0] ?? null;
+const versionIn = (text: string): string | null => /\d+\.\d+\.\d+[\w.-]*/.exec(text)?.[0] ?? null;
 
 /** Asks the program only if no npm package says, since some take seconds and hundreds of megabytes to answer. */
 export async function versionOf(program: string, packageName: string, place: Place): Promise<string | null> {
