@@ -33,7 +33,8 @@ async function commandTour(
     note(name, await msOf(() => succeed(caller, [caller.bin, ...flags, ...args])));
     await settle(0.05);
   };
-  for (let round = 0; round < ROUNDS; round++) {
+  // The daemon's part is the same through ssh, so one round serves there.
+  for (let round = 0; round < (caller === world ? ROUNDS : 1); round++) {
     const id = await largeSession(world, size, `big${round}`);
     const turn = msOf(async () => {
       await succeed(caller, [caller.bin, ...flags, "send", id, "deltas=1"]);
@@ -119,10 +120,10 @@ const TOURS: Record<string, Tour> = {
   },
 };
 
-/** At a size of 1,000 there are 1,000 sessions and 10,000 files in the repository. */
+/** At a size of 1,000 there are 1,000 sessions and 2,000 files in the repository. */
 async function timesAt(size: number, tour: Tour): Promise<Map<string, number[]>> {
   await using world = await createBenchWorld();
-  world.commit(Object.fromEntries(Array.from({ length: size * 10 }, (_, n) => [`lib/${n % 100}/m${n}.js`, `${n}\n`])));
+  world.commit(Object.fromEntries(Array.from({ length: size * 2 }, (_, n) => [`lib/${n % 100}/m${n}.js`, `${n}\n`])));
   seed(world, Array(size - 1).fill({}));
   const times = new Map<string, number[]>();
   await tour(world, size, (name, ms) => times.set(name, [...(times.get(name) ?? []), ms]));

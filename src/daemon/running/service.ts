@@ -51,11 +51,18 @@ function followDependency({ sessions, logs }: Daemon, { id, after }: Session): v
 }
 
 function followDependencies(daemon: Daemon): void {
+  const { sessions } = daemon;
+  const waiting = new Set(sessions.everything().flatMap(({ id, after }) => (after ? id : [])));
   const follow = (): void => {
-    for (const session of daemon.sessions.all()) followDependency(daemon, session);
+    for (const id of waiting) {
+      const session = sessions.find(id);
+      if (!session?.after) waiting.delete(id);
+      else if (session.removedAt === null) followDependency(daemon, session);
+    }
   };
   follow();
   daemon.signals.on("changed", (session, previous) => {
+    if (session.after) waiting.add(session.id);
     const ended =
       previous && (isLive(previous) !== isLive(session) || previous.prs[0]?.state !== session.prs[0]?.state);
     // The awaited session may have ended while the new one was being checked.

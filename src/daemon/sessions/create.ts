@@ -1,4 +1,3 @@
-import { randomInt } from "node:crypto";
 import { findAgent } from "../../agents/registry.ts";
 import { notice, refusal } from "../../i18n/errors.ts";
 import type { ParamsOf } from "../../protocol/contract.ts";
@@ -26,7 +25,7 @@ export function newId({ sessions }: Daemon): string {
   for (;;) {
     const id = Array.from(
       { length: 4 },
-      (_, i) => ID_CHARACTERS[randomInt(i ? ID_CHARACTERS.length : ID_LETTERS)],
+      (_, i) => ID_CHARACTERS[Math.floor(Math.random() * (i ? ID_CHARACTERS.length : ID_LETTERS))],
     ).join("");
     if (sessions.find(id) || idsInUse.has(id)) continue;
     idsInUse.add(id);

@@ -28,8 +28,11 @@ export class LogEntries {
     const stopListening = context.link.on("log", (update) => {
       if (update.id !== context.id) return;
       if (update.staleFrom !== null) this.#distrust();
-      this.#take(update, ++this.#clock);
-      context.render(0);
+      const asOf = ++this.#clock;
+      context.betweenKeys(() => {
+        this.#take(update, asOf);
+        context.render(0);
+      });
     });
     this.#stops = [stopListening, context.onReconnect(() => this.#watch())];
     this.#watch();

@@ -8,6 +8,7 @@ import { printableLine } from "../../session/text.ts";
 import { RESET_TERMINAL } from "../../system/terminal-reset.ts";
 import { setScheme } from "../theme.ts";
 import { type Band, heightOf } from "../view.ts";
+import { TypingGaps } from "./typing-gaps.ts";
 
 const SAVE_TITLE = "\x1b[22;0t";
 const RESTORE_TITLE = "\x1b[23;0t";
@@ -31,6 +32,7 @@ function componentOf(band: Band): Component {
 
 /** The terminal: it stacks the stage's bands for each frame, and hands the stage every key. */
 export class Display extends TuiAltScreen {
+  readonly gaps = new TypingGaps();
   readonly #stage: Stage;
   #entries: StackLayoutEntry[] = [];
   #title = "";
@@ -56,6 +58,7 @@ export class Display extends TuiAltScreen {
       render: () => [],
       invalidate() {},
       handleInput: (data) => {
+        this.gaps.sawKey();
         this.resetTextSelection();
         stage.handleKey(data);
       },
