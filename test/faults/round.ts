@@ -156,8 +156,13 @@ export async function runRound(seed: number): Promise<Record<string, number>> {
   world.write("notes.txt", "untracked\n");
   const storm = new Storm(world, seed);
   try {
-    const client = await storm.run();
+    const survivor = await storm.run();
     same("Every refusal is a fair one", storm.faults);
+    await finishAll(world, survivor);
+    // A call whose client was cut off may still be under way, and the checks are to read what was stored.
+    await survivor.call("daemon.stop", {});
+    await survivor.closed;
+    const client = await world.connect();
     const rows = await finishAll(world, client);
     await checkWork(storm, client, rows, await checkLogs(storm, client, rows));
     await checkNothingIsLeft(world, client);
