@@ -73,7 +73,7 @@ function writeDependencies({ repo }: Repository): void {
 
 export const scenarios: Scenarios = {
   ...Object.fromEntries(
-    Object.entries(BARE_STARTS).map(([name, bare]) => [`first-request:${name}`, () => firstRequest(bare)]),
+    Object.entries(BARE_STARTS).map(([name, bare]) => [`first-request:${name}`, () => firstRequest(name, bare)]),
   ),
 
   async carry() {
@@ -87,7 +87,7 @@ export const scenarios: Scenarios = {
       yard.sh(`mkdir ${worktree}; sync`);
       return msOf(copy);
     };
-    const [ours = 0, plain = 0] = await medians(5, [
+    const [ours = 0, plain = 0] = await medians(3, [
       timed(async () => carry(options, await planCarry(options))),
       timed(() => yard.run(["cp", "-a", "node_modules", worktree])),
     ]);
