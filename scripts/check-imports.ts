@@ -22,7 +22,7 @@ const ALLOWED: Record<string, string[]> = {
   daemon: [...BASE, ...SERVICES],
   client: [...BASE, "protocol"],
   maintenance: [...BASE, "client", "protocol", "git"],
-  snapshot: [...BASE, "daemon"],
+  "code-cache": [...BASE, "daemon"],
   cli: FRONT_END,
   tui: FRONT_END,
   mcp: FRONT_END,

@@ -8,7 +8,7 @@ const errand = args[0] === "daemon" ? args[1] : undefined;
 
 /** Loads a part that goes on loading code for as long as it runs. */
 async function lasting<Part>(load: () => Promise<Part>): Promise<Part> {
-  if (SNAPSHOT) (await import("./snapshot/users.ts")).use(SNAPSHOT.folder);
+  if (SNAPSHOT) (await import("./code-cache/users.ts")).use(SNAPSHOT.folder);
   return load();
 }
 
@@ -18,7 +18,7 @@ async function runApp(options: { host?: string }): Promise<number> {
 
 /** An upgrade replaces the sources under a running daemon, so it runs from them only where no snapshot can be stored. */
 async function runDaemon(): Promise<never> {
-  const folder = SNAPSHOT ? null : await (await import("./snapshot/obtain.ts")).obtainSnapshot();
+  const folder = SNAPSHOT ? null : await (await import("./code-cache/obtain.ts")).obtainSnapshot();
   const { runDaemon }: typeof import("./daemon/main.ts") = await (folder
     ? import(`${folder}/daemon.js`)
     : lasting(() => import("./daemon/main.ts")));
@@ -29,7 +29,7 @@ async function run(): Promise<number> {
   if (args.length === 0) return runApp({});
   if (errand === "run") return runDaemon();
   if (errand === "backup") return (await import("./daemon/upkeep/backups.ts")).runBackup();
-  if (errand === "ready") return (await import("./snapshot/make.ts")).runMake();
+  if (errand === "ready") return (await import("./code-cache/make.ts")).runMake();
   return (await import("./cli/cli.ts")).runCli(args, {
     app: runApp,
     demo: async (language) => (await lasting(() => import("./demo/demo.ts"))).runDemo(language),

@@ -8,7 +8,7 @@ const PARTS = {
   app: "./tui/app.ts",
   daemon: "./daemon/main.ts",
   backups: "./daemon/upkeep/backups.ts",
-  make: "./snapshot/make.ts",
+  make: "./code-cache/make.ts",
   mcp: "./mcp/server.ts",
   demo: "./demo/demo.ts",
 };
