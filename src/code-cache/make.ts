@@ -14,6 +14,8 @@ const CURRENT = "current";
 const DRAFT = "draft";
 const LOCK_PATIENCE_MS = 20_000;
 
+const isStored = ({ folder }: Snapshot): boolean => existsSync(join(folder, "main.js"));
+
 async function bundleWhole(snapshot: Snapshot): Promise<Bundles> {
   const bundles = await bundle(snapshot);
   if ((await installationStamp()) !== snapshot.stamp) throw new Error("The installation changed while it was read");
@@ -31,6 +33,7 @@ async function store(bundles: Bundles, { root, folder }: Snapshot, draft: string
     ),
   );
   for (const write of writes) if (write.status === "rejected") throw write.reason;
+  rmSync(folder, { recursive: true, force: true });
   renameSync(draft, folder);
 }
 
@@ -61,7 +64,7 @@ async function make(snapshot: Snapshot, paths: Paths): Promise<void> {
   const clearDraft = (): void => rmSync(draft, { recursive: true, force: true });
   try {
     clearDraft();
-    if (!existsSync(snapshot.folder)) await store(await bundleWhole(snapshot), snapshot, draft);
+    if (!isStored(snapshot)) await store(await bundleWhole(snapshot), snapshot, draft);
     makeCurrent(cache, snapshot.stamp);
   } finally {
     clearDraft();
@@ -81,7 +84,7 @@ export async function runMake(): Promise<number> {
   if (stamp === null) return 1;
   const snapshot = { root: PACKAGE_ROOT, stamp, folder: join(cache, stamp) };
   if (cache !== "off") await make(snapshot, paths).catch(console.error);
-  if (cache !== "off" && existsSync(snapshot.folder)) await Bun.write(Bun.stdout, snapshot.folder);
+  if (cache !== "off" && isStored(snapshot)) await Bun.write(Bun.stdout, snapshot.folder);
   else await bundleWhole(snapshot);
   return 0;
 }

@@ -103,6 +103,9 @@ test("every file that code looks for beside itself is in the snapshot", async ()
   await using world = await createWorld();
   install(world);
   const { stdout: folder } = await world.codiva("daemon", "ready");
+  // One that was emptied by hand is made again.
+  for (const name of readdirSync(folder)) rmSync(join(folder, name), { recursive: true });
+  await world.codiva("daemon", "ready");
   const uses = [...new Bun.Glob("src/**/*.ts").scanSync(PROJECT)]
     .filter((file) => file !== "src/system/self.ts")
     .flatMap((file) => world.read(PROJECT, file).match(/.*import\.meta\.(dir|url|path).*/g) ?? []);
