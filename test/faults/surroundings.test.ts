@@ -108,11 +108,10 @@ test("the next daemon lets the git of a killed one finish before it takes the wo
   const { id } = await world.start("job=a");
   const git = await holding;
   await world.killDaemon();
-  const resuming = world.json("resume", id);
+  const resuming = world.json("resume", id).then(() => world.wait(id));
   await Promise.race([resuming, Bun.sleep(3000)]);
   git.release();
-  await resuming;
-  const { status, branch } = await world.wait(id);
+  const { status, branch } = await resuming;
   await until(() => !isAlive(git.pid));
   expect([status, branch, world.git("branch", "--list", "codiva/*").split("\n").length]).toEqual([
     "completed",
