@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { createWorld } from "../support/world.ts";
 
 test("Claude, Codex, Grok and Claude again share one session, across a restart of the daemon", async () => {
-  await using world = await createWorld();
+  await using world = await createWorld({ config: { mode: "full" } });
   const { id, worktree, costUsd } = await world.task(
     "TO-CLAUDE [[sh expr 987000 + 654]] [[say CLAUDE-SAID]]",
     "--agent",

@@ -35,7 +35,7 @@ test("the daemon stays while a session works, and leaves when there is nothing t
 });
 
 test("after SIGKILL in mid-turn no agent lives, nothing is lost, and resume goes on in the same conversation", async () => {
-  await using world = await createWorld();
+  await using world = await createWorld({ config: { mode: "full" } });
   const { id } = await world.start("Remember the heron [[say Working on it.]] [[sh sleep 600]] [[write late.txt no]]");
   const pid = await world.daemonPid();
   const family = await until(() => {
@@ -68,7 +68,7 @@ test("after SIGKILL in mid-turn no agent lives, nothing is lost, and resume goes
 });
 
 test("a session has the environment of its own client, which never reaches the disk", async () => {
-  await using world = await createWorld();
+  await using world = await createWorld({ config: { mode: "full" } });
   await world.json("ls", { env: { FIRST_CLIENT: "leak-one" } });
   const look = "[[sh printenv FIRST_CLIENT MINE BUN_OPTIONS | rev > seen.txt]]";
   const { id } = await world.json("new", look, { env: { MINE: "secret-two" } });

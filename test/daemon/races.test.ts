@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { createWorld } from "../support/world.ts";
 
 test("a race of Claude, Codex and Grok is compared, picked, unpicked and landed", async () => {
-  await using world = await createWorld();
+  await using world = await createWorld({ config: { mode: "full" } });
   const prompt = "[[sh echo $CODIVA_SESSION > winner.txt]] [[say My entry.]]";
   const ids = (await world.json("race", "--agents", "claude,codex,grok:grok-4.6", prompt)).map(({ id }) => id);
   const racers = await world.json("wait", ...ids);
@@ -37,7 +37,7 @@ test("a race with an unknown agent starts nobody", async () => {
 test.each(["claude", "codex", "grok"])(
   "a fork of %s has the files and the conversation of its checkpoint",
   async (agent) => {
-    await using world = await createWorld({ config: { agent } });
+    await using world = await createWorld({ config: { mode: "full", agent } });
     const { id } = await world.task("The word is kestrel [[write one.txt 1]]");
     await world.json("send", id, "The word is now merlin [[write two.txt 2]]");
     const source = await world.wait(id);

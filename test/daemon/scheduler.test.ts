@@ -73,7 +73,7 @@ test("a session that waits for the user holds no slot, and goes on at once when 
 });
 
 test("--after starts from the merged work, and hands over to the user if that work is discarded", async () => {
-  await using world = await createWorld();
+  await using world = await createWorld({ config: { mode: "full" } });
   const [first, doomed] = [await world.task("[[write first.txt 1]]"), await world.task("[[write doomed.txt 1]]")];
   const second = await world.start("[[sh cp first.txt second.txt]]", "--after", first.id);
   const orphan = await world.start("[[say Ran anyway.]]", "--after", doomed.id);

@@ -6,7 +6,7 @@ import { createWorld } from "../support/world.ts";
 import { installCopy } from "./installed.ts";
 
 test("an upgrade lets the running turn finish, queues new ones, and hands them to the new version", async () => {
-  await using world = await createWorld();
+  await using world = await createWorld({ config: { mode: "full" } });
   const root = join(world.root, "installed");
   installCopy(world, root, { version: "2.0.0" });
   const running = await world.start("[[hold old]] [[say Finished on the old version.]]");

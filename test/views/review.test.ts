@@ -23,7 +23,7 @@ async function find(app: Terminal, text: string, shown = text) {
 }
 
 test("two line comments reach the real agent with the right lines", async () => {
-  await using world = await createWorld({ files: { "old.txt": "keep\ndrop me\n" } });
+  await using world = await createWorld({ config: { mode: "full" }, files: { "old.txt": "keep\ndrop me\n" } });
   const script = "[[write cart.js one\\ntwo\\nthree\\nfour\\n]] [[sh echo keep > old.txt]]";
   await world.task(`Fill the cart ${script}`, "--agent", "claude");
   const app = await world.launch();
