@@ -1,16 +1,17 @@
 import { type Figure, median } from "./figures.ts";
 import { createBenchWorld, firstEcho } from "./gestures.ts";
 
-const NODE_ECHO = 'process.stdin.setRawMode(true).on("data", (key) => process.stdout.write(key)); console.log("ready")';
+/** It runs on the pinned Bun, since its time on Node varies threefold between versions. */
+const ECHO = 'process.stdin.setRawMode(true).on("data", (key) => process.stdout.write(key)); console.log("ready")';
 
 /** The first echo of that program, on the machine where the baselines were taken. */
-export const BASELINE_FLOOR_MS = 103;
+export const BASELINE_FLOOR_MS = 14.4;
 
 async function measureFloor(): Promise<number> {
   await using world = await createBenchWorld();
   const samples: number[] = [];
   for (let run = 0; run < 15; run++) {
-    samples.push((await firstEcho(world.terminal(["node", "-e", NODE_ECHO]), "ready")).echoMs);
+    samples.push((await firstEcho(world.terminal([process.execPath, "-e", ECHO]), "ready")).echoMs);
   }
   return median(samples);
 }

@@ -25,4 +25,6 @@ for (const [name, scenario] of chosen) {
     process.exitCode = 1;
   }
 }
-console.log("\nA scaled baseline comes from another machine, and was multiplied by the ratio of `floor`.");
+console.log(
+  "\nA scaled baseline comes from the machine of docs/performance.md, and was multiplied by the ratio of `floor`.",
+);

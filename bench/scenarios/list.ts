@@ -55,7 +55,7 @@ export const scenarios: Scenarios = {
     await using world = await createBenchWorld();
     const app = await world.launch();
     await settle();
-    const { cpuPercent, pssMb } = await resources(world, app, 10);
+    const { cpuPercent, pssMb } = await resources(world, app, 20);
     return [
       { name: "CPU", value: cpuPercent, unit: "%", against: { name: "the limit", value: 0.2, atMost: 1 } },
       { name: "PSS", value: pssMb, unit: "MB" },
@@ -66,11 +66,11 @@ export const scenarios: Scenarios = {
     fifty ??= measure(50);
     const { cpuPercent, pssMb, echoes, enterToRow } = await fifty;
     return [
-      { name: "CPU", value: cpuPercent, unit: "%", against: scaled(29, 5) },
-      { name: "PSS", value: pssMb, unit: "MB", against: baselineMemory(316, 2.5) },
-      { name: "key echo p50", value: median(echoes), unit: "ms", against: scaled(42, 10) },
-      { name: "key echo p99", value: percentile(echoes, 0.99), unit: "ms", against: scaled(65, 4) },
-      { name: "Enter to row", value: median(enterToRow), unit: "ms", against: scaled(18, 2) },
+      { name: "CPU", value: cpuPercent, unit: "%", against: scaled(23.7, 5) },
+      { name: "PSS", value: pssMb, unit: "MB", against: baselineMemory(297, 2.5) },
+      { name: "key echo p50", value: median(echoes), unit: "ms", against: scaled(39.7, 10) },
+      { name: "key echo p99", value: percentile(echoes, 0.99), unit: "ms", against: scaled(51.2, 4) },
+      { name: "Enter to row", value: median(enterToRow), unit: "ms", against: scaled(56.7, 2) },
     ];
   },
 
@@ -110,6 +110,8 @@ export const scenarios: Scenarios = {
     const start = performance.now();
     const pssAtMinute = async (minute: number): Promise<number> => {
       await Bun.sleep(start + minute * 60_000 - performance.now());
+      const running = (await world.json("ls")).filter(({ status }: { status: string }) => status === "running");
+      if (running.length < 50) throw new Error(`Only ${running.length} sessions still run`);
       return steady(async () => (await resources(world, app, 0)).pssMb, 21);
     };
     const against = { name: "minute 5", value: await pssAtMinute(5), atMost: 1.1 };

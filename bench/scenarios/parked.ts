@@ -12,6 +12,6 @@ export const scenarios: Scenarios = {
     if (sessions.some(({ status }) => status !== "completed")) throw new Error(JSON.stringify(sessions));
     await settle(15);
     const { pssMb, agentsPssMb } = await resources(world, app, 1);
-    return [{ name: "whole-tree PSS", value: pssMb + agentsPssMb, unit: "MB", against: baselineMemory(880, 7) }];
+    return [{ name: "whole-tree PSS", value: pssMb + agentsPssMb, unit: "MB", against: baselineMemory(907, 7) }];
   },
 };

@@ -52,7 +52,7 @@ export const scenarios: Scenarios = {
   /** How this machine compares with the one on which the baselines were taken. */
   async floor() {
     const against = { name: "the baseline's machine", value: BASELINE_FLOOR_MS };
-    return [{ name: "first echo of a Node one-liner", value: FLOOR_MS, unit: "ms", against }];
+    return [{ name: "first echo of a Bun one-liner", value: FLOOR_MS, unit: "ms", against }];
   },
 
   async startup() {
@@ -63,8 +63,8 @@ export const scenarios: Scenarios = {
       moments.map((moment) => timeTo(moment, world)),
     );
     return [
-      { name: "first echoed key", value: echo, unit: "ms", against: scaled(790, 5) },
-      { name: "first frame", value: frame, unit: "ms", against: scaled(131, 1, "claude agents") },
+      { name: "first echoed key", value: echo, unit: "ms", against: scaled(624, 5) },
+      { name: "first frame", value: frame, unit: "ms", against: scaled(83, 1, "claude agents") },
       { name: "list filled", value: list, unit: "ms" },
     ];
   },

@@ -13,6 +13,8 @@ import { guardTerminal } from "./terminal/signals.ts";
 const PARTING_MS = 3000;
 /** Late enough not to compete with the start of the daemon. */
 const UPDATE_CHECK_AFTER_MS = 1000;
+/** At a few frames a second, optimising code costs more than it saves. What is really hot still gets there. */
+const JIT_RELUCTANCE = 30;
 
 async function lookForUpdate(app: App): Promise<void> {
   const check = await (await import("../maintenance/update.ts")).checkForUpdate(app.env);
@@ -37,6 +39,7 @@ export async function runApp({ host }: { host?: string }): Promise<number> {
     console.error(screenWords().needsTerminal);
     return 2;
   }
+  Bun.unsafe.setJITPolicy(JIT_RELUCTANCE);
   const left = Promise.withResolvers<number>();
   const app = new App(env, host, (code = 0) => left.resolve(code));
   addressApp((id) => app.fleet.hosts.flatMap((one) => one.find(id) ?? [])[0]?.row.title);

@@ -2,7 +2,7 @@ import type { Caller } from "../caller.ts";
 import type { Daemon } from "../daemon.ts";
 
 /** The first change goes out at once, and a stream at a pace that can be read. */
-const FRAME_MS = 80;
+const FRAME_MS = 100;
 /** Past this many changed entries, a client reads the log again instead. */
 const MAX_CHANGES = 500;
 
