@@ -3,7 +3,7 @@ import { runIsolated } from "../../scripts/isolate.ts";
 import { runRound } from "./round.ts";
 
 const args = process.argv.slice(2);
-if (!process.env.CODIVA_TEST_SCRATCH) process.exit(await runIsolated([import.meta.path, ...args]));
+if (!process.env.CODIVA_TEST_SCRATCH) process.exit(await runIsolated([import.meta.path, ...args], { bundled: true }));
 
 const [rounds = 100, first = 1] = args.map(Number);
 const totals: Record<string, number> = {};
