@@ -209,33 +209,36 @@ test("a fork has the conversation up to its anchor, and works in its own folder"
   expect(fork.tools[0].output.trim()).toBe(bare.world.repo);
 });
 
-test("a background task outlives its turn and wakes another, and closing ends a running command", async () => {
-  await using bare = await bareAdapter(grok);
-  const line = await bare.open();
-  const task = { command: "until test -e go; do sleep 0.05; done", description: "wait", background: true };
-  await line.turn(`[[tool run_terminal_command ${JSON.stringify(task)}]]`);
-  expect(line.all("tasks").at(-1).ids).toHaveLength(1);
-  const seen = line.events.length;
-  bare.world.write(join(bare.worktree, "go"), "");
-  await line.until(() => line.finals[1]);
-  const order = line.events.slice(seen).filter(({ type }) => ["turn_started", "tasks", "result"].includes(type));
-  expect(order).toMatchObject([{ type: "turn_started" }, { type: "tasks", ids: [] }, { outcome: "completed" }]);
+requires("linux", "bwrap")(
+  "a background task outlives its turn and wakes another, and closing ends a running command",
+  async () => {
+    await using bare = await bareAdapter(grok);
+    const line = await bare.open();
+    const task = { command: "until test -e go; do sleep 0.05; done", description: "wait", background: true };
+    await line.turn(`[[tool run_terminal_command ${JSON.stringify(task)}]]`);
+    expect(line.all("tasks").at(-1).ids).toHaveLength(1);
+    const seen = line.events.length;
+    bare.world.write(join(bare.worktree, "go"), "");
+    await line.until(() => line.finals[1]);
+    const order = line.events.slice(seen).filter(({ type }) => ["turn_started", "tasks", "result"].includes(type));
+    expect(order).toMatchObject([{ type: "turn_started" }, { type: "tasks", ids: [] }, { outcome: "completed" }]);
 
-  const helper =
-    '{"description":"d","background":true,"prompt":"\\u005b[hold sub]\\u005d \\u005b[sh node -e 2]\\u005d"}';
-  await line.turn(`[[tool spawn_subagent ${helper}]]`);
-  await line.until(() => line.all("tasks").at(-1).ids.length === 1);
-  bare.model.release("sub");
-  await line.until(() => line.finals[3]);
-  expect([line.asks.at(-1).command, line.all("tasks").at(-1).ids]).toEqual(["node -e 2", []]);
+    const helper =
+      '{"description":"d","background":true,"prompt":"\\u005b[hold sub]\\u005d \\u005b[sh node -e 2]\\u005d"}';
+    await line.turn(`[[tool spawn_subagent ${helper}]]`);
+    await line.until(() => line.all("tasks").at(-1).ids.length === 1);
+    bare.model.release("sub");
+    await line.until(() => line.finals[3]);
+    expect([line.asks.at(-1).command, line.all("tasks").at(-1).ids]).toEqual(["node -e 2", []]);
 
-  const sleepers = () => descendants(1).filter(({ command }) => command === "sleep 86401");
-  void line.turn("[[sh sleep 86401]]");
-  await line.until(() => sleepers().length > 0);
-  await line.connection.close();
-  expect(sleepers()).toEqual([]);
-  expect(line.events.at(-1).type).toBe("closed");
-});
+    const sleepers = () => descendants(1).filter(({ command }) => command === "sleep 86401");
+    void line.turn("[[sh sleep 86401]]");
+    await line.until(() => sleepers().length > 0);
+    await line.connection.close();
+    expect(sleepers()).toEqual([]);
+    expect(line.events.at(-1).type).toBe("closed");
+  },
+);
 
 test("signed out, it is found so by a probe and by a session, and a lost conversation is replaced", async () => {
   await using bare = await bareAdapter(grok);
