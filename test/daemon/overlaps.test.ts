@@ -8,7 +8,7 @@ import { createWorld } from "../support/world.ts";
 const background = (command: string) => `[[tool Bash ${JSON.stringify({ command, run_in_background: true })}]]`;
 
 test("a real background command holds the result through a follow-up, and its end or a stop opens the gate", async () => {
-  await using world = await createWorld({ config: { parkAfterSeconds: 0 } });
+  await using world = await createWorld({ config: { mode: "full", parkAfterSeconds: 0 } });
   const client = await world.connect();
   const saying = (id: string, words: string) =>
     until(async () => (await world.log(id)).some(({ text }) => text === words));

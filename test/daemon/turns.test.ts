@@ -7,7 +7,7 @@ const said = async (world, id) =>
   (await world.log(id)).filter(({ kind }) => kind === "assistant").map(({ text }) => text.trim());
 
 test("a follow-up waits its turn, an interrupt holds it, and resume sends once", async () => {
-  await using world = await createWorld();
+  await using world = await createWorld({ config: { mode: "confirm" } });
   const { id } = await world.start("[[hold first]] [[say never]]");
   await world.model.holding("first");
   expect((await world.json("send", id, "[[say Second.]]")).queued).toEqual([{ seq: 2, preview: "[[say Second.]]" }]);
@@ -65,7 +65,7 @@ test("a question takes labels, numbers and free text, and a closing question tak
 });
 
 test("retries rewrite one log line, and the turn then ends well", async () => {
-  await using world = await createWorld();
+  await using world = await createWorld({ config: { mode: "confirm" } });
   const { id, status, note } = await world.task("[[fail 500 2]] [[say Recovered.]]");
   expect([status, note]).toEqual(["completed", null]);
   const notices = (await world.log(id)).filter(({ kind }) => kind === "notice");
@@ -85,7 +85,7 @@ test("an agent that ignores an interrupt is killed, and the session goes on in a
 });
 
 test("an idle agent is parked with its children, and the next message resumes it unnoticed", async () => {
-  await using world = await createWorld({ config: { parkAfterSeconds: 0 } });
+  await using world = await createWorld({ config: { mode: "confirm", parkAfterSeconds: 0 } });
   const { id } = await world.task("The word is osprey [[say One.]]");
   const pid = await world.daemonPid();
   await until(() => descendants(pid).every(({ command }) => command.includes("codiva-guard")));
@@ -98,7 +98,7 @@ test("an idle agent is parked with its children, and the next message resumes it
 });
 
 test("a long prompt and a long reply are stored whole, and can be searched", async () => {
-  await using world = await createWorld();
+  await using world = await createWorld({ config: { mode: "confirm" } });
   const prompt = `[[stream 3000 100000]] ${"長い文章 ".repeat(60_000)}needle_100%`;
   const { id } = await world.json("new", "-", { stdin: prompt });
   await world.wait(id);
