@@ -30,7 +30,7 @@ export async function pathsAddedBy(place: GitPlace, selection: string[]): Promis
 /** Those of `paths` that hold a conflict's markers in `tree`. */
 export async function pathsWithMarkers(place: GitPlace, tree: string, paths: string[]): Promise<string[]> {
   if (paths.length === 0) return [];
-  const markers = ["--all-match", "-E", "-e", "^<{7} ", "-e", "^>{7} "];
+  const markers = ["--all-match", "-E", "-e", "^<{7,} ", "-e", "^>{7,} "];
   const { stdout } = await tryGit(place, ["grep", "-l", "-z", "--no-color", ...markers, tree, "--", ...paths], {
     env: { GIT_LITERAL_PATHSPECS: "1" },
   });

@@ -56,6 +56,8 @@ function runOnce(place: GitPlace, args: readonly string[], options: GitOptions):
   const config = {
     "core.hooksPath": place.hooks ?? "/dev/null",
     ...(!place.hooks && NO_CONFIGURED_HOOKS),
+    // With it, git would mark each file that it checks out as never changing.
+    "core.ignoreStat": "false",
     "core.quotePath": "false",
     "diff.autoRefreshIndex": "false",
     "gc.auto": "0",

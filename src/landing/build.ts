@@ -54,7 +54,8 @@ class Builder {
 
   async merge(): Promise<MergeStrategy> {
     const { branch, base, title, head } = this.plan;
-    await this.#step("merge", "--no-ff", "--no-edit", "-m", `Merge branch '${branch}' into ${base}`, "-m", title, head);
+    const message = ["--cleanup=whitespace", "-m", `Merge branch '${branch}' into ${base}`, "-m", title];
+    await this.#step("merge", "--no-ff", "--no-edit", ...message, head);
     return "merge";
   }
 

@@ -79,7 +79,7 @@ export function writeExcludes(workspace: Workspace, configured: string | undefin
   writeFileSync(file, bytesOf(`${lines.join("\n")}\n`));
   writeFileSync(
     join(workspace.scratch, "gitconfig"),
-    `[core]\nexcludesFile = ${JSON.stringify(file)}\n[gc]\nauto = 0\n[maintenance]\nauto = false\n`,
+    `[core]\nexcludesFile = ${JSON.stringify(file)}\nignoreStat = false\n[gc]\nauto = 0\n[maintenance]\nauto = false\n`,
   );
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { privateCommit, treeOf } from "../git/objects.ts";
 import { fromRaw, inside, isCovered, parentsOf, type RawPath, readRawList, writeRawList } from "../git/raw-path.ts";
@@ -105,10 +105,16 @@ export class Camera {
       this.#indexStamp = stamp;
     }
     const { env, config } = withIndex(index);
-    return readStatus(workspace, ["--untracked-files=all", "--ignore-submodules=dirty"], {
-      env: { ...env, GIT_OPTIONAL_LOCKS: "1" },
-      config: { ...config, "core.untrackedCache": "true", "status.showUntrackedFiles": "all" },
-    });
+    const begun = new Date(Date.now() - SETTLED_MS);
+    try {
+      return await readStatus(workspace, ["--untracked-files=all", "--ignore-submodules=dirty"], {
+        env: { ...env, GIT_OPTIONAL_LOCKS: "1" },
+        config: { ...config, "core.untrackedCache": "true", "status.showUntrackedFiles": "all" },
+      });
+    } finally {
+      // Git trusts what it saw of all that is older than the index, yet the agent may have written while it looked.
+      if ((statOf(index)?.mtime ?? begun) > begun) utimesSync(index, begun, begun);
+    }
   }
 }
 

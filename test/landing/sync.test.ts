@@ -92,7 +92,9 @@ test("sync spends a turn only where the agent has to act, and unresolved paths n
 
 test("a conflict between the base and origin is no dead end, and a sample of markers may land", async () => {
   const sample = "<<<<<<< ours\n=======\n>>>>>>> theirs\n";
-  await using desk = await openDesk({ files: { "a.txt": "start\n" } });
+  await using desk = await openDesk({
+    files: { "a.txt": "start\n", ".gitattributes": "a.txt conflict-marker-size=32\n" },
+  });
   const { world } = desk;
   world.addOrigin();
   const upstream = world.commit({ "a.txt": "upstream\n" });

@@ -66,6 +66,19 @@ test("a file seen in mid-turn leaves the diff once it is ignored, and a change o
   expect(yard.git("show", "refs/codiva/s1/turn/2:keep")).toBe("3");
 });
 
+test("a file that is made while git looks at the worktree is in the next checkpoint", async () => {
+  await using yard = new Yard({ "a/old": "", "b/old": "", "c/old": "" });
+  const task = await yard.task();
+  // Git reads `first`, and then waits at the pipes until file times, which it counts in seconds, have moved on.
+  const [first, ...rest] = readdirSync(task.worktree).filter((name) => name !== ".git");
+  const [one, two] = rest.map((folder) => `${folder}/.gitignore`);
+  const nextSecond = "now=$(date +%s); until touch $HOME/clock; [ $(date -r $HOME/clock +%s) -gt $now ]; do :; done";
+  task.sh(`mkfifo ${one} ${two}; ${nextSecond}; touch ${first}/early`);
+  const script = `: > ${one}; touch ${first}/late; ${nextSecond}; : > ${two}`;
+  await Promise.all([yard.run(["sh", "-c", script], { cwd: task.worktree }), refreshDiff(yard.daemon, task.id)]);
+  expect((await task.turn(`rm ${one} ${two}`))?.files).toBe(2);
+});
+
 test("any script gives a readable slug", async () => {
   expect(await slugOf("カートを追加する")).toMatch(/^kato-w?o-[a-z]+-suru$/);
   expect(await slugOf("Починить корзину")).toBe("pochinit-korzinu");

@@ -105,6 +105,8 @@ test.each([
   ["SHA-256 objects", "rm -rf .git; git init -q --object-format=sha256; git add -A; git commit -qm start"],
   ["a split index", "git config core.splitIndex true; git config splitIndex.maxPercentChange 100"],
   ["many files", "git config feature.manyFiles true"],
+  ["files taken for unchanged", "git config core.ignoreStat true"],
+  ["titles taken for comments", "git config commit.cleanup strip; git config core.commentChar T"],
   ["a sparse index", "git sparse-checkout set --sparse-index in"],
   [
     "settings that change what git prints",

@@ -25,7 +25,7 @@ export async function commitLeftovers(daemon: Daemon, id: string, signal?: Abort
   const hooked = await withUserHooks(daemon, id, workspace);
   await onIndexCopy(workspace, "commit", async (options) => {
     await git(workspace, ["read-tree", "--reset", "-i", snapshot.tree], options);
-    const text = snapshot.merging ? ["--no-edit", "--cleanup=strip"] : ["--file=-"];
+    const text = snapshot.merging ? ["--no-edit", "--cleanup=strip"] : ["--file=-", "--cleanup=whitespace"];
     const result = await tryGit(hooked, ["commit", "--quiet", ...text], {
       env: options.env,
       input: title,
