@@ -10,6 +10,8 @@ export interface GitPlace extends Place {
   commonDir?: string;
   /** The folder of hooks to run. With none, no hook runs. */
   hooks?: string;
+  /** Ends any call that has no signal of its own. */
+  signal?: AbortSignal;
 }
 
 export interface GitOptions {
@@ -88,7 +90,7 @@ function runOnce(place: GitPlace, args: readonly string[], options: GitOptions):
     },
     input: options.input,
     timeoutMs: options.timeoutMs ?? TIMEOUT_MS,
-    signal: options.signal,
+    signal: options.signal ?? place.signal,
   });
 }
 

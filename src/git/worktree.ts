@@ -7,8 +7,17 @@ const changes = new Serial();
 
 const CHECKOUT_TIMEOUT_MS = 1_800_000;
 
-/** By then git has read the other worktrees, and only deletes files, for which no new session should wait. */
-const REMOVAL_HOLD_MS = 1000;
+/** By then git has read the other worktrees, and only writes or deletes files, for which no other session should wait. */
+const HOLD_MS = 1000;
+
+async function change(repo: string, start: () => Promise<unknown>): Promise<void> {
+  const { changing } = await changes.run(repo, async () => {
+    const changing = start();
+    await Promise.race([changing, setTimeout(HOLD_MS, null, { ref: false })]);
+    return { changing };
+  });
+  await changing;
+}
 
 /** One worker for each core, where there are files enough to pay for starting them. */
 const PARALLEL_CHECKOUT = { "checkout.workers": "0", "checkout.thresholdForParallelism": "2000" };
@@ -29,18 +38,13 @@ export async function addWorktree(place: GitPlace, repo: string, worktree: NewWo
   const head = !branch ? ["--detach"] : existing ? [] : ["--no-track", "-b", branch];
   const args = ["worktree", "add", "--quiet", ...head, "--", path, branch && existing ? branch : commit];
   const options = { config: PARALLEL_CHECKOUT, timeoutMs: CHECKOUT_TIMEOUT_MS, signal };
-  await changes.run(repo, () => git(place, args, options));
+  await change(repo, () => git(place, args, options));
 }
 
 /** Deletes the files, whatever their state. Git refuses a path that is no worktree, or is locked. */
 export async function removeWorktree(place: GitPlace, repo: string, path: string, evenLocked = false): Promise<void> {
   const args = ["worktree", "remove", "--force", ...(evenLocked ? ["--force"] : []), "--", path];
-  const { removing } = await changes.run(repo, async () => {
-    const removing = git(place, args, { timeoutMs: CHECKOUT_TIMEOUT_MS });
-    await Promise.race([removing, setTimeout(REMOVAL_HOLD_MS, null, { ref: false })]);
-    return { removing };
-  });
-  await removing;
+  await change(repo, () => git(place, args, { timeoutMs: CHECKOUT_TIMEOUT_MS }));
 }
 
 /** Runs a job that makes a worktree's git directory by other means. */

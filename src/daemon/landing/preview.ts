@@ -12,14 +12,12 @@ import type { Move } from "./journal.ts";
 import { carriedIn } from "./leaks.ts";
 import { assertIdleWorkspace, baseOf } from "./readiness.ts";
 import { unresolvedIn } from "./unresolved.ts";
-import { noteFiles } from "./verdicts.ts";
 
 /** The session's own changes. Refuses if there are none, or if they cannot land as they are. */
 export async function workToLand(daemon: Daemon, id: string): Promise<Move["work"]> {
   const session = daemon.sessions.get(id);
   const { branch } = session;
   const snapshot = await snapshotSession(daemon, id);
-  noteFiles(daemon, id, snapshot.tree);
   const unresolved = await unresolvedIn(daemon, id, snapshot);
   if (unresolved.length > 0) throw new Stop(notice("landingUnresolved", naming(unresolved)), null, true);
   if (snapshot.branch !== branch) throw refusal("offBranch", { id, branch, current: snapshot.branch });

@@ -6,6 +6,7 @@ import { isLive } from "../../session/session.ts";
 import type { MergeStrategy } from "../../session/settings.ts";
 import { Serial } from "../../system/serial.ts";
 import type { Daemon } from "../daemon.ts";
+import { endHoldups } from "../workspaces/holdups.ts";
 import { finishLanding, settleJournal } from "./finish.ts";
 import { land } from "./land.ts";
 import { clearLandingFailure, failed, succeeded } from "./outcome.ts";
@@ -56,6 +57,7 @@ export class LandingQueue {
   /** Takes a session out of the queue, unless its base is already moving. Resolves once it is out. */
   async cancel(id: string): Promise<void> {
     this.#entries.get(id)?.abort.abort(refusal("landingCancelled"));
+    endHoldups(this.daemon, id);
     await this.settled(id);
   }
 

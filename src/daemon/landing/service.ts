@@ -3,7 +3,6 @@ import { type DiffSize, isIdle, isLive, type Session } from "../../session/sessi
 import { background } from "../background.ts";
 import type { Daemon } from "../daemon.ts";
 import { journals } from "./journal.ts";
-import { noteFiles } from "./verdicts.ts";
 import type { Verifier } from "./verifier.ts";
 
 /** Below this, counting a diff's lines when it is opened takes no longer than starting git. */
@@ -38,20 +37,11 @@ function followVerify(daemon: Daemon): void {
     if (daemon.settings.forRepository(checkout).verify) withVerifier(daemon, (verifier) => verifier.afterTurn(id));
   });
   daemon.signals.on("checkpointed", ({ id, verify }) => {
-    if (!verify) return;
-    if (verify === "running") return withVerifier(daemon, (verifier) => verifier.cancel(id));
-    background(
-      import("../workspaces/checkpoints.ts").then(({ latestCheckpoint }) =>
-        noteFiles(daemon, id, latestCheckpoint(daemon, id)?.tree ?? ""),
-      ),
-    );
+    if (verify === "running") withVerifier(daemon, (verifier) => verifier.cancel(id));
   });
-  daemon.signals.on("changed", (session, previous) => {
-    const { id, verify } = session;
-    if (verify === "running") {
-      if (!isLive(session) || !isIdle(session)) withVerifier(daemon, (verifier) => verifier.cancel(id));
-    } else if (verify && verify !== "stale" && !isIdle(session) && !Bun.deepEquals(session.diff, previous?.diff))
-      queueMicrotask(() => noteFiles(daemon, id, ""));
+  daemon.signals.on("changed", (session) => {
+    if (session.verify === "running" && (!isLive(session) || !isIdle(session)))
+      withVerifier(daemon, (verifier) => verifier.cancel(session.id));
   });
 }
 

@@ -1,4 +1,4 @@
-import { attempt, editedPaths } from "../../git/merging.ts";
+import { type Attempt, attempt, editedPaths } from "../../git/merging.ts";
 import { branchRef, isAncestor, mergeBase, originRef, resolveCommit } from "../../git/refs.ts";
 import { type GitPlace, git, splitNul, tryGit } from "../../git/runner.ts";
 import { treeChanges } from "../../git/tree-changes.ts";
@@ -10,6 +10,7 @@ import type { Notice } from "../../session/notice.ts";
 import type { Daemon } from "../daemon.ts";
 import { checkpointPresent, snapshotSession } from "../workspaces/checkpoints.ts";
 import { fetchBase } from "../workspaces/fetch.ts";
+import { mayHoldUp } from "../workspaces/holdups.ts";
 import { withUserHooks, worktreePlace } from "../workspaces/place.ts";
 import { haltVerify } from "./halt.ts";
 import { commitThenMerge, resolveConflicts } from "./messages.ts";
@@ -62,6 +63,20 @@ async function hasNewFilesInTheWay(place: GitPlace, source: Source, present: str
   return found.some((path) => !committed.has(path));
 }
 
+/** Leaves a conflict in the worktree. After any other failure the worktree, which had no edits, is as it was. */
+async function mergeIn(daemon: Daemon, id: string, place: GitPlace, { name, commit }: Source): Promise<Attempt> {
+  const args = ["merge", "--quiet", "--ff", "--no-edit", "-m", `Merge ${name} into ${daemon.sessions.get(id).branch}`];
+  try {
+    const result = await mayHoldUp(daemon, id, (signal) => attempt(place, [...args, commit], signal));
+    if (result.state === "failed") throw Stop.rejected("merge", result.output);
+    return result;
+  } catch (error) {
+    // A git that was stopped has not yet noted that it was merging, so `merge --abort` would do nothing.
+    await tryGit({ ...place, hooks: undefined }, ["reset", "--quiet", "--merge", "--no-recurse-submodules"]);
+    throw error;
+  }
+}
+
 async function mergeBaseIn(daemon: Daemon, id: string, base: string): Promise<Synced> {
   const place = worktreePlace(daemon, id);
   const present = await snapshotSession(daemon, id);
@@ -78,10 +93,7 @@ async function mergeBaseIn(daemon: Daemon, id: string, base: string): Promise<Sy
   for (const [index, source] of sources.entries()) {
     if ((await hasNewFilesInTheWay(place, source, present.tree)) || isDirty)
       return { notice: notice("syncUncommitted", { base }), message: commitThenMerge(namesOf(sources.slice(index))) };
-    const title = `Merge ${source.name} into ${branch}`;
-    const result = await attempt(hooked, ["merge", "--quiet", "--ff", "--no-edit", "-m", title, source.commit]);
-    if (result.state === "failed") await tryGit(place, ["merge", "--abort"]);
-    if (result.state === "failed") throw Stop.rejected("merge", result.output);
+    const result = await mergeIn(daemon, id, hooked, source);
     await checkpointPresent(daemon, id);
     if (result.state === "conflict") return conflict(result.files, sources.slice(index + 1));
   }

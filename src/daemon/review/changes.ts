@@ -1,6 +1,5 @@
 import type { Changes } from "../../protocol/review.ts";
 import type { Daemon } from "../daemon.ts";
-import { noteFiles } from "../landing/verdicts.ts";
 import { checkpointAt, diffBaseOf, latestCheckpoint, snapshotSession } from "../workspaces/checkpoints.ts";
 import { hasWorkspace } from "../workspaces/place.ts";
 import { Diffs, type Span } from "./diffs.ts";
@@ -34,7 +33,6 @@ export async function spanOf(daemon: Daemon, id: string, range: Range = "all"): 
   const turn = range === "turn" ? latestTurn(daemon, id) : {};
   if (hasWorkspace(daemon, id)) {
     const { commit, tree } = await snapshotSession(daemon, id);
-    noteFiles(daemon, id, tree);
     return { id, from: turn.from ?? (await diffBaseOf(daemon, id, commit)), to: turn.to ?? tree };
   }
   // The base of a merged session holds its work, so that diff starts where it did before the merge.

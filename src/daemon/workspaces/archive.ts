@@ -14,6 +14,7 @@ import type { Daemon } from "../daemon.ts";
 import { haltVerify } from "../landing/halt.ts";
 import { dropBranch } from "./add.ts";
 import { checkpointPresent, snapshotSession } from "./checkpoints.ts";
+import { endHoldups } from "./holdups.ts";
 import { checkoutOf, recordedWorkspace, repositoryExists, worktreePlace } from "./place.ts";
 import { mend, rebuildSaved } from "./rebuild.ts";
 import { settle } from "./recover.ts";
@@ -117,6 +118,7 @@ export function archiveSession(
   status: Leaving["status"],
   { remove = false, before }: { remove?: boolean; before?: () => void | Promise<void> } = {},
 ): Promise<void> {
+  endHoldups(daemon, id);
   return daemon.runners.whileStopped(id, async () => {
     await haltVerify(daemon, id);
     await before?.();

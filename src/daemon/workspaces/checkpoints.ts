@@ -8,6 +8,7 @@ import { Serial } from "../../system/serial.ts";
 import { Camera, type Snapshot } from "../../workspace/snapshot.ts";
 import type { Daemon } from "../daemon.ts";
 import { noteFiles } from "../landing/verdicts.ts";
+import { mayHoldUp } from "./holdups.ts";
 import { hasWorkspace, repositoryPlace, worktreePlace } from "./place.ts";
 import { privateRefs } from "./state.ts";
 
@@ -73,14 +74,21 @@ export async function diffBaseOf(daemon: Daemon, id: string, commit: string, tip
   return shared ?? daemon.sessions.get(id).startCommit ?? commit;
 }
 
-/** The worktree's files as they are now. `fresh` relies on nothing that an earlier look remembered. */
+/**
+ * The worktree's files as they are now. `fresh` relies on nothing that an earlier look remembered.
+ * The row learns here whether `verify` was about them, so that no earlier look can overrule a later one.
+ */
 export function snapshotSession(daemon: Daemon, id: string, { fresh = false } = {}): Promise<Snapshot> {
   const { turns, bySession } = daemon.service(Cameras);
-  return turns.run(id, () => {
+  const take = async (signal: AbortSignal): Promise<Snapshot> => {
     const camera = (!fresh && bySession.get(id)) || new Camera();
     bySession.set(id, camera);
-    return camera.take(worktreePlace(daemon, id), (commit) => diffBaseOf(daemon, id, commit));
-  });
+    const workspace = { ...worktreePlace(daemon, id), signal };
+    const snapshot = await camera.take(workspace, (commit) => diffBaseOf(daemon, id, commit));
+    noteFiles(daemon, id, snapshot.tree);
+    return snapshot;
+  };
+  return mayHoldUp(daemon, id, (signal) => turns.run(id, () => take(signal)));
 }
 
 export async function measure(daemon: Daemon, id: string, taking = snapshotSession(daemon, id)): Promise<Measured> {
@@ -146,15 +154,14 @@ export async function checkpointPresent(daemon: Daemon, id: string, taken?: Snap
 export async function refreshDiff(daemon: Daemon, id: string): Promise<void> {
   if (!hasWorkspace(daemon, id)) return;
   const known = latestCheckpoint(daemon, id)?.at;
-  const { verify } = daemon.sessions.get(id);
   try {
-    const { diff, tree } = await measure(daemon, id);
+    const { diff } = await measure(daemon, id);
     const isOvertaken = latestCheckpoint(daemon, id)?.at !== known;
     if (isOvertaken || !hasWorkspace(daemon, id) || daemon.sessions.get(id).landing) return;
     if (!Bun.deepEquals(diff, daemon.sessions.get(id).diff)) daemon.sessions.set(id, { diff });
-    if (daemon.sessions.get(id).verify === verify) noteFiles(daemon, id, tree);
   } catch (error) {
     // The agent is changing the files under git's eyes. The turn's checkpoint reports a fault that lasts.
-    if (!hasCode(error, "gitFailed") && !hasCode(error, "worktreeBroken") && hasWorkspace(daemon, id)) throw error;
+    const isPassing = (["gitFailed", "gitStopped", "worktreeBroken"] as const).some((code) => hasCode(error, code));
+    if (!isPassing && hasWorkspace(daemon, id)) throw error;
   }
 }

@@ -6,6 +6,7 @@ import { notice, refusal } from "../../i18n/errors.ts";
 import { onIndexCopy } from "../../workspace/snapshot.ts";
 import type { Daemon } from "../daemon.ts";
 import { snapshotSession } from "./checkpoints.ts";
+import { mayHoldUp } from "./holdups.ts";
 import { withUserHooks, worktreePlace } from "./place.ts";
 
 /**
@@ -26,12 +27,10 @@ export async function commitLeftovers(daemon: Daemon, id: string, signal?: Abort
   await onIndexCopy(workspace, "commit", async (options) => {
     await git(workspace, ["read-tree", "--reset", "-i", snapshot.tree], options);
     const text = snapshot.merging ? ["--no-edit", "--cleanup=strip"] : ["--file=-", "--cleanup=whitespace"];
-    const result = await tryGit(hooked, ["commit", "--quiet", ...text], {
-      env: options.env,
-      input: title,
-      timeoutMs: HOOKS_TIMEOUT_MS,
-      signal,
-    });
+    const commit = { env: options.env, input: title, timeoutMs: HOOKS_TIMEOUT_MS };
+    const result = await mayHoldUp(daemon, id, (stop) =>
+      tryGit(hooked, ["commit", "--quiet", ...text], { ...commit, signal: signal ?? stop }),
+    );
     if (result.code !== 0)
       throw refusal("commitFailed", { reason: `${result.stdout}${result.stderr}`.trim().slice(-4000) });
   });

@@ -1,4 +1,5 @@
 import { availableParallelism } from "node:os";
+import { setTimeout } from "node:timers/promises";
 import { refusal } from "../../i18n/errors.ts";
 import type { Unmerged } from "../../protocol/workspaces.ts";
 import { workspaceMethods } from "../../protocol/workspaces.ts";
@@ -11,6 +12,9 @@ import { viewOf, watchBranch } from "./repository-view.ts";
 
 // The terminal app asks for its repository as it starts, which must not wait for the rest to load.
 const discarding = (): Promise<typeof import("./discard.ts")> => import("./discard.ts");
+
+/** A list must not wait long for one worktree in which git hangs. */
+const REFRESH_WAIT_MS = 10_000;
 
 async function giveUp(
   reference: string,
@@ -50,7 +54,8 @@ export const handlers = serve(workspaceMethods, {
     const look = async (): Promise<void> => {
       for (const { id } of waiting) await refreshDiff(daemon, id).catch(logFault);
     };
-    await Promise.all(Array.from({ length: availableParallelism() }, look));
+    const looking = Promise.all(Array.from({ length: availableParallelism() }, look));
+    await Promise.race([looking, setTimeout(REFRESH_WAIT_MS, null, { ref: false })]);
     return sessions.map(({ id }) => daemon.sessions.row(id));
   },
   "workspace.unmerged": async ({ id }, { daemon, caller }) =>

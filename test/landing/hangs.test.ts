@@ -1,0 +1,48 @@
+import { expect, test } from "bun:test";
+import { join } from "node:path";
+import { until } from "../support/until.ts";
+import { type Desk, openDesk, refusalOf } from "./desk.ts";
+
+const HANG_ONCE = 'if rm "$ROOT/hang" 2> /dev/null; then sleep 600; fi';
+
+/** Resolves once the git call that `start` leads to hangs. */
+async function hangIn<Result>({ world }: Desk, start: () => Result): Promise<{ started: Result }> {
+  world.write(join(world.root, "hang"), "");
+  const started = start();
+  await until(() => !world.exists(world.root, "hang"));
+  return { started };
+}
+
+test("a checkout that hangs keeps no other session from starting, landing or going", async () => {
+  await using desk = await openDesk({ files: { ".gitattributes": "a filter=slow\n", a: "a\n" } });
+  desk.world.git("config", "filter.slow.smudge", `${HANG_ONCE}; cat`);
+  const { started } = await hangIn(desk, () => desk.client.call("session.create", { prompt: "Hangs" }));
+  expect((await desk.merge(await desk.session("Other", { b: "b\n" }))).row.status).toBe("merged");
+  expect((await desk.client.call("workspace.discard", { id: (await started).id })).row.status).toBe("discarded");
+});
+
+test("a discard ends a checkpoint that hangs, and saves the work", async () => {
+  await using desk = await openDesk({ files: { ".gitattributes": "a filter=slow\n" } });
+  const { world, client } = desk;
+  world.git("config", "filter.slow.clean", `${HANG_ONCE}; cat`);
+  const session = await desk.session("Hangs");
+  const { id, worktree } = session;
+  await hangIn(desk, () => desk.turn(session, { a: "work\n" }));
+  expect((await client.call("workspace.discard", { id })).unmerged.diff.files).toBe(1);
+  await client.call("workspace.restore", { id });
+  expect(world.read(worktree, "a")).toBe("work\n");
+});
+
+test("a discard ends a sync whose hook hangs, and no half of the merge is left", async () => {
+  await using desk = await openDesk();
+  const { world, client } = desk;
+  const { id, worktree } = await desk.session("Hangs");
+  world.commit({ mine: "" }, "Mine", worktree);
+  world.commit({ theirs: "" });
+  desk.script(".git/hooks/pre-merge-commit", HANG_ONCE);
+  const { started } = await hangIn(desk, () => refusalOf(client.call("landing.sync", { id })));
+  await client.call("workspace.discard", { id });
+  expect(await started).toBe("gitStopped");
+  await client.call("workspace.restore", { id });
+  expect([world.git("-C", worktree, "status", "--short"), world.exists(worktree, "theirs")]).toEqual(["", false]);
+});
