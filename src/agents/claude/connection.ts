@@ -2,7 +2,6 @@ import { readFileSync } from "node:fs";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import type { Query, SDKUserMessage, Settings } from "@anthropic-ai/claude-agent-sdk";
 import { messageOf, noticeOf } from "../../i18n/errors.ts";
-import type { AgentEvent } from "../../session/events.ts";
 import type { Conversation } from "../../session/session.ts";
 import type { Mode } from "../../session/settings.ts";
 import type { Program } from "../child.ts";
@@ -15,7 +14,7 @@ import { commandsOf } from "./inquiries.ts";
 import { openingOf, queryOptions } from "./options.ts";
 import { Permissions } from "./permissions.ts";
 import { SdkProcess } from "./process.ts";
-import { refGuards, sandboxSettings } from "./sandbox.ts";
+import { liveSandbox, sandboxSettings } from "./sandbox.ts";
 import { NOTHING_SPENT, type Totals, totalsOf } from "./spending.ts";
 import { Translator } from "./translator.ts";
 
@@ -23,11 +22,21 @@ import { Translator } from "./translator.ts";
 interface Session extends Query {
   interrupt(options?: { cancelQueued: boolean }): ReturnType<Query["interrupt"]>;
   getSettings(): Promise<{ effective: Settings }>;
+  getSandboxDialog(): Promise<{ enabled: boolean }>;
   generateSessionTitle(description: string, options: { persist: boolean }): Promise<string | null>;
 }
 
 const TOTALS_DEADLINE_MS = 5000;
 const CONVERSATION_LOST = /No (conversation|message) found|--resume requires a valid session/;
+
+/**
+ * On Linux, a sandbox that is on from the start holds the first request back by 100 ms, while Claude Code polls for
+ * its proxy. One that is switched on before the first message is set up during that request, and commands wait for it.
+ * A resumed conversation may run a tool before any message, so it cannot do that.
+ */
+const STARTS_SANDBOX_SLOWLY = process.platform === "linux";
+
+class SandboxNotOn extends Error {}
 
 function contentOf({ text, images }: Message): SDKUserMessage["message"]["content"] {
   if (images.length === 0) return text;
@@ -55,7 +64,7 @@ export class ClaudeConnection implements AgentConnection {
   #session?: Session;
   #input?: ReadableStreamDefaultController<SDKUserMessage>;
   #translator?: Translator;
-  #refGuards: Settings["sandbox"];
+  #appliedSandbox: Settings["sandbox"];
   #titleFor: string | null;
   #closing = false;
 
@@ -129,10 +138,17 @@ export class ClaudeConnection implements AgentConnection {
   }
 
   async #refreshSandbox(): Promise<void> {
-    const sandbox = refGuards(this.#options.reach);
-    if (Bun.deepEquals(sandbox, this.#refGuards)) return;
+    const sandbox = liveSandbox(this.#options.reach);
+    if (Bun.deepEquals(sandbox, this.#appliedSandbox)) return;
     await this.#session?.applyFlagSettings({ sandbox });
-    this.#refGuards = sandbox;
+    this.#appliedSandbox = sandbox;
+  }
+
+  /** Switched on late, a sandbox that cannot be had is silently left out, so Claude Code must vouch for it. */
+  #switchSandboxOn(session: Session): Promise<boolean> {
+    return this.#refreshSandbox()
+      .then(async () => (await session.getSandboxDialog()).enabled)
+      .catch(() => false);
   }
 
   #enqueue(message: Message): void {
@@ -141,11 +157,7 @@ export class ClaudeConnection implements AgentConnection {
     this.#input?.enqueue({ type: "user", uuid, parent_tool_use_id: null, message: { role: "user", content } });
   }
 
-  readonly #emit = (event: AgentEvent): void => {
-    this.#host.emit(event);
-    if (event.type === "accepted") this.#requestTitle();
-  };
-
+  /** Asked for any sooner than the model's first words, it would go out before the turn's own request. */
   #requestTitle(): void {
     const prompt = this.#titleFor;
     this.#titleFor = null;
@@ -159,9 +171,10 @@ export class ClaudeConnection implements AgentConnection {
   async #live(): Promise<void> {
     const { conversation } = this.#options;
     try {
-      await this.#converse(conversation).catch((error: unknown) => {
-        if (!conversation || !CONVERSATION_LOST.test(messageOf(error))) throw error;
-        return this.#converse(null);
+      await this.#converse(conversation, !conversation && STARTS_SANDBOX_SLOWLY).catch((error: unknown) => {
+        const lost = conversation && CONVERSATION_LOST.test(messageOf(error));
+        if (!lost && !(error instanceof SandboxNotOn)) throw error;
+        return this.#converse(null, false);
       });
     } catch (error) {
       const message = messageOf(error);
@@ -172,14 +185,15 @@ export class ClaudeConnection implements AgentConnection {
   }
 
   /** Runs one process to its end. Throws if it never became ready. */
-  async #converse(conversation: Conversation | null): Promise<void> {
+  async #converse(conversation: Conversation | null, defersSandbox: boolean): Promise<void> {
     const [{ query }, sandboxed] = await Promise.all([
       import("@anthropic-ai/claude-agent-sdk/core"),
       this.#options.mode !== "full" && canSandbox(["bwrap", "socat"], this.#program),
     ]);
     if (this.#closing) return;
     this.#permissions.sandboxed = sandboxed;
-    const sandbox = sandboxed ? sandboxSettings(this.#options.reach) : { enabled: false };
+    const deferred = sandboxed && defersSandbox;
+    const sandbox = sandboxed ? sandboxSettings(this.#options.reach, deferred) : { enabled: false };
     const opening = openingOf({ conversation });
     const session = query({
       prompt: new ReadableStream<SDKUserMessage>({
@@ -199,10 +213,13 @@ export class ClaudeConnection implements AgentConnection {
     }) as Session;
     this.#session = session;
     try {
+      const switching = deferred && this.#switchSandboxOn(session);
       const translator = await this.#greet(session, conversation);
+      if (deferred && !(await switching)) throw new SandboxNotOn();
       await this.#listen(session, translator, opening.sessionId ?? opening.resume ?? "", !!conversation);
     } finally {
       this.#session = undefined;
+      this.#appliedSandbox = undefined;
       this.#translator?.tasks.discard();
       session.close();
       await this.#process?.child.end();
@@ -216,7 +233,7 @@ export class ClaudeConnection implements AgentConnection {
     });
     this.#host.emit({ type: "commands", commands: commandsOf(commands) });
     const memo = conversation?.fork ? undefined : conversation?.memo;
-    this.#translator = new Translator(this.#options.cwd, memo, this.#emit);
+    this.#translator = new Translator(this.#options.cwd, memo, (event) => this.#host.emit(event));
     if (conversation) {
       const reported: Totals | null = memo ? { ...NOTHING_SPENT, ...memo } : null;
       this.#translator.resumeAt(await startingTotals(session), reported);
@@ -243,6 +260,7 @@ export class ClaudeConnection implements AgentConnection {
             this.#announce(id, true);
           }
           translator.take(message);
+          if (message.type === "stream_event" || message.type === "assistant") this.#requestTitle();
         } catch {
           // One unreadable message must not end the session.
         }

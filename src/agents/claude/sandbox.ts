@@ -33,18 +33,18 @@ function holdPlace(branch: string): void {
  * Claude Code opens the whole git directory by itself, and a denial covers all below it, so the other refs are named
  * one by one. Git packs and removes them at any time: this is to be applied again before each command.
  */
-export function refGuards({ writable, protected: named }: Reach): Settings["sandbox"] {
+export function liveSandbox({ writable, protected: named }: Reach): Settings["sandbox"] {
   const branches = named.filter(isBranch);
   for (const path of branches) holdPlace(path);
   const own = writable.find(isBranch);
   const others = own ? refsBeside(own).slice(0, MAX_OTHER_REFS) : [];
-  return { filesystem: { denyWrite: guarding([...new Set([...branches, ...others])]) } };
+  return { enabled: true, filesystem: { denyWrite: guarding([...new Set([...branches, ...others])]) } };
 }
 
-/** What a process starts with can never be taken back, so it names no branch. */
-export function sandboxSettings(reach: Reach): Settings["sandbox"] {
+/** What a process starts with can never be taken back, so it names no branch. `liveSandbox` ends a deferral. */
+export function sandboxSettings(reach: Reach, deferred: boolean): Settings["sandbox"] {
   return {
-    enabled: true,
+    enabled: deferred ? undefined : true,
     failIfUnavailable: true,
     // Every command comes to codiva, so that a change of mode holds at once.
     autoAllowBashIfSandboxed: false,
