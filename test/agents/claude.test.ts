@@ -81,6 +81,9 @@ test("cost counts each request once across a resume, a kill, a fork and a cleare
   expect(second.ready).toMatchObject({ resumed: true, conversationId: first.ready.conversationId });
   expect(JSON.stringify(model.turns().at(-1).body.system)).toContain("NEW-INSTRUCTIONS");
   expect(second.spent).toEqual(requests(1));
+  void second.turn("[[write a.txt one]] [[sh sleep 86400]]");
+  await second.until(() => second.spent.input >= 3000);
+  expect(second.spent).toEqual(requests(3));
   process.kill(running(`--resume=${first.ready.conversationId}`).pid, "SIGKILL");
   expect(await second.until(() => second.all("closed")[0])).toEqual({ type: "closed", message: "SIGKILL" });
 

@@ -48,7 +48,7 @@ function contentOf({ text, images }: Message): SDKUserMessage["message"]["conten
 }
 
 /** On a subscription, the answer also waits for the plan's limits from the network. */
-async function startingTotals(session: Session): Promise<Totals | null> {
+async function totalsNow(session: Session): Promise<Totals | null> {
   const asked = session.usage_EXPERIMENTAL_MAY_CHANGE_DO_NOT_RELY_ON_THIS_API_YET({ skipBehaviors: true });
   const usage = await Promise.race([asked, setTimeout(TOTALS_DEADLINE_MS, null, { ref: false })]).catch(() => null);
   return usage && totalsOf(usage.session.total_cost_usd, usage.session.model_usage);
@@ -66,6 +66,7 @@ export class ClaudeConnection implements AgentConnection {
   #translator?: Translator;
   #appliedSandbox: Settings["sandbox"];
   #titleFor: string | null;
+  #paysByUse = false;
   #closing = false;
 
   constructor(program: Program, options: OpenOptions, host: AgentHost) {
@@ -168,6 +169,11 @@ export class ClaudeConnection implements AgentConnection {
     );
   }
 
+  /** Only a result states the cost, and a turn that is killed has none. A subscription is spared the look-ups. */
+  #tally(session: Session): void {
+    if (this.#paysByUse) void totalsNow(session).then((totals) => totals && this.#translator?.midTurn(totals));
+  }
+
   async #live(): Promise<void> {
     const { conversation } = this.#options;
     try {
@@ -227,16 +233,17 @@ export class ClaudeConnection implements AgentConnection {
   }
 
   async #greet(session: Session, conversation: Conversation | null): Promise<Translator> {
-    const { commands } = await session.initializationResult().catch(async (error: unknown) => {
+    const { commands, account } = await session.initializationResult().catch(async (error: unknown) => {
       await this.#process?.child.end();
       throw new Error((await this.#process?.child.closed) ?? messageOf(error));
     });
     this.#host.emit({ type: "commands", commands: commandsOf(commands) });
+    this.#paysByUse = !account?.subscriptionType;
     const memo = conversation?.fork ? undefined : conversation?.memo;
     this.#translator = new Translator(this.#options.cwd, memo, (event) => this.#host.emit(event));
     if (conversation) {
       const reported: Totals | null = memo ? { ...NOTHING_SPENT, ...memo } : null;
-      this.#translator.resumeAt(await startingTotals(session), reported);
+      this.#translator.resumeAt(await totalsNow(session), reported);
       // A resumed conversation remembers its last model, also one that the user has since given up.
       if (!this.#options.model) await this.setModel(null);
     }
@@ -261,6 +268,7 @@ export class ClaudeConnection implements AgentConnection {
           }
           translator.take(message);
           if (message.type === "stream_event" || message.type === "assistant") this.#requestTitle();
+          if (message.type === "stream_event" && message.event.type === "message_stop") this.#tally(session);
         } catch {
           // One unreadable message must not end the session.
         }

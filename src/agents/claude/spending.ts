@@ -21,18 +21,23 @@ export function totalsOf(costUsd: number, byModel: Record<string, ModelUsage>): 
 /** Turns running totals into increases. The totals go on after a resume or a fork, but fall back after a kill. */
 export class Spending {
   counted = NOTHING_SPENT;
+  /** Whether `counted` is a total of this process, so that a lower one has only been overtaken. */
+  #isOwn = true;
 
   /** Where a resumed process starts from. Above what was `reported`, the rest is spending that nobody has counted. */
   resumeAt(start: Totals | null, reported: Totals | null): void {
     this.counted = reported && (!start || reported.costUsd < start.costUsd) ? reported : (start ?? UNKNOWN);
+    this.#isOwn = start !== null;
   }
 
   increase(totals: Totals): { costUsd: number; tokens: Tokens } {
     // The result of a crash may carry zeros.
-    const next = totals.costUsd === 0 && totals.input === 0 ? this.counted : totals;
+    const isEmpty = totals.costUsd === 0 && totals.input === 0;
+    const next = isEmpty || (this.#isOwn && totals.input < this.counted.input) ? this.counted : totals;
     const rise = (key: keyof Totals): number => Math.max(0, next[key] - this.counted[key]);
     const increase = { costUsd: rise("costUsd"), tokens: { input: rise("input"), output: rise("output") } };
     this.counted = next;
+    this.#isOwn ||= !isEmpty;
     return increase;
   }
 }

@@ -47,6 +47,10 @@ export class Translator {
     if (start) this.#report(this.#spending.increase(start));
   }
 
+  midTurn(totals: Totals): void {
+    if (this.turns.isOpen) this.#report(this.#spending.increase(totals));
+  }
+
   take(message: SDKMessage | LifecycleMessage): void {
     if (message.type === "stream_event") this.#transcript.partial(message);
     else if (message.type === "assistant") this.#assistant(message);
@@ -66,7 +70,7 @@ export class Translator {
   }
 
   #reset(): void {
-    this.#spending.counted = NOTHING_SPENT;
+    this.#spending.resumeAt(NOTHING_SPENT, null);
     this.#context.used = 0;
     this.turns.anchor = undefined;
     this.#plan.clear();
