@@ -10,6 +10,8 @@ export interface Status {
   staged: boolean;
   /** Tracked paths that differ from the index. */
   changed: RawPath[];
+  /** Those of `changed` that are submodules at another commit than the index has. */
+  moved: RawPath[];
   unmerged: RawPath[];
   untracked: RawPath[];
   /** Untracked folders. When every untracked file is listed, these are the nested repositories. */
@@ -26,6 +28,7 @@ export async function readStatus(place: GitPlace, flags: string[], options?: Git
     branch: null,
     staged: false,
     changed: [],
+    moved: [],
     unmerged: [],
     untracked: [],
     folders: [],
@@ -35,6 +38,7 @@ export async function readStatus(place: GitPlace, flags: string[], options?: Git
     if (line[0] === "1") {
       if (line[2] !== ".") status.staged = true;
       if (line[3] !== ".") status.changed.push(afterFields(line, 8));
+      if (line.startsWith("SC", 5)) status.moved.push(afterFields(line, 8));
     } else if (line[0] === "u") status.unmerged.push(afterFields(line, 10));
     else if (line[0] === "!") status.ignored.push(line.slice(2).replace(/\/$/, ""));
     else if (line[0] === "?" && line.endsWith("/")) status.folders.push(line.slice(2, -1));

@@ -1,22 +1,29 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { resolveCommit } from "../git/refs.ts";
-import { git } from "../git/runner.ts";
+import { type GitPlace, git } from "../git/runner.ts";
+import { fetchCommit, isPopulated, submodulePaths, submodulePlace } from "../git/submodules.ts";
 import { SUBMODULE_MODE, type TreeChange } from "../git/tree-changes.ts";
-import type { Place } from "../system/process.ts";
+import { refusal } from "../i18n/errors.ts";
+import { naming } from "./stop.ts";
 
-/** A commit made inside a session's submodule exists only there, so the checkout's copy must get it before it lands. */
+/**
+ * A commit made inside a session's submodule exists only there, so the checkout's copy must get it before it lands.
+ * Refuses a pointer that would lead nowhere once the worktree is gone.
+ */
 export async function handOverSubmoduleCommits(
-  checkout: Place,
-  worktree: string,
+  checkout: GitPlace,
+  worktree: GitPlace,
   changes: TreeChange[],
 ): Promise<void> {
-  for (const { path, newMode, newBlob: commit } of changes) {
-    if (newMode !== SUBMODULE_MODE) continue;
-    const [source, target] = [join(worktree, path), { cwd: join(checkout.cwd, path), env: checkout.env }];
-    if (![source, target.cwd].every((folder) => existsSync(join(folder, ".git")))) continue;
-    if ((await resolveCommit(target, commit)) || !(await resolveCommit({ ...target, cwd: source }, commit))) continue;
-    const flags = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
-    await git(target, ["fetch", ...flags, source, `${commit}:refs/codiva/landed/${commit}`]);
+  const pointers = changes.filter(({ newMode }) => newMode === SUBMODULE_MODE);
+  const declared = new Set((await submodulePaths(worktree)).values());
+  const stray = pointers.filter(({ path, oldMode }) => oldMode !== SUBMODULE_MODE && !declared.has(path));
+  if (stray.length > 0) throw refusal("landingStrayRepository", naming(stray.map(({ path }) => path)));
+  for (const { path, newBlob: commit } of pointers) {
+    const [source, target] = [submodulePlace(worktree, path), submodulePlace(checkout, path)];
+    if (!isPopulated(source) || !(await resolveCommit(source, commit))) continue;
+    if (!isPopulated(target)) {
+      const unpushed = await git(source, ["rev-list", "-1", commit, "--not", "--remotes", "--tags", "--"]);
+      if (unpushed) throw refusal("landingSubmoduleUnpushed", { path, folder: source.cwd });
+    } else if (!(await resolveCommit(target, commit))) await fetchCommit(target, source, commit);
   }
 }

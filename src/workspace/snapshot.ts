@@ -4,6 +4,7 @@ import { privateCommit, treeOf } from "../git/objects.ts";
 import { fromRaw, inside, isCovered, parentsOf, type RawPath, readRawList, writeRawList } from "../git/raw-path.ts";
 import { type GitOptions, git, gitBytes } from "../git/runner.ts";
 import { readStatus, type Status } from "../git/status.ts";
+import { editedSubmodules, laggingSubmodules } from "../git/submodules.ts";
 import { isPlaceholder } from "./excludes.ts";
 import { copyIndex, statOf } from "./files.ts";
 import type { Workspace } from "./workspace.ts";
@@ -23,6 +24,10 @@ export interface Snapshot {
   unmerged: string[];
   /** Untracked repositories, whose files no tree can hold. */
   nested: string[];
+  /** Submodules that have not followed their pointer. The tree has the pointer. */
+  lagging?: string[];
+  /** What submodules hold beyond their commit, by path, where that was looked at. */
+  submodules?: Record<string, Snapshot>;
 }
 
 /** Gives the upstream commit that the session's work on `head` starts from. */
@@ -63,17 +68,23 @@ export class Camera {
     const isOurs = (path: RawPath): boolean => isCovered(carried, path);
     const added = status.untracked.filter((path) => !isOurs(path) && !isPlaceholder(workspace.cwd, path));
     const replaced = new Set(added);
+    const head = status.head ?? workspace.startCommit;
+    const merging = mergeHeadOf(workspace);
+    const brought = async (): Promise<string[]> => [merging ?? (await upstream(head)), `^${workspace.startCommit}`];
+    const moved = status.moved.map(fromRaw);
+    const lagging = moved.length > 0 ? await laggingSubmodules(workspace, await brought(), moved) : [];
     // Git refuses a path behind a link, and drops it by itself when the link is added.
     const changed = [...status.changed, ...status.unmerged].filter(
-      (path) => !parentsOf(path).some((p) => replaced.has(p)),
+      (path) => !parentsOf(path).some((p) => replaced.has(p)) && !lagging.includes(fromRaw(path)),
     );
     const paths = [...changed, ...added];
     const state = {
-      head: status.head ?? workspace.startCommit,
+      head,
       branch: status.branch,
-      merging: mergeHeadOf(workspace),
+      merging,
       unmerged: status.unmerged.map(fromRaw),
       nested: status.folders.filter((path) => !isOurs(path)).map(fromRaw),
+      ...(lagging.length > 0 && { lagging }),
     };
     const files = stampOf(paths.map((path) => inside(workspace.cwd, path)));
     const stamp = files !== null && this.#indexStamp ? JSON.stringify([state, paths, files, this.#indexStamp]) : "";
@@ -117,6 +128,12 @@ export class Camera {
     }
   }
 }
+
+/** The repositories in the worktree with files that no commit of its own can hold. */
+export const uncommittable = async (workspace: Workspace, { nested }: Snapshot): Promise<string[]> => [
+  ...nested,
+  ...(await editedSubmodules(workspace)),
+];
 
 const privateIndexOf = ({ scratch }: Workspace): string => join(scratch, "index");
 

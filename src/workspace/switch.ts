@@ -1,14 +1,16 @@
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { inside, isCovered, parentsOf, type RawPath, readRawList } from "../git/raw-path.ts";
+import { inside, isCovered, parentsOf, type RawPath, readRawList, toRaw } from "../git/raw-path.ts";
 import { branchRef, updateRefs } from "../git/refs.ts";
 import { git, gitBytes } from "../git/runner.ts";
+import { SUBMODULE_MODE, treeChanges } from "../git/tree-changes.ts";
 import { copyFolder, copyItems, survey } from "./copy.ts";
 import { isPlaceholder } from "./excludes.ts";
 import { statOf } from "./files.ts";
 import { setHead } from "./rebuild.ts";
 import { OPERATION_FILES } from "./save.ts";
 import { onIndexCopy, type Snapshot } from "./snapshot.ts";
+import { submoduleAt, submoduleOf } from "./submodule-states.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** A change of a worktree from one snapshot to another. It can be stored, and run again after a crash. */
@@ -21,9 +23,11 @@ export interface Switch {
   aside: string;
   /** What an earlier switch saved, when this one reverses it: `files` that made way, and `git` state. */
   putBack?: string;
+  /** By path. */
+  submodules?: Record<string, Switch>;
 }
 
-export async function findObstacles(workspace: Workspace, from: string, to: string): Promise<RawPath[]> {
+async function findObstacles(workspace: Workspace, from: string, to: string): Promise<RawPath[]> {
   const list = async (filter: string): Promise<RawPath[]> => {
     const args = ["diff-tree", "-r", "-z", "--name-only", "--ignore-submodules", `--diff-filter=${filter}`, from, to];
     return readRawList(await gitBytes(workspace, args));
@@ -36,6 +40,39 @@ export async function findObstacles(workspace: Workspace, from: string, to: stri
     if (!deleted.has(candidate) && statOf(inside(workspace.cwd, candidate))) obstacles.add(candidate);
   }
   return [...obstacles];
+}
+
+/** The repositories, nested or submodules, that `one` has and `other` has not. */
+export async function repositoriesOnlyIn(workspace: Workspace, one: Snapshot, other: Snapshot): Promise<string[]> {
+  const changes = await treeChanges(workspace, one.tree, other.tree);
+  const linked = (side: "oldMode" | "newMode"): string[] =>
+    changes.filter((change) => change[side] === SUBMODULE_MODE).map(({ path }) => path);
+  return [
+    ...new Set([...one.nested, ...linked("oldMode")]).difference(new Set([...other.nested, ...linked("newMode")])),
+  ];
+}
+
+/** `from` is the present, with all of its submodules. */
+export async function planSwitch(
+  workspace: Workspace,
+  from: Snapshot,
+  to: Snapshot,
+  { aside, putBack }: Pick<Switch, "aside" | "putBack">,
+): Promise<Switch> {
+  const leaving = await repositoriesOnlyIn(workspace, from, to);
+  const submodules: Record<string, Switch> = {};
+  for (const [path, present] of Object.entries(from.submodules ?? {})) {
+    const submodule = !leaving.includes(path) && submoduleOf(workspace, path);
+    const target = submodule && (await submoduleAt(workspace, submodule, to, path));
+    if (!target) continue;
+    const own = (folder: string): string => join(folder, "submodules", path);
+    // One whose commit stays, stays on its branch.
+    const branch = target.head === present.head ? present.branch : target.branch;
+    const folders = { aside: own(aside), putBack: putBack && own(putBack) };
+    submodules[path] = await planSwitch(submodule, present, { ...target, branch }, folders);
+  }
+  const obstacles = [...new Set([...leaving.map(toRaw), ...(await findObstacles(workspace, from.tree, to.tree))])];
+  return { from: from.tree, to, obstacles, aside, putBack, submodules };
 }
 
 async function setAside({ cwd }: Workspace, paths: RawPath[], aside: string): Promise<void> {
@@ -74,4 +111,8 @@ export async function runSwitch(workspace: Workspace, change: Switch): Promise<v
     if (to.merging) writeFileSync(join(gitDir, "MERGE_HEAD"), `${to.merging}\n`);
   }
   if (putBack) await copyFolder(join(putBack, "files"), workspace.cwd, { move: true });
+  for (const [path, inner] of Object.entries(change.submodules ?? {})) {
+    const submodule = submoduleOf(workspace, path);
+    if (submodule) await runSwitch(submodule, inner);
+  }
 }

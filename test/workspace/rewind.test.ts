@@ -51,6 +51,39 @@ test("ignored files that a rewind would overwrite or expose are set aside, and c
   expect(yard.git("cat-file", "--batch-all-objects", "--batch")).not.toMatch(/precious|secret/);
 });
 
+test("rewind takes submodules and nested repositories along, back and forth, and is undone", async () => {
+  await using yard = new Yard(FILES);
+  yard.sh(`
+    allow="-c protocol.file.allow=always"
+    for name in inner outer; do git init -q ../$name; echo $name > ../$name/f; git -C ../$name add .; git -C ../$name commit -qm $name; done
+    git -C ../outer $allow submodule -q add ../inner deep; git -C ../outer commit -qm deep
+    git $allow submodule -q add ../outer lib; git $allow submodule -q update --init --recursive; git commit -qm outer`);
+  const task = await yard.task();
+  const state = () => [
+    contentsOf(task.worktree),
+    task.sh(`for repo in . lib lib/deep; do git -C $repo rev-parse HEAD; git -C $repo status --short; done`),
+  ];
+  const states = [state()];
+  for (const work of [
+    "echo edit > lib/f; echo new > lib/deep/new; git init -q nest; echo n > nest/n",
+    "cd lib; git commit -qam edit; git switch -qc topic; rm deep/f; echo s > s; git add s; cd ..; git commit -qam move",
+  ]) {
+    await task.turn(work);
+    states.push(state());
+  }
+  task.sh("echo by hand > lib/f");
+  const present = state();
+  for (const turn of [1, 0, 2]) {
+    await rewindSession(yard.daemon, task.id, turn);
+    expect(state()).toEqual(states[turn]);
+  }
+  task.sh("cd lib; git reflog expire --expire=now --all; git gc -q --prune=now");
+  for (const expected of [states[0], states[1], present]) {
+    await undoLatest(yard.daemon, yard.repo);
+    expect(state()).toEqual(expected);
+  }
+});
+
 test("a rewind past a sync does not undo upstream work, and its undo returns to the conflict", async () => {
   await using yard = new Yard(FILES);
   const task = await yard.task();

@@ -15,11 +15,11 @@ import { removeStage } from "./stage.ts";
 /** All that follows a move of the base. Each part can be repeated, and none needs the base to stay where it is. */
 export async function finishLanding(daemon: Daemon, id: string, move: Move): Promise<Notice> {
   const { repo, branch } = daemon.sessions.get(id);
-  const { base, to, strategy, work, leftOut } = move;
+  const { base, to, strategy, work, leftOut, uncommitted = [] } = move;
   recordUndo(daemon, repo, { kind: "merge", ids: [id], data: move, key: `merge ${to}` });
   daemon.records<Span>("landed").put(id, "", { id, ...work });
   daemon.signals.emit("baseMoved", repo, base);
-  const about = { branch, base, commit: to.slice(0, 10) };
+  const about = { branch, base, commit: to.slice(0, 10), ...(uncommitted.length > 0 && { uncommitted }) };
   const landed =
     leftOut.files.length > 0
       ? notice("landedWithoutCarried", { ...about, ...leftOut })

@@ -9,6 +9,8 @@ export interface Move {
   strategy: MergeStrategy;
   /** Carried files that the agent committed, and that a squash kept out of the base's history. */
   leftOut: { files: string[]; more: number };
+  /** Nested repositories, and submodules with edits, whose files no commit holds. */
+  uncommitted?: string[];
   /** The session's own changes, as a commit and a tree. */
   work: { from: string; to: string };
 }

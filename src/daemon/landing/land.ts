@@ -6,7 +6,9 @@ import { buildLanding, type Plan } from "../../landing/build.ts";
 import { naming } from "../../landing/stop.ts";
 import { handOverSubmoduleCommits } from "../../landing/submodule-commits.ts";
 import type { MergeStrategy } from "../../session/settings.ts";
+import { uncommittable } from "../../workspace/snapshot.ts";
 import type { Daemon } from "../daemon.ts";
+import { snapshotSession } from "../workspaces/checkpoints.ts";
 import { commitLeftovers } from "../workspaces/commit.ts";
 import { checkoutOf, repositoryPlace, worktreePlace } from "../workspaces/place.ts";
 import { commandOf } from "../workspaces/scripts.ts";
@@ -26,7 +28,7 @@ async function tryLanding(
   daemon: Daemon,
   id: string,
   plan: Plan,
-  { work, leftOut }: Pick<Move, "work" | "leftOut">,
+  known: Pick<Move, "work" | "leftOut" | "uncommitted">,
   signal: AbortSignal,
 ): Promise<Move | null> {
   const base = baseBranchOf(daemon, id);
@@ -43,7 +45,7 @@ async function tryLanding(
     await base.check(plan.tip, built.commit);
     daemon.sessions.set(id, { landing: "verifying" });
     const cwd = await stage.folderToVerifyIn();
-    const about = { command, tree: work.to, mergedInto: plan.base };
+    const about = { command, tree: known.work.to, mergedInto: plan.base };
     try {
       await verifier.onResult(id, built.tree, about, { cwd, signal });
     } catch (error) {
@@ -53,7 +55,7 @@ async function tryLanding(
   }
 
   signal.throwIfAborted();
-  const move = { base: plan.base, from: plan.tip, to: built.commit, strategy: built.strategy, work, leftOut };
+  const move = { base: plan.base, from: plan.tip, to: built.commit, strategy: built.strategy, ...known };
   writeJournal(daemon, id, { move });
   daemon.sessions.set(id, { landing: "moving" });
   return (await base.move(move.from, move.to, "forward")) ? move : null;
@@ -69,12 +71,13 @@ async function moveBase(daemon: Daemon, id: string, chosen: MergeStrategy, signa
   work.to = await treeOf(place, head);
   const leftOut = naming(await carriedIn(daemon, id, [`${work.from}..${head}`]));
   const strategy = leftOut.files.length > 0 ? "squash" : chosen;
+  const uncommitted = await uncommittable(worktreePlace(daemon, id), await snapshotSession(daemon, id));
   const checkout = { ...place, cwd: checkoutOf(daemon.sessions.get(id)) };
-  await handOverSubmoduleCommits(checkout, worktreePlace(daemon, id).cwd, await treeChanges(place, work.from, head));
+  await handOverSubmoduleCommits(checkout, worktreePlace(daemon, id), await treeChanges(place, work.from, head));
   for (let tries = 0; tries < TRIES; tries++) {
     const [tip, origin] = await Promise.all([base.tip(), resolveCommit(place, originRef(base.name))]);
     const plan = { strategy, base: base.name, branch, title, tip, origin, head };
-    const move = await tryLanding(daemon, id, plan, { work, leftOut }, signal);
+    const move = await tryLanding(daemon, id, plan, { work, leftOut, uncommitted }, signal);
     if (move) return move;
   }
   throw refusal("landingBaseRestless", { base: base.name, tries: TRIES });

@@ -10,7 +10,7 @@ export function fenced(text: string): string {
 export const commitThenMerge = (sources: string[]): string =>
   `Bring ${sources.join(" and ")} into this branch. There is uncommitted work in the way, so first commit it (do not ` +
   "stash it), then merge with `git merge`. Resolve any conflict so that the intent of both sides is kept, and " +
-  "commit the merge.";
+  "commit the merge. If it moves a submodule, run `git submodule update` before you stage anything.";
 
 export function resolveConflicts(files: string[], thenMerge: string[]): string {
   const task =

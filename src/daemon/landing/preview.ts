@@ -3,10 +3,11 @@ import { branchRef } from "../../git/refs.ts";
 import { notice, refusal } from "../../i18n/errors.ts";
 import { naming, Stop } from "../../landing/stop.ts";
 import type { MergePreview } from "../../protocol/landing.ts";
+import { uncommittable } from "../../workspace/snapshot.ts";
 import type { Daemon } from "../daemon.ts";
 import { Diffs } from "../review/diffs.ts";
 import { diffBaseOf, snapshotSession } from "../workspaces/checkpoints.ts";
-import { repositoryPlace } from "../workspaces/place.ts";
+import { repositoryPlace, worktreePlace } from "../workspaces/place.ts";
 import { baseBranchOf } from "./base.ts";
 import type { Move } from "./journal.ts";
 import { carriedIn } from "./leaks.ts";
@@ -22,8 +23,11 @@ export async function workToLand(daemon: Daemon, id: string): Promise<Move["work
   if (unresolved.length > 0) throw new Stop(notice("landingUnresolved", naming(unresolved)), null, true);
   if (snapshot.branch !== branch) throw refusal("offBranch", { id, branch, current: snapshot.branch });
   const from = await diffBaseOf(daemon, id, snapshot.commit);
-  if (snapshot.tree === (await treeOf(repositoryPlace(daemon, id), from)))
+  if (snapshot.tree === (await treeOf(repositoryPlace(daemon, id), from))) {
+    const paths = await uncommittable(worktreePlace(daemon, id), snapshot);
+    if (paths.length > 0) throw refusal("landingOnlyUncommittable", naming(paths));
     throw refusal("landingNothing", { branch, base: baseOf(session) });
+  }
   return { from, to: snapshot.tree };
 }
 

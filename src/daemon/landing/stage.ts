@@ -62,7 +62,10 @@ export class Stage implements AsyncDisposable {
   async folderToVerifyIn(): Promise<string> {
     const { place } = this.worktree;
     await this.#furnish();
-    const [failure] = await populateSubmodules(place, worktreePlace(this.daemon, this.id).cwd, this.signal);
+    const [failure] = await populateSubmodules(
+      { ...place, signal: this.signal },
+      worktreePlace(this.daemon, this.id).cwd,
+    );
     if (failure) throw failure.error;
     return place.cwd;
   }

@@ -12,6 +12,7 @@ import { checkpointPresent, snapshotSession } from "../workspaces/checkpoints.ts
 import { fetchBase } from "../workspaces/fetch.ts";
 import { mayHoldUp } from "../workspaces/holdups.ts";
 import { withUserHooks, worktreePlace } from "../workspaces/place.ts";
+import { updateSubmodules } from "../workspaces/submodules.ts";
 import { haltVerify } from "./halt.ts";
 import { commitThenMerge, resolveConflicts } from "./messages.ts";
 import { clearLandingFailure, failed, succeeded } from "./outcome.ts";
@@ -88,12 +89,13 @@ async function mergeBaseIn(daemon: Daemon, id: string, base: string): Promise<Sy
   const sources = await sourcesToMerge(place, base);
   if (sources.length === 0) return { notice: notice("syncUpToDate", { base }) };
   await haltVerify(daemon, id);
-  const isDirty = (await editedPaths(place)).length > 0;
+  const isDirty = (await editedPaths(place)).some((path) => !present.lagging?.includes(path));
   const hooked = await withUserHooks(daemon, id, place);
   for (const [index, source] of sources.entries()) {
     if ((await hasNewFilesInTheWay(place, source, present.tree)) || isDirty)
       return { notice: notice("syncUncommitted", { base }), message: commitThenMerge(namesOf(sources.slice(index))) };
     const result = await mergeIn(daemon, id, hooked, source);
+    await updateSubmodules(daemon, id, await snapshotSession(daemon, id));
     await checkpointPresent(daemon, id);
     if (result.state === "conflict") return conflict(result.files, sources.slice(index + 1));
   }

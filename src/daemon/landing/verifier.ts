@@ -5,6 +5,7 @@ import { Slots } from "../../landing/slots.ts";
 import { Stop } from "../../landing/stop.ts";
 import type { Notice } from "../../session/notice.ts";
 import { isFinished } from "../../session/session.ts";
+import { uncommittable } from "../../workspace/snapshot.ts";
 import type { Daemon } from "../daemon.ts";
 import { checkpointAt, latestCheckpoint, snapshotSession } from "../workspaces/checkpoints.ts";
 import { worktreePlace } from "../workspaces/place.ts";
@@ -118,10 +119,12 @@ export class Verifier {
       const after = await snapshotSession(daemon, id);
       // New files are taken for the check's own litter. Any other change leaves it unknown what was checked.
       const holds = (await treeChanges(place, before.tree, after.tree)).every(({ status }) => status === "A");
+      // Files that cannot land may be what made it pass.
+      const isAllInTree = !before.lagging && (await uncommittable(place, before)).length === 0;
       signal.throwIfAborted();
       const { passed, output } = check;
       verdicts(daemon).put(id, "", { command, passed, output, tree: (holds ? after : before).tree, mergedInto: null });
-      if (passed && holds) this.#notePass(id, command, before.tree);
+      if (passed && holds && isAllInTree) this.#notePass(id, command, before.tree);
       daemon.logs.notice(id, check.notice, { level: passed ? "info" : "error", body: output });
       daemon.sessions.set(id, { verify: holds ? (passed ? "passed" : "failed") : "stale" });
       return check;

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { sharedBase } from "../../git/merge-tree.ts";
 import { diffSize, NO_CHANGES, treeOf } from "../../git/objects.ts";
 import { branchRef, originRef, readRefs, updateRefs } from "../../git/refs.ts";
@@ -11,6 +13,7 @@ import { noteFiles } from "../landing/verdicts.ts";
 import { mayHoldUp } from "./holdups.ts";
 import { hasWorkspace, repositoryPlace, worktreePlace } from "./place.ts";
 import { privateRefs } from "./state.ts";
+import { updateSubmodules } from "./submodules.ts";
 
 export type { Snapshot };
 
@@ -142,7 +145,16 @@ export async function checkpointStart(daemon: Daemon, id: string, untouched: boo
 }
 
 export async function checkpointTurn(daemon: Daemon, id: string, turn = daemon.sessions.get(id).turns): Promise<void> {
-  if (hasWorkspace(daemon, id)) await store(daemon, id, await measure(daemon, id), turn);
+  if (!hasWorkspace(daemon, id)) return;
+  const measured = await measure(daemon, id);
+  const workspace = worktreePlace(daemon, id);
+  if (!existsSync(join(workspace.cwd, ".gitmodules"))) return store(daemon, id, measured, turn);
+  if (measured.lagging) await updateSubmodules(daemon, id, measured);
+  const { withSubmodules } = await import("../../workspace/submodule-states.ts");
+  const whole = await mayHoldUp(daemon, id, (signal) =>
+    withSubmodules({ ...workspace, signal }, measured, `${privateRefs(id)}/turn/${turn}`, "edited"),
+  );
+  await store(daemon, id, whole, turn);
 }
 
 /** For a change between turns. The turns' own checkpoints stay as they are. */

@@ -1,9 +1,8 @@
 import { HOOKS_TIMEOUT_MS } from "../../git/merging.ts";
 import { treeOf } from "../../git/objects.ts";
 import { git, tryGit } from "../../git/runner.ts";
-import { editedSubmodules } from "../../git/submodules.ts";
 import { notice, refusal } from "../../i18n/errors.ts";
-import { onIndexCopy } from "../../workspace/snapshot.ts";
+import { onIndexCopy, uncommittable } from "../../workspace/snapshot.ts";
 import type { Daemon } from "../daemon.ts";
 import { snapshotSession } from "./checkpoints.ts";
 import { mayHoldUp } from "./holdups.ts";
@@ -19,7 +18,7 @@ export async function commitLeftovers(daemon: Daemon, id: string, signal?: Abort
   const snapshot = await snapshotSession(daemon, id);
   if (snapshot.unmerged.length > 0) throw refusal("unresolvedPaths", { id, paths: snapshot.unmerged });
   if (snapshot.branch !== branch) throw refusal("offBranch", { id, branch, current: snapshot.branch });
-  const paths = [...snapshot.nested, ...(await editedSubmodules(workspace))];
+  const paths = await uncommittable(workspace, snapshot);
   if (paths.length > 0) daemon.logs.notice(id, notice("nestedNotCommitted", { paths }), { level: "warning" });
   if (!snapshot.merging && snapshot.tree === (await treeOf(workspace, snapshot.head))) return snapshot.head;
 

@@ -1,11 +1,11 @@
 import { NO_CHANGES } from "../../git/objects.ts";
 import { branchRef, resolveCommit } from "../../git/refs.ts";
 import { git } from "../../git/runner.ts";
-import { editedSubmodules } from "../../git/submodules.ts";
 import { noticeOf } from "../../i18n/errors.ts";
 import type { Unmerged } from "../../protocol/workspaces.ts";
 import { isIdle, isLive, type Session } from "../../session/session.ts";
 import { STATUSES } from "../../session/status.ts";
+import { uncommittable } from "../../workspace/snapshot.ts";
 import { isWhole } from "../../workspace/workspace.ts";
 import type { Daemon } from "../daemon.ts";
 import { assertNotLanding } from "../landing/readiness.ts";
@@ -29,7 +29,7 @@ export async function unmergedOf(daemon: Daemon, id: string): Promise<Unmerged> 
   const commits = Number(
     await git(place, ["rev-list", "--count", "--ignore-missing", state.head, tip, `^${state.base}`]),
   );
-  const hidden = state.nested.length + (canLook ? (await editedSubmodules(worktreePlace(daemon, id))).length : 0);
+  const hidden = (canLook ? await uncommittable(worktreePlace(daemon, id), state) : state.nested).length;
   return { commits, diff: { ...state.diff, files: state.diff.files + hidden } };
 }
 

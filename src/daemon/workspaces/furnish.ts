@@ -1,13 +1,13 @@
 import { toRaw } from "../../git/raw-path.ts";
 import { isClean, type Status } from "../../git/status.ts";
-import { populateSubmodules } from "../../git/submodules.ts";
-import { CodedError, messageOf, notice } from "../../i18n/errors.ts";
+import { notice } from "../../i18n/errors.ts";
 import { writeExcludes } from "../../workspace/excludes.ts";
 import type { Daemon } from "../daemon.ts";
 import { carryIgnored, lookAtCheckout } from "./carry.ts";
 import { checkpointAt } from "./checkpoints.ts";
 import { checkoutOf, worktreePlace } from "./place.ts";
 import { updateWorkspace, workspaceRecords } from "./state.ts";
+import { updateSubmodules } from "./submodules.ts";
 
 /** File times are coarse. After this long, a change to a carried file is sure to look later than its copy. */
 const CLOCK_TICK_MS = 12;
@@ -18,14 +18,6 @@ export function refreshExcludes(daemon: Daemon, id: string): void {
   writeExcludes(worktreePlace(daemon, id), workspaceRecords(daemon).get(id)?.excludesFile, folders);
 }
 
-async function addSubmodules(daemon: Daemon, id: string, signal?: AbortSignal): Promise<void> {
-  const failures = await populateSubmodules(worktreePlace(daemon, id), checkoutOf(daemon.sessions.get(id)), signal);
-  for (const { path, error } of failures) {
-    const reason = String((error instanceof CodedError && error.notice.params?.reason) || messageOf(error));
-    daemon.logs.notice(id, notice("submoduleFailed", { path, reason }), { level: "warning" });
-  }
-}
-
 /** Adds what a checkout of a commit lacks: submodules, and the ignored files. `looking` was begun ahead of time. */
 export async function furnish(
   daemon: Daemon,
@@ -33,7 +25,10 @@ export async function furnish(
   signal?: AbortSignal,
   looking?: Promise<Status | null>,
 ): Promise<void> {
-  const [checkout] = await Promise.all([looking ?? lookAtCheckout(daemon, id), addSubmodules(daemon, id, signal)]);
+  const [checkout] = await Promise.all([
+    looking ?? lookAtCheckout(daemon, id),
+    updateSubmodules(daemon, id, { signal }),
+  ]);
   const entries = await carryIgnored(daemon, id, checkout?.ignored ?? [], signal);
   if (checkout && !isClean(checkout) && !checkpointAt(daemon, id, 0)) {
     daemon.logs.notice(id, notice("checkoutHasChanges", { path: checkoutOf(daemon.sessions.get(id)) }));

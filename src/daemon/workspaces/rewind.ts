@@ -1,11 +1,13 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { branchRef, isAncestor, originRef, readRefs, resolveCommit, updateRefs } from "../../git/refs.ts";
 import { git, gitBytes, tryGit } from "../../git/runner.ts";
 import { notice, refusal } from "../../i18n/errors.ts";
+import { copyFolder } from "../../workspace/copy.ts";
 import { keeperOf, saveOperation } from "../../workspace/save.ts";
 import { onIndexCopy, type Snapshot } from "../../workspace/snapshot.ts";
-import { findObstacles, runSwitch, type Switch } from "../../workspace/switch.ts";
+import { withSubmodules } from "../../workspace/submodule-states.ts";
+import { planSwitch, repositoriesOnlyIn, runSwitch } from "../../workspace/switch.ts";
 import type { Daemon } from "../daemon.ts";
 import { haltVerify } from "../landing/halt.ts";
 import { assertNotLanding } from "../landing/readiness.ts";
@@ -44,27 +46,36 @@ export interface RevertStep {
 export async function keepPresent(daemon: Daemon, id: string): Promise<Kept> {
   await haltVerify(daemon, id);
   const workspace = worktreePlace(daemon, id);
-  const snapshot = await snapshotSession(daemon, id, { fresh: true });
-  const branchTip = await resolveCommit(workspace, branchRef(daemon.sessions.get(id).branch));
   const stamp = newStamp();
   const ref = `${privateRefs(id)}/saved/${stamp}`;
+  const snapshot = await withSubmodules(workspace, await snapshotSession(daemon, id, { fresh: true }), ref, "all");
+  const branchTip = await resolveCommit(workspace, branchRef(daemon.sessions.get(id).branch));
   await updateRefs(workspace, { [ref]: await keeperOf(workspace, snapshot, branchTip) });
   return { snapshot, branchTip, ref, folder: join(savedFolderOf(daemon, id), stamp) };
 }
 
-async function switchTo(
-  daemon: Daemon,
-  id: string,
-  present: Kept,
-  change: Pick<Switch, "to" | "putBack">,
-): Promise<void> {
+/** No tree holds a repository's files, so one that an earlier rewind set aside is copied back from there. */
+async function returnRepositories(daemon: Daemon, id: string, paths: string[]): Promise<void> {
+  const { cwd } = worktreePlace(daemon, id);
+  const saved = savedFolderOf(daemon, id);
+  for (const path of paths.filter((one) => !existsSync(join(cwd, one, ".git")))) {
+    const copies = (existsSync(saved) ? readdirSync(saved) : []).sort().map((name) => join(saved, name, "files", path));
+    const newest = copies.findLast((copy) => existsSync(join(copy, ".git")));
+    if (newest) await copyFolder(newest, join(cwd, path));
+  }
+}
+
+async function switchTo(daemon: Daemon, id: string, present: Kept, to: Snapshot, putBack?: string): Promise<void> {
   const workspace = worktreePlace(daemon, id);
-  const from = present.snapshot.tree;
-  const obstacles = await findObstacles(workspace, from, change.to.tree);
-  const switching = { ...change, from, obstacles, aside: present.folder };
+  const { snapshot, folder } = present;
+  const switching = await planSwitch(workspace, snapshot, to, { aside: folder, putBack });
   updateWorkspace(daemon, id, { switching });
   await runSwitch(workspace, switching);
   updateWorkspace(daemon, id, { switching: undefined });
+  await returnRepositories(daemon, id, await repositoriesOnlyIn(workspace, to, snapshot));
+  const paths = await repositoriesOnlyIn(workspace, snapshot, to);
+  if (paths.length > 0)
+    daemon.logs.notice(id, notice("repositoriesSetAside", { paths, folder: join(folder, "files") }));
   await checkpointPresent(daemon, id);
 }
 
@@ -78,7 +89,7 @@ async function headFor(daemon: Daemon, id: string, { branch, head }: Snapshot): 
 }
 
 /** The branch goes back with the files, unless that would drop commits that were pushed. */
-async function targetOf(daemon: Daemon, id: string, checkpoint: Checkpoint, present: Snapshot): Promise<Switch["to"]> {
+async function targetOf(daemon: Daemon, id: string, checkpoint: Checkpoint, present: Snapshot): Promise<Snapshot> {
   const workspace = worktreePlace(daemon, id);
   const pushed = await resolveCommit(workspace, originRef(daemon.sessions.get(id).branch));
   const dropsPushed = pushed && !(await isAncestor(workspace, pushed, checkpoint.head));
@@ -87,11 +98,11 @@ async function targetOf(daemon: Daemon, id: string, checkpoint: Checkpoint, pres
     dropsPushed &&
     (await diffBaseOf(daemon, id, present.head)) === (await diffBaseOf(daemon, id, checkpoint.commit))
   ) {
-    return { tree: checkpoint.tree, head: present.head, branch: present.branch, staged: null, merging: null };
+    return { ...checkpoint, head: present.head, branch: present.branch, staged: null, merging: null };
   }
-  const { tree, head, staged, merging } = checkpoint;
+  const { staged } = checkpoint;
   const isKept = staged && (await tryGit(workspace, ["cat-file", "-e", staged])).code === 0;
-  return { tree, head, merging, staged: isKept ? staged : null, branch: await headFor(daemon, id, checkpoint) };
+  return { ...checkpoint, staged: isKept ? staged : null, branch: await headFor(daemon, id, checkpoint) };
 }
 
 const whileIdle = (daemon: Daemon, id: string, job: () => Promise<void>): Promise<void> =>
@@ -124,9 +135,9 @@ export function rewindSession(daemon: Daemon, id: string, turn: number): Promise
     brief(
       daemon,
       id,
-      `The user rewound the worktree: its files are as they were ${point}, and later changes are gone.`,
+      `The user rewound the worktree: its files are as they were ${point}, and later changes are gone, except in files that git ignores.`,
     );
-    await switchTo(daemon, id, present, { to });
+    await switchTo(daemon, id, present, to);
     daemon.logs.notice(id, notice("rewound", { turn, id }));
   });
 }
@@ -137,7 +148,7 @@ export function undoRewind(daemon: Daemon, id: string, step: RewindStep): Promis
     const present = await keepPresent(daemon, id);
     const to = { ...step.snapshot, branch: await headFor(daemon, id, step.snapshot) };
     brief(daemon, id, "The user undid the rewind: the files are again as they were just before it.");
-    await switchTo(daemon, id, present, { to, putBack: step.folder });
+    await switchTo(daemon, id, present, to, step.folder);
     if (to.branch !== branch) await updateRefs(worktreePlace(daemon, id), { [branchRef(branch)]: step.branchTip });
     rmSync(join(step.folder, "git"), { recursive: true, force: true });
     const hasMovedOn = present.snapshot.tree !== step.result;
@@ -193,7 +204,8 @@ export function undoRevert(daemon: Daemon, id: string, { before, after }: Revert
       daemon,
       id,
       { ...present, folder: `${present.folder}-aside` },
-      { to: { ...present.snapshot, tree }, putBack: present.folder },
+      { ...present.snapshot, tree },
+      present.folder,
     );
     daemon.logs.notice(id, notice("revertUndone"));
   });

@@ -6,21 +6,40 @@ type Branches = { branch: string; base: string };
 
 const en = (p: Files): string => p.files.join(", ") + (p.more > 0 ? ` and ${p.more} more` : "");
 const ja = (p: Files): string => p.files.join("、") + (p.more > 0 ? ` ほか ${p.more} 件` : "");
+type Landed = Branches & { commit: string; uncommitted?: readonly string[] };
+
+const behindEn = ({ uncommitted }: Landed): string =>
+  uncommitted
+    ? ` What is uncommitted in ${uncommitted.join(", ")} did not land, since each is a git repository of its own. Restoring the session brings it back.`
+    : "";
+const behindJa = ({ uncommitted }: Landed): string =>
+  uncommitted
+    ? `${uncommitted.join("、")} は独立した git リポジトリのため、その未コミットの内容は含まれません。セッションを復元すれば戻ります。`
+    : "";
 const setVerify = (): string => cliOrApp('codiva config set verify "npm test"', "/config verify npm test");
 
 export const landingNotices = catalogue(
   {
-    landed: (p: Branches & { strategy: string; commit: string }) =>
-      `Merged ${p.branch} into ${p.base} (${p.strategy}, ${p.commit}).`,
-    landedWithoutCarried: (p: Branches & Files & { commit: string }) =>
+    landed: (p: Landed & { strategy: string }) =>
+      `Merged ${p.branch} into ${p.base} (${p.strategy}, ${p.commit}).${behindEn(p)}`,
+    landedWithoutCarried: (p: Landed & Files) =>
       `Merged ${p.branch} into ${p.base} (squash, ${p.commit}). It was squashed to leave out your ignored ${en(p)}, ` +
-      "which the agent had committed.",
+      `which the agent had committed.${behindEn(p)}`,
     carriedInCommits: (p: Files & { id: string }) =>
       `The commits of session ${nameEn(p.id)} hold your ignored ${en(p)}, so they stay where they are. Have that undone: ` +
       `codiva send ${p.id} "Rewrite your unpushed commits so that none holds an ignored file"`,
     landedButKept: (p: Branches & { id: string }) =>
       `Merged ${p.branch} into ${p.base}, but its workspace could not be removed. ${cliOrApp(`See why with: codiva show ${p.id}`, "Its row says why.")}`,
     landingNothing: (p: Branches) => `Nothing to merge: ${p.branch} has no changes that ${p.base} lacks.`,
+    landingOnlyUncommittable: (p: Files) =>
+      `All changes are in ${en(p)}, each a git repository of its own. Have the agent commit inside a submodule, ` +
+      "or delete the .git of any other.",
+    landingStrayRepository: (p: Files) =>
+      `${en(p)} would land as an empty folder, since git holds only a pointer to a repository that is no submodule. ` +
+      "Have the agent delete its .git and add its files, or take it out.",
+    landingSubmoduleUnpushed: (p: { path: string; folder: string }) =>
+      `The submodule ${p.path} has commits that exist only in this session, and your checkout has no copy to keep ` +
+      `them in. Push them from ${p.folder}, and try again.`,
     landingConflict: (p: Files & { base: string }) =>
       `Conflicts with ${p.base} in ${en(p)}. ${p.base} is unchanged.${cliOrApp(" Sync to have the agent resolve them.", "")}`,
     landingUnresolved: (p: Files) =>
@@ -74,14 +93,20 @@ export const landingNotices = catalogue(
     verifySandboxFailed: (p: { reason: string }) => `The sandbox for verify could not be made: ${p.reason}`,
   },
   {
-    landed: (p) => `${p.branch} を ${p.base} にマージしました (${p.strategy}、${p.commit})。`,
+    landed: (p) => `${p.branch} を ${p.base} にマージしました (${p.strategy}、${p.commit})。${behindJa(p)}`,
     landedWithoutCarried: (p) =>
-      `${p.branch} を ${p.base} にマージしました (squash、${p.commit})。エージェントがコミットした無視対象の ${ja(p)} を除くため、スカッシュしました。`,
+      `${p.branch} を ${p.base} にマージしました (squash、${p.commit})。エージェントがコミットした無視対象の ${ja(p)} を除くため、スカッシュしました。${behindJa(p)}`,
     carriedInCommits: (p) =>
       `${nameJa(p.id)}のコミットに無視対象の ${ja(p)} が含まれるため、中止しました。次のように取り除かせてください: codiva send ${p.id} "無視対象のファイルを含まないよう、未プッシュのコミットを書き直してください"`,
     landedButKept: (p) =>
       `${p.branch} を ${p.base} にマージしましたが、ワークスペースを削除できませんでした。理由は${cliOrApp(` codiva show ${p.id} `, "一覧")}で確認できます。`,
     landingNothing: (p) => `マージするものがありません。${p.branch} の変更はすべて ${p.base} にあります。`,
+    landingOnlyUncommittable: (p) =>
+      `変更はすべて独立した git リポジトリ ${ja(p)} の中にあります。サブモジュールならその中でコミットを、それ以外なら .git の削除をエージェントに依頼してください。`,
+    landingStrayRepository: (p) =>
+      `${ja(p)} はサブモジュールではないリポジトリへの参照のため、空のフォルダとしてマージされてしまいます。.git を削除してファイルを追加するか、取り除くようエージェントに依頼してください。`,
+    landingSubmoduleUnpushed: (p) =>
+      `サブモジュール ${p.path} にはこのセッションにしかないコミットがあり、チェックアウトには保存先がありません。${p.folder} からプッシュして、やり直してください。`,
     landingConflict: (p) =>
       `${ja(p)} が ${p.base} と競合します。${p.base} は変更していません。${cliOrApp("同期するとエージェントが解消します。", "")}`,
     landingUnresolved: (p) =>

@@ -53,7 +53,7 @@ export const workspacesNotices = catalogue(
     noRoomToCarry: (p: { needed: number; free: number }) =>
       `Copying the ignored files needs ${p.needed} MB and some to spare, and ${p.free} MB are free. Free some space or set ignoredFilesExclude, then resume.`,
     submoduleFailed: (p: { path: string; reason: string }) =>
-      `The submodule ${p.path} is empty, because git could not check it out: ${p.reason}`,
+      `Git could not check out the submodule ${p.path}: ${p.reason}`,
     scriptRunning: (p: { name: string; command: string }) => `Running ${p.name}: ${p.command}`,
     scriptRan: (p: { name: string; command: string }) => `Ran ${p.name}: ${p.command}`,
     scriptUnfinished: (p: { name: string; command: string }) => `${p.name} did not succeed: ${p.command}`,
@@ -80,6 +80,8 @@ export const workspacesNotices = catalogue(
       `There is no checkpoint for turn ${p.turn}. ${p.turns.length > 0 ? `Choose from ${p.turns[0]} to ${p.turns.at(-1)}.` : "The session has not started."}`,
     rewound: (p: { turn: number; id: string }) =>
       `Rewound the files to ${p.turn === 0 ? "the start" : `the end of turn ${p.turn}`}. To take this back: ${command("undo", p.id)}`,
+    repositoriesSetAside: (p: { paths: readonly string[]; folder: string }) =>
+      `Moved to ${p.folder}, since each is a git repository that was not there at that point: ${some(p.paths)}.`,
     rewindUndone: () => "Undid the rewind.",
     rewindUndoneKeeping: (p: { ref: string }) => `Undid the rewind. What was done since is kept in git as ${p.ref}.`,
     revertUndone: () => "Undid the revert.",
@@ -136,7 +138,7 @@ export const workspacesNotices = catalogue(
       `${p.path} (${p.megabytes} MB) は 2 GB を超え、ディスクがコピーオンライト非対応のためコピーしませんでした。setup でリンクまたは取得してください。`,
     noRoomToCarry: (p) =>
       `無視ファイルのコピーには ${p.needed} MB 以上必要ですが、空きは ${p.free} MB です。空きを作るか ignoredFilesExclude を設定して再開してください。`,
-    submoduleFailed: (p) => `サブモジュール ${p.path} をチェックアウトできなかったため空のままです: ${p.reason}`,
+    submoduleFailed: (p) => `サブモジュール ${p.path} をチェックアウトできませんでした: ${p.reason}`,
     scriptRunning: (p) => `${p.name} を実行中: ${p.command}`,
     scriptRan: (p) => `${p.name} を実行しました: ${p.command}`,
     scriptUnfinished: (p) => `${p.name} は成功しませんでした: ${p.command}`,
@@ -163,6 +165,7 @@ export const workspacesNotices = catalogue(
       `ターン ${p.turn} のチェックポイントはありません。${p.turns.length > 0 ? `${p.turns[0]} から ${p.turns.at(-1)} の間で選んでください。` : "セッションはまだ開始していません。"}`,
     rewound: (p) =>
       `ファイルを${p.turn === 0 ? "開始時" : `ターン ${p.turn} の終了時`}に巻き戻しました。取り消すには ${command("undo", p.id)}`,
+    repositoriesSetAside: (p) => `その時点にはなかった git リポジトリを ${p.folder} に移しました: ${some(p.paths)}。`,
     rewindUndone: () => "巻き戻しを取り消しました。",
     rewindUndoneKeeping: (p) => `巻き戻しを取り消しました。その後の変更は git の ${p.ref} に保存してあります。`,
     revertUndone: () => "変更の取り消しを元に戻しました。",
