@@ -4,7 +4,7 @@ import { clip } from "../session/text.ts";
 
 const PART_LENGTH = 256 * 1024;
 
-interface EntryRow {
+export interface EntryRow {
   seq: number;
   at: number;
   kind: LogEntry["kind"];
@@ -13,7 +13,7 @@ interface EntryRow {
   fields: string;
 }
 
-function entryOf({ seq, at, kind, title, text, fields }: EntryRow): LogEntry {
+export function entryOf({ seq, at, kind, title, text, fields }: EntryRow): LogEntry {
   const entry = { seq, at, kind, ...JSON.parse(fields) };
   if (title !== null) entry.title = title;
   if (text !== null) entry["size" in entry ? "body" : "text"] = text;
@@ -99,41 +99,3 @@ export const readBodyPart = (database: Database, session: string, seq: number, p
       "SELECT text FROM bodies WHERE session = ? AND seq = ? AND part = ?",
     )
     .get(session, seq, part)?.text ?? "";
-
-export interface Search {
-  text: string;
-  from: number;
-  direction: "older" | "newer";
-}
-
-/** Without their bodies. */
-export function nearestNotices(
-  database: Database,
-  session: string,
-  { from, direction, limit }: Omit<Search, "text"> & { limit: number },
-): LogEntry[] {
-  const [onward, order] = direction === "older" ? ["<=", "DESC"] : [">=", "ASC"];
-  return database
-    .query<EntryRow, [string, number, number]>(
-      `SELECT seq, at, kind, title, NULL AS text, fields FROM entries INDEXED BY notices
-       WHERE session = ? AND seq ${onward} ? AND kind IN ('notice', 'divider') ORDER BY seq ${order} LIMIT ?`,
-    )
-    .all(session, from, limit)
-    .map(entryOf);
-}
-
-const literal = (text: string): string => text.replace(/[\\%_]/g, "\\$&");
-
-export function searchEntries(database: Database, session: string, { text, from, direction }: Search): number | null {
-  const [onward, before, order] = direction === "older" ? ["<=", ">", "DESC"] : [">=", "<", "ASC"];
-  const first = (table: string, match: string, bound: number): number | null =>
-    database
-      .query<{ seq: number }, [string, number, number, string]>(
-        `SELECT seq FROM ${table} WHERE session = ?1 AND seq ${onward} ?2 AND seq ${before} ?3 AND (${match})
-         ORDER BY seq ${order} LIMIT 1`,
-      )
-      .get(session, from, bound, `%${literal(text)}%`)?.seq ?? null;
-  const end = direction === "older" ? 0 : Number.MAX_SAFE_INTEGER;
-  const inEntry = first("entries", "text LIKE ?4 ESCAPE '\\' OR title LIKE ?4 ESCAPE '\\'", end);
-  return first("bodies", "text LIKE ?4 ESCAPE '\\'", inEntry ?? end) ?? inEntry;
-}

@@ -1,5 +1,5 @@
 import { type LogPage, logMethods } from "../../protocol/logs.ts";
-import { nearestNotices, searchEntries } from "../../store/entries.ts";
+import { nearestNotices, searchEntries } from "../../store/search.ts";
 import type { Daemon } from "../daemon.ts";
 import { serve } from "../handlers.ts";
 import { LogWatchers } from "./watchers.ts";
