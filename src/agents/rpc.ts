@@ -2,7 +2,7 @@ import { messageOf } from "../i18n/errors.ts";
 import type { Place } from "../system/process.ts";
 import { Child } from "./child.ts";
 
-const METHOD_NOT_FOUND = -32601;
+export const METHOD_NOT_FOUND = -32601;
 const INTERNAL_ERROR = -32603;
 
 export type RpcId = string | number;

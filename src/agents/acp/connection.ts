@@ -170,6 +170,7 @@ export class AcpConnection implements AgentConnection, Line {
     clearTimeout(timer);
     const message = await this.peer.closed;
     this.turns.end(this.turns.current);
+    await this.#extension.close?.();
     this.host.emit({ type: "closed", message });
   }
 
@@ -286,7 +287,8 @@ export class AcpConnection implements AgentConnection, Line {
       return CANCELLED;
     }
     const call = this.#tools.preview(request.toolCall);
-    const ask = askOf(call, this.options, this.#sandboxed);
+    const hosted = this.#sandboxed ? this.#extension.hostedCall?.(call) : undefined;
+    const ask = hosted?.ask ?? askOf(call, this.options, this.#sandboxed);
     if (this.#agent.profile.sandboxedTools?.includes(call.name)) ask.sandboxed = this.#sandboxed;
     let outside: OutsideEdit | undefined;
     try {
@@ -299,6 +301,7 @@ export class AcpConnection implements AgentConnection, Line {
       if (ask.diff && this.#tools.has(call.id)) this.host.emit({ type: "tool", id: call.id, diff: ask.diff });
       const reply = await this.turns.ask(ask);
       if (reply.kind === "deny") return this.#refuse(request, "denied", reply.reason);
+      if (reply.kind === "allow") hosted?.allow();
       if (reply.kind !== "allow" || !outside) return responseTo(reply, request.options);
       outside.apply();
       return this.#refuse(request, "done", MADE_FOR_YOU);

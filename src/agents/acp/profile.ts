@@ -1,5 +1,6 @@
 import type { SessionNotification } from "@agentclientprotocol/sdk";
 import type { Capabilities } from "../../session/agent-info.ts";
+import type { PermissionAsk } from "../../session/request.ts";
 import type { Mode } from "../../session/settings.ts";
 import type { Env } from "../../system/paths.ts";
 import type { Place } from "../../system/process.ts";
@@ -52,6 +53,12 @@ export interface OutsideEdit {
   apply(): void;
 }
 
+/** A call that codiva itself will carry out. */
+export interface HostedCall {
+  ask: PermissionAsk;
+  allow(): void;
+}
+
 export interface Launch {
   /** A command to run it through. */
   wrapper?: string[];
@@ -94,6 +101,9 @@ export interface Extension {
   /** Undefined for a method that it does not know. */
   onRequest?(method: string, params: unknown): unknown;
   onStderr?(text: string): void;
+  hostedCall?(call: ToolCall): HostedCall | undefined;
+  /** Ends what it has started itself. */
+  close?(): Promise<void>;
   /** The `_meta` of a denial that carries its reason. */
   denial?(reason: string): Record<string, unknown>;
   steer?(message: Message): Promise<boolean>;

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { outputOf, replaceFolder, versionOf } from "../installation.ts";
 import type { Profile } from "../profile.ts";
+import { HOSTED_SERVER } from "./grok-commands.ts";
 import { outsideEdit } from "./grok-edits.ts";
 import { GrokExtension } from "./grok-extension.ts";
 import { sandboxLaunch } from "./grok-sandbox.ts";
@@ -31,7 +32,7 @@ export const profile: Profile = {
   instructionFiles: { names: ["AGENTS.md", "CLAUDE.md"] },
   takesInstructions: "conversation",
   corrections: { images: true, fork: true },
-  // Nothing can leave its sandbox, even if allowed, so a session that asks about everything runs without it.
+  // Its own tools stay in its sandbox even if allowed, so a session that asks about everything runs without it.
   sandboxIn: ["auto"],
   sandboxedTools: ["spawn_subagent"],
   outsideEdit,
@@ -64,7 +65,13 @@ export const profile: Profile = {
         // Sub-agents run without the hook, so they need the sandbox, or a mode that asks nothing.
         ...(sandboxed || options.mode === "full" ? {} : { GROK_SUBAGENTS: "0", GROK_WORKFLOWS: "0" }),
       },
-      meta: { rules: options.instructions, pluginDirs: [plugin], yoloMode: false, autoMode: false },
+      meta: {
+        rules: options.instructions,
+        pluginDirs: [plugin],
+        yoloMode: false,
+        autoMode: false,
+        ...(sandboxed && HOSTED_SERVER),
+      },
     };
   },
 
