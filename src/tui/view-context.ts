@@ -19,6 +19,7 @@ export function contextOf(app: App, entry: Entry, close: () => void): ViewContex
     onRows: (listener) => host.on("rows", listener),
     onReconnect: (listener) => host.link.onState(({ kind }) => kind === "up" && listener()),
     render: (withinMs) => (withinMs === undefined ? app.render() : app.display.renderWithin(withinMs)),
+    repaint: () => app.display.repaint(),
     betweenKeys: (job) => app.display.gaps.run(job),
     flash: (text, level) => app.flash(text, level),
     fail: (error) => app.fail(error),

@@ -49,6 +49,8 @@ export interface ViewContext {
   onReconnect(listener: () => void): () => void;
   /** Asks for a frame, soon or else within that time. Many calls make one. */
   render(withinMs?: number): void;
+  /** Draws at once, for a change that shows only inside a scroll view. It costs less than a frame. */
+  repaint(): void;
   /** Runs a job now or, while the user types, just after their next key. */
   betweenKeys(job: () => void): void;
   /** Shows a passing message above the hints. */

@@ -9,7 +9,7 @@ import { linkMarks, type Mark, paintRows } from "../../src/tui/code/paint.ts";
 import { diffLines } from "../../src/tui/diff-lines.ts";
 import { sliceText } from "../../src/tui/log/bodies.ts";
 import { bodyLines, headOf } from "../../src/tui/log/entry-lines.ts";
-import { markdownLines } from "../../src/tui/log/markdown.ts";
+import { MarkdownText, markdownLines } from "../../src/tui/log/markdown.ts";
 import { theme } from "../../src/tui/theme.ts";
 
 setCapabilities({ images: null, trueColor: false, hyperlinks: true });
@@ -66,6 +66,32 @@ test("nothing that an agent wrote acts on the terminal, or runs over the width",
       }
     }),
     { seed: 3, numRuns: 500 },
+  );
+});
+
+test("a message looks at every step of its streaming as it would if it had come whole", () => {
+  const blocks = fc.constantFrom(
+    ...[
+      "# Title",
+      "Some **bold** words\tthat run over a narrow line",
+      "- a\n- b",
+      "1. one",
+      "2. two",
+      "  more",
+      "    code",
+    ],
+    ...["```\na\n\nb\n```", "```", "> quote", "| a | b |\n|-|-|\n| 1 | 2 |", "---", "===", "<!-- a\n\nb -->"],
+    ...["see [it][ref]", "[ref]: https://example.test/"],
+  );
+  const messages = fc.array(fc.tuple(blocks, fc.constantFrom("\n", "\n\n", "\n\n\n")), { maxLength: 8 });
+  fc.assert(
+    fc.property(messages, fc.integer({ min: 1, max: 9 }), (parts, step) => {
+      const text = parts.flat().join("");
+      const streaming = new MarkdownText();
+      for (let end = step; end < text.length + step; end += step)
+        expect(streaming.lines(text.slice(0, end), 30)).toEqual(markdownLines(text.slice(0, end), 30));
+    }),
+    { seed: 5, numRuns: 200 },
   );
 });
 

@@ -24,14 +24,17 @@ export class LogEntries {
   #isWatching = false;
   #inView: [first: number, last: number] = [0, 0];
 
-  constructor(private readonly context: ViewContext) {
+  constructor(
+    private readonly context: ViewContext,
+    onUpdate: () => void,
+  ) {
     const stopListening = context.link.on("log", (update) => {
       if (update.id !== context.id) return;
       if (update.staleFrom !== null) this.#distrust();
       const asOf = ++this.#clock;
       context.betweenKeys(() => {
         this.#take(update, asOf);
-        context.render(0);
+        onUpdate();
       });
     });
     this.#stops = [stopListening, context.onReconnect(() => this.#watch())];

@@ -40,7 +40,9 @@ export class LogView implements View {
 
   constructor(private readonly context: ViewContext) {
     const bodies = new Bodies(context);
-    this.#document = new LogDocument(new LogEntries(context), bodies);
+    // While the tail is followed, the line under the log is empty and stays so.
+    const entries = new LogEntries(context, () => (this.#viewport.following ? context.repaint() : context.render(0)));
+    this.#document = new LogDocument(entries, bodies);
     this.#viewport = new Viewport(this.#document, true);
     this.#search = new SearchBar((query, direction) => this.#find(query, direction), context);
     this.#scroll = new VirtualScroll(this.#viewport, {
