@@ -98,9 +98,24 @@ export async function readChecks(gh: Gh, pulls: Pull[]): Promise<Check[][]> {
 }
 
 /** What follows the last error is the job's clean-up, which would fill the tail. */
-export async function readLog(gh: Gh, project: Project, job: string): Promise<string> {
-  const log = await gh.text(`repos/${project.path}/actions/jobs/${job}/logs`);
+function upToLastError(log: string): string {
   const lastError = log.lastIndexOf("##[error]");
   const end = lastError < 0 ? -1 : log.indexOf("\n", lastError);
-  return (end < 0 ? log : log.slice(0, end)).slice(-LOG_KEPT).replace(/^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z /gm, "");
+  return end < 0 ? log : log.slice(0, end);
 }
+
+/** Keeps what leads up to the last error so far, and what would lead up to one that is yet to come. */
+export function shortenLog(log: string): string {
+  if (log.length <= 4 * LOG_KEPT) return log;
+  const failure = upToLastError(log);
+  if (log.length - failure.length <= LOG_KEPT) return log.slice(-2 * LOG_KEPT);
+  return `${failure.slice(-LOG_KEPT)}\n${log.slice(-LOG_KEPT)}`;
+}
+
+export const tailOfLog = (log: string): string =>
+  upToLastError(log)
+    .slice(-LOG_KEPT)
+    .replace(/^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z /gm, "");
+
+export const readLog = async (gh: Gh, project: Project, job: string): Promise<string> =>
+  tailOfLog(await gh.text(`repos/${project.path}/actions/jobs/${job}/logs`, shortenLog));

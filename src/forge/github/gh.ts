@@ -1,6 +1,6 @@
 import { hasCode, notice, noticeOf, refusal } from "../../i18n/errors.ts";
 import { firstLine } from "../../session/text.ts";
-import { type Place, type RunResult, run } from "../../system/process.ts";
+import { type Place, type RunResult, run, startFamily } from "../../system/process.ts";
 import { type Project, type Quota, Unreachable } from "../contract.ts";
 
 export interface GraphError {
@@ -62,8 +62,38 @@ const PLAIN = {
   GH_NO_UPDATE_NOTIFIER: "1",
 };
 
+const HEAD = /^HTTP\/\S+ (\d{3}).*?\r?\n\r?\n/s;
+
+/** Given a body as far as it has come, returns what is worth keeping of it. */
+type Shorten = (body: string) => string;
+
+/** Like `run`, for an answer that may be too long to hold. */
+async function download(argv: string[], place: Place, shorten: Shorten): Promise<RunResult> {
+  const { process: child, end } = startFamily(argv, place);
+  const timeout = AbortSignal.timeout(TIMEOUT_MS);
+  timeout.addEventListener("abort", end);
+  try {
+    const stderr = new Response(child.stderr).text();
+    let [head, body] = ["", ""];
+    for await (const chunk of child.stdout.pipeThrough(new TextDecoderStream())) {
+      body += chunk;
+      if (!head) {
+        head = HEAD.exec(body)?.[0] ?? "";
+        body = body.slice(head.length);
+      }
+      body = shorten(body);
+    }
+    const result = { code: await child.exited, stdout: Buffer.from(head + body), stderr: await stderr };
+    if (timeout.aborted) throw refusal("programTimedOut", { program: "gh", seconds: TIMEOUT_MS / 1000 });
+    return result;
+  } finally {
+    timeout.removeEventListener("abort", end);
+    await end();
+  }
+}
+
 function parseReply(output: string): Reply | null {
-  const [head, status] = /^HTTP\/\S+ (\d{3}).*?\r?\n\r?\n/s.exec(output) ?? [];
+  const [head, status] = HEAD.exec(output) ?? [];
   if (!head) return null;
   const fields = [...head.matchAll(/^([\w-]+): (.*)$/gm)];
   const headers = new Map(fields.map(([, name = "", value = ""]) => [name.toLowerCase(), value]));
@@ -107,12 +137,12 @@ export class Gh {
     return this.#whole(await this.#graphql<Record<string, Data>>("mutation", mutation))[name] as Data;
   }
 
-  /** The body of a REST resource, which may hold escape sequences. */
-  async text(path: string): Promise<string> {
-    let result = await this.#run([path]);
+  /** What `shorten` leaves of the body of a REST resource, which may hold escape sequences. */
+  async text(path: string, shorten: Shorten): Promise<string> {
+    let result = await this.#run([path], { shorten });
     // Later versions of gh need this flag, and earlier ones refuse it.
     if (result.stderr.includes("--allow-escape-sequences"))
-      result = await this.#run([path, "--allow-escape-sequences"]);
+      result = await this.#run([path, "--allow-escape-sequences"], { shorten });
     const { body } = this.#reply(result);
     if (result.code !== 0) throw this.#offline(result.stderr);
     return body;
@@ -128,7 +158,7 @@ export class Gh {
     const fields = selection(variables);
     const query = `${operation}(${variables.declarations.join(", ")}) { ${fields} }`;
     const input = JSON.stringify({ query, variables: variables.values });
-    const result = await this.#run(["graphql", "--input", "-"], input);
+    const result = await this.#run(["graphql", "--input", "-"], { input });
     const reply = this.#reply(result);
     const answer = parseJson<{ data?: Data | null; errors?: GraphError[] }>(reply.body);
     const errors = answer?.errors ?? [];
@@ -137,10 +167,11 @@ export class Gh {
     throw errors.length > 0 ? this.#refusal(errors) : this.#offline(result.stderr || reply.body);
   }
 
-  async #run(args: string[], input?: string): Promise<RunResult> {
-    const options = { cwd: this.place.cwd, env: { ...this.place.env, ...PLAIN }, input, timeoutMs: TIMEOUT_MS };
+  async #run(args: string[], { input, shorten }: { input?: string; shorten?: Shorten }): Promise<RunResult> {
+    const argv = ["gh", "api", ...args, "--include", `--hostname=${this.host}`];
+    const place = { cwd: this.place.cwd, env: { ...this.place.env, ...PLAIN } };
     try {
-      return await run(["gh", "api", ...args, "--include", `--hostname=${this.host}`], options);
+      return await (shorten ? download(argv, place, shorten) : run(argv, { ...place, input, timeoutMs: TIMEOUT_MS }));
     } catch (error) {
       if (hasCode(error, "programMissing")) throw new Unreachable(notice("ghMissing"), "auth");
       throw new Unreachable(noticeOf(error), "offline");
