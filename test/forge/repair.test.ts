@@ -1,4 +1,5 @@
 import { expect } from "bun:test";
+import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { requires } from "../support/requires.ts";
 import { until } from "../support/until.ts";
@@ -193,4 +194,25 @@ test("fix-ci and fix-review give the agent every page, bounded and quoted", asyn
   await forge.turn(id, "Anything else");
   await call("pr.preview", { id });
   expect(github.headOf(pull)).toBe(pushed);
+});
+
+test("a repair that starts while the last one is being pushed is pushed too", async () => {
+  await using forge = await createForgeWorld({ config: { autoPr: false } });
+  const { world, github, call } = forge;
+  const { id } = await forge.task(`Work ${commits("a.js")}`);
+  const pull = await forge.open(id);
+  const [pushing, gate] = [join(world.root, "pushing"), join(world.root, "gate")];
+  world.write(".git/hooks/pre-push", `#!/bin/sh\ntouch ${pushing}\nuntil [ -e ${gate} ]; do sleep 0.05; done\n`);
+  chmodSync(world.path(".git/hooks/pre-push"), 0o755);
+  github.setChecks(pull, failing("[[sh echo 1 > first.js]]"));
+  await call("pr.fixCi", { id });
+  await until(() => world.exists(pushing));
+
+  pull.threads = [{ path: "a.js", line: 1, comments: ["[[hold second]] [[sh echo 2 > second.js]]"] }];
+  await call("pr.fixReview", { id });
+  await world.model.holding("second");
+  world.write(gate, "");
+  await until(async () => (await forge.notices(id)).filter((code) => code === "prPushed").length === 2);
+  world.model.release("second");
+  await until(() => world.git("ls-tree", "--name-only", github.headOf(pull)).includes("second.js"));
 });

@@ -41,6 +41,15 @@ interface Permissions {
 
 class Publishing {
   readonly turns = new Serial();
+  /** How many repairs each session has been given. */
+  readonly repairs = new Map<string, number>();
+}
+
+/** What the session's next turn makes is to be pushed. */
+export function expectRepair(daemon: Daemon, id: string): void {
+  const { repairs } = daemon.service(Publishing);
+  repairs.set(id, (repairs.get(id) ?? 0) + 1);
+  updateLedger(daemon, id, { repairing: true });
 }
 
 /** Asks the forge first, so that nothing is committed or pushed for a pull request that cannot be had. */
@@ -231,6 +240,8 @@ export function showFailure(daemon: Daemon, id: string, error: unknown): void {
 }
 
 export async function publishUnasked(daemon: Daemon, id: string, { mayOpen }: { mayOpen: boolean }): Promise<void> {
+  const { repairs } = daemon.service(Publishing);
+  const repair = repairs.get(id);
   try {
     await publish(daemon, id, { commit: true, open: mayOpen, publishBase: false });
   } catch (error) {
@@ -239,5 +250,6 @@ export async function publishUnasked(daemon: Daemon, id: string, { mayOpen }: { 
     if (hasCode(error, "prEnded")) daemon.logs.notice(id, noticeOf(error), { level: "warning" });
     else if (!hasCode(error, "prNothingToPropose")) showFailure(daemon, id, error);
   }
-  updateLedger(daemon, id, { repairing: false });
+  // A repair that began during the push has its own push still to come.
+  if (repairs.get(id) === repair) updateLedger(daemon, id, { repairing: false });
 }

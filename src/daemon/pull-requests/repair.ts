@@ -15,7 +15,7 @@ import { repositoryPlace } from "../workspaces/place.ts";
 import { ledgerOf, ownPullRequest, type Repair, updateLedger } from "./ledger.ts";
 import { failingChecks, mergeConflict, reviewComments } from "./messages.ts";
 import { Poller } from "./poller.ts";
-import { showFailure, updatePullRequest } from "./publish.ts";
+import { expectRepair, showFailure, updatePullRequest } from "./publish.ts";
 import { AutoPrQuestions } from "./questions.ts";
 
 const TRIES = 2;
@@ -42,7 +42,7 @@ function assertAtRest(daemon: Daemon, id: string): void {
 /** Reading from the forge takes time, in which the user may have set the session to work. */
 function send(daemon: Daemon, id: string, pull: Pull, text: string): void {
   assertAtRest(daemon, id);
-  if (isOwn(daemon, id, pull)) updateLedger(daemon, id, { repairing: true });
+  if (isOwn(daemon, id, pull)) expectRepair(daemon, id);
   daemon.runners.submit(id, { text });
 }
 
@@ -116,7 +116,7 @@ async function resolveConflict(daemon: Daemon, id: string, pull: Pull): Promise<
   const { ok, notice: outcome } = await syncSession(daemon, id);
   if (!ok) throw new CodedError(outcome);
   if (outcome.code === "syncConflict" || outcome.code === "syncUncommitted") {
-    updateLedger(daemon, id, { repairing: true });
+    expectRepair(daemon, id);
     return notice("prConflictSent", { number });
   }
   if (outcome.code !== "syncedAndPushed" && !(await updatePullRequest(daemon, id)))
