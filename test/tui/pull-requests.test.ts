@@ -75,3 +75,24 @@ requires("gh")("a pull request from the questions that come first, through red a
   next.press("tab", "1");
   await forge.seen(later.id, ({ pr }) => pr?.draft);
 });
+
+requires("gh")(
+  "the question about pull requests closes in every app, once an answer or the setting settles it",
+  async () => {
+    for (const settledBy of ["answer", "setting"]) {
+      await using forge = await createForgeWorld();
+      const { world, github } = forge;
+      const { id } = await forge.task(`Cart ${commits("cart.js")}`);
+      const apps = await Promise.all([world.launch(), world.launch(), world.launch()]);
+      for (const app of apps) await app.sees("Tab to answer");
+      const [answering, reading] = apps;
+      reading.press("tab");
+      await reading.sees("❯ 3. Not now");
+      if (settledBy === "answer") answering.press("tab", "2");
+      else await world.codiva("config", "set", "autoPr", "true");
+      for (const app of apps) await app.seesNo("Open pull requests");
+      if (settledBy === "answer") expect(github.branches()).toEqual(["main"]);
+      else await forge.seen(id, ({ pr }) => pr?.draft);
+    }
+  },
+);

@@ -1,6 +1,7 @@
 import type { AutoPrQuestion } from "../../protocol/pull-requests.ts";
 import type { Session } from "../../session/session.ts";
 import type { Records } from "../../store/records.ts";
+import { background } from "../background.ts";
 import type { Daemon } from "../daemon.ts";
 
 /** Whether finished sessions of a repository get a pull request by themselves, and the question that settles it. */
@@ -10,6 +11,8 @@ export class AutoPrQuestions {
   /** Repositories for which the answer was "not now", which holds until the last app is closed. */
   readonly #postponed = new Set<string>();
   readonly #answers: Records<boolean>;
+  #told: AutoPrQuestion[] = [];
+  #stopWatching: (() => void) | undefined;
 
   constructor(private readonly daemon: Daemon) {
     this.#answers = daemon.records("auto-pr");
@@ -52,11 +55,26 @@ export class AutoPrQuestions {
     return ids;
   }
 
+  /** Setting `autoPr` answers the question too. */
+  #followSettings(): void {
+    for (const id of this.#waiting.keys()) {
+      const session = this.daemon.sessions.find(id);
+      if (!session || this.consent(session) === undefined) continue;
+      this.withdraw(id);
+      background(import("./follow.ts").then(({ afterTurn }) => afterTurn(this.daemon, id)));
+    }
+  }
+
   #change(change: () => void): void {
-    const before = this.list();
     change();
+    if (this.#waiting.size > 0) this.#stopWatching ??= this.daemon.settings.watch(() => this.#followSettings());
+    else {
+      this.#stopWatching?.();
+      this.#stopWatching = undefined;
+    }
     const questions = this.list();
-    if (Bun.deepEquals(before, questions)) return;
+    if (Bun.deepEquals(this.#told, questions)) return;
+    this.#told = questions;
     for (const caller of this.daemon.callers) if (caller.isApp) caller.notify("prQuestions", { questions });
   }
 }
