@@ -9,6 +9,7 @@ import { STATUSES, type Status } from "../session/status.ts";
 import { firstLine, printableLine } from "../session/text.ts";
 import type { Entry } from "./fleet/host.ts";
 import { appKeys, listKeys } from "./keys.ts";
+import { cut, widthOf } from "./lines.ts";
 import { link, plain, type Style, theme } from "./theme.ts";
 
 type Look = [sign: string, style: Style];
@@ -28,6 +29,9 @@ const STATUS_LOOKS: Record<Status, Look> = {
   merged: ["✓", theme.special],
   discarded: ["–", theme.dim],
 };
+
+/** Columns that are enough to tell one title from another. */
+const LEAST_TITLE = 16;
 
 const TROUBLED: Look = ["!", theme.warning];
 
@@ -103,13 +107,17 @@ export const modelText = ({ agent, model }: Row): string =>
     .replace(`${agent}-`, (prefix, at, whole) => (at === 0 && /^[a-z]/.test(whole.slice(prefix.length)) ? "" : prefix))
     .replace(/-\d{8}$/, "");
 
-export function forecastText({ row, host }: Entry): string {
+/** The other sessions' titles give way to the names of the files. */
+export function forecastLine({ row, host }: Entry, width: number): string {
+  const words = screenWords();
+  const share = Math.floor(width / row.conflicts.length) - 2;
   const parts = row.conflicts.map(({ sessionId, files }) => {
-    const names = files.slice(0, 20).join(", ");
-    if (sessionId === null) return screenWords().conflictsWithBase(row.base ?? "", names);
-    return screenWords().conflictsWith(host.find(sessionId)?.row.title ?? sessionId, names);
+    const names = printableLine(files.slice(0, 20).join(", "));
+    if (sessionId === null) return words.conflictsWithBase(printableLine(row.base ?? ""), names);
+    const room = Math.max(LEAST_TITLE, share - widthOf(words.conflictsWith("", names)));
+    return words.conflictsWith(cut(printableLine(host.find(sessionId)?.row.title ?? sessionId), room), names);
   });
-  return printableLine(parts.join("; "));
+  return theme.warning(cut(`↳ ${parts.join("; ")}`, width));
 }
 
 /** What to do about a session that has stopped short. `onRow`: its row has the keys, so a letter does it. */

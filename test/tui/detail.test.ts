@@ -95,3 +95,23 @@ test("agents and models: the default, a switch in mid-task, a fork, and control 
   await until(async () => (await world.json("ls")).length === 2);
   await app.seesNo("Codex here.");
 });
+
+test("long titles give way to the branch in the heading, and to the files in the forecast", async () => {
+  await using world = await createLoadWorld();
+  for (const name of ["one", "two"]) {
+    const { id, worktree } = await world.task("deltas=1", "--branch", `feature/a-shopping-cart-number-${name}`);
+    await world.codiva("rename", id, "Add a shopping cart with totals and tax to the checkout page of the shop");
+    world.write(`${worktree}/cart.js`, name);
+    await world.codiva("send", id, "deltas=1");
+    await world.wait(id);
+  }
+  const app = await world.launch({ cols: 80, rows: 24 });
+  const forecast = line("would conflict with “Add a shopping", "…”: cart.js");
+  await app.sees(forecast);
+  await openSelected(app);
+  await app.sees(forecast);
+  await app.sees(/^Add a shopping cart.*load.*Completed/);
+  await app.sees(/feature\/a-shopping-cart-number-(one|two)/);
+  app.resize(140, 24);
+  await app.sees(/^Add a shopping cart.*feature\/a-shopping-cart-number-(one|two).*load/);
+});

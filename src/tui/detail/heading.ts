@@ -5,24 +5,28 @@ import type { PlanItem } from "../../session/session.ts";
 import { printableLine } from "../../session/text.ts";
 import type { Entry } from "../fleet/host.ts";
 import { clamp, cut, joinFitting, rule, spread, widthOf } from "../lines.ts";
-import { diffText, forecastText, modelText, prText, statusText, verifyText } from "../row-text.ts";
+import { diffText, forecastLine, modelText, prText, statusText, verifyText } from "../row-text.ts";
 import { theme } from "../theme.ts";
 
-function titleLine(entry: Entry, width: number): string {
-  const { row, host } = entry;
+/** A title is cut to this before the branch leaves its line. */
+const LEAST_TITLE = 32;
+
+const branchOf = ({ row, host }: Entry): string => printableLine(host.name ? `${host.name}:${row.branch}` : row.branch);
+
+function titleLine(entry: Entry, width: number): { line: string; hasBranch: boolean } {
+  const { row } = entry;
   const fill = row.context?.size ? Math.round((100 * row.context.used) / row.context.size) : undefined;
   const context = fill !== undefined && (fill >= 80 ? theme.warning : theme.dim)(screenWords().context(fill));
   const right = joinFitting([statusText(entry), context], Math.floor(width / 2));
   const room = width - widthOf(right) - 2;
   const agent = `${printableLine(row.agent)} ${modelText(row)}`.trim();
-  const branch = printableLine(host.name ? `${host.name}:${row.branch}` : row.branch);
-  const title = cut(
-    printableLine(row.title),
-    Math.max(Math.min(room, 24), room - widthOf(agent) - Math.min(20, widthOf(branch)) - 6),
-  );
-  const branchRoom = room - widthOf(title + agent) - 6;
-  const parts = [theme.bold(title), branchRoom >= 10 && theme.accent(cut(branch, branchRoom)), theme.dim(agent)];
-  return spread(joinFitting(parts, room), right, width);
+  const [title, branch] = [printableLine(row.title), branchOf(entry)];
+  const besideAgent = room - widthOf(agent) - 3;
+  const besideBoth = besideAgent - widthOf(branch) - 3;
+  const hasBranch = besideBoth >= Math.min(LEAST_TITLE, widthOf(title));
+  const shown = cut(title, hasBranch ? besideBoth : Math.max(besideAgent, Math.min(room, 24)));
+  const parts = [theme.bold(shown), hasBranch && theme.accent(branch), theme.dim(agent)];
+  return { line: spread(joinFitting(parts, room), right, width), hasBranch };
 }
 
 /** As much of the plan as fits, around the item in hand. */
@@ -60,22 +64,23 @@ export function headingLines(entry: Entry, width: number, height: number, logHas
   const { row } = entry;
   if (height < 8) {
     const sign = logHasKeys ? `${theme.accent("❯")} ` : "";
-    return height > 1 ? [sign + titleLine(entry, width - widthOf(sign))] : [];
+    return height > 1 ? [sign + titleLine(entry, width - widthOf(sign)).line] : [];
   }
   const share = Math.floor(height / 4);
   const facts = [
     ...row.prs.map(
       (pr) => `  ${prText(pr)}  ${theme.dim(printableLine(pr.problem ? describe(pr.problem) : (pr.title ?? pr.url)))}`,
     ),
-    ...(row.conflicts.length > 0 ? [theme.warning(`  ↳ ${forecastText(entry)}`)] : []),
+    ...(row.conflicts.length > 0 ? [`  ${forecastLine(entry, width - 2)}`] : []),
   ].slice(0, share);
   const isPlanDone = row.plan.every((item) => item.state === "done");
   const plan = planLines(row.plan, width, Math.min(isPlanDone ? 3 : 7, share - facts.length));
-  const line = rule(
-    width,
-    logHasKeys ? theme.bold(screenWords().to.log) : "",
-    figures(entry, width - 16),
-    logHasKeys ? theme.accent : theme.dim,
-  );
-  return [titleLine(entry, width), ...facts.map((fact) => cut(fact, width)), ...plan, line];
+  const { line, hasBranch } = titleLine(entry, width);
+  // A branch that has no room beside the title goes on the rule, where the figures give way to it.
+  const label = [logHasKeys && theme.bold(screenWords().to.log), !hasBranch && theme.accent(branchOf(entry))]
+    .filter(Boolean)
+    .join(theme.dim(" · "));
+  const right = figures(entry, Math.max(width >> 2, width - Math.max(16, widthOf(label) + 8)));
+  const border = rule(width, label, right, logHasKeys ? theme.accent : theme.dim);
+  return [line, ...facts.map((fact) => cut(fact, width)), ...plan, border];
 }

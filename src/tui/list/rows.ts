@@ -5,7 +5,7 @@ import { printableLine } from "../../session/text.ts";
 import type { App } from "../context.ts";
 import type { Entry } from "../fleet/host.ts";
 import { clamp, cut, rule, topShowing, wrap } from "../lines.ts";
-import { forecastText } from "../row-text.ts";
+import { forecastLine } from "../row-text.ts";
 import { appearance, theme } from "../theme.ts";
 import type { Band } from "../view.ts";
 import { columnsFor, rowLine } from "./columns.ts";
@@ -176,7 +176,7 @@ export class Rows {
       case "race":
         return cut(`    ${theme.special(screenWords().race(printableLine(item.title)))}`, width);
       case "forecast":
-        return cut(`    ${theme.warning(`↳ ${forecastText(item.entry)}`)}`, width);
+        return `    ${forecastLine(item.entry, width - 4)}`;
     }
   }
 }
