@@ -159,3 +159,34 @@ test("a wrapped address opens on a click, and a drag past the edge copies what s
   app.click("to the latest");
   await app.sees("/tail");
 });
+
+test("a drag copies wrapped text as the lines that were written", async () => {
+  await using world = await createPlayerWorld();
+  const words = (word: string) => `${word} `.repeat(20).trim();
+  const [url, japanese] = [`https://example.test/${"long/".repeat(14)}tail`, "日本語の文章".repeat(8)];
+  const written = [`First ${words("prose")}`, url, japanese, "", `- ${words("item")}`, "- short", ""];
+  const command = `run ${words("--flag")}`;
+  const output = `${"x".repeat(55)} ${words("out")}`;
+  const message = `${written.join("\n")}\n> ${words("quote")}\n\n\`\`\`\n${command}\nnext\n\`\`\``;
+  await world.task(recording(world, [say(message), run("make", `${output}\nLast.`)]));
+  const app = await world.launch({ cols: 60 });
+  await openSession(app);
+  await app.sees("make");
+  app.press("ctrl+o");
+  await app.sees("Last.");
+  const end = { x: 59, y: app.find("Last.").y };
+  app.mouse("down", app.find("First"));
+  app.mouse("drag", end);
+  app.mouse("up", end);
+  expect((await until(() => clipboard(app))).split("\n")).toEqual([
+    ...written,
+    `│ ${words("quote")}`,
+    "",
+    `  ${command}`,
+    "  next",
+    "",
+    expect.stringContaining("make"),
+    `  │ ${output}`,
+    "  │ Last.",
+  ]);
+});

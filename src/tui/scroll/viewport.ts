@@ -42,7 +42,7 @@ export class Viewport {
   #target: (Spot & { how: "reveal" | number }) | null = null;
 
   constructor(
-    private readonly blocks: Blocks,
+    readonly blocks: Blocks,
     /** Whether to stay with the end once it is in view. */
     public sticky = false,
   ) {

@@ -1,6 +1,8 @@
 import { ScrollView } from "@earendil-works/pi-tui/dist/components/scroll-view.js";
 import type { TuiMouseDispatchResult, TuiMouseEvent } from "@earendil-works/pi-tui/dist/tui.js";
-import type { ShownLine, Viewport } from "./viewport.ts";
+import { stripTerminalSequences } from "@earendil-works/pi-tui/dist/utils.js";
+import { type Wrap, wrapsOf } from "./unwrap.ts";
+import type { ShownLine, Spot, Viewport } from "./viewport.ts";
 
 export interface ScrollHooks {
   requestRender(): void;
@@ -13,6 +15,8 @@ export interface ScrollHooks {
 const CANVAS_ROWS = 2 ** 30;
 /** The most rows that one drag can copy. */
 const KEPT_ROWS = 20_000;
+/** Wider than the longest line of a block. */
+const WIDEST = 20_000;
 
 /**
  * pi-tui's scroll view lays out its whole content, and its selection copies from there. This one gives it a sparse
@@ -20,7 +24,7 @@ const KEPT_ROWS = 20_000;
  */
 export class VirtualScroll extends ScrollView {
   readonly #canvas: string[];
-  readonly #painted = new Set<number>();
+  readonly #painted = new Map<number, Spot | undefined>();
   #width = 80;
 
   constructor(
@@ -65,15 +69,38 @@ export class VirtualScroll extends ScrollView {
     return { handled: true, target: { component: this, originX: screenX - x, originY: screenY - y, width, height } };
   }
 
+  /** Joins what wrapping broke, in the text of a selection that starts on that row. */
+  unwrap(text: string, firstRow: number): string {
+    const blocks = new Map<number, (Wrap | undefined)[]>();
+    const pieces = text.split("\n").map((row, at) => {
+      if (at === 0) return row;
+      const spot = this.#painted.get(firstRow + at);
+      if (spot && !blocks.has(spot.key)) blocks.set(spot.key, this.#wrapsOf(spot.key));
+      const wrap = spot && blocks.get(spot.key)?.[spot.line];
+      return wrap ? wrap.gap + row.slice(wrap.indent) : `\n${row}`;
+    });
+    return pieces.join("");
+  }
+
+  #wrapsOf(key: number): (Wrap | undefined)[] {
+    const plainAt = (width: number): string[] =>
+      (this.viewport.blocks.lines(key, width) ?? []).map((text, line) =>
+        stripTerminalSequences(this.hooks.decorate?.({ key, line, text }, width) ?? text),
+      );
+    const { width } = this.viewport;
+    const rows = plainAt(width);
+    return rows.length > 1 ? wrapsOf(rows, plainAt(Math.min(WIDEST, width * rows.length))) : [];
+  }
+
   #paint(): void {
     const { shown, height, width } = this.viewport;
     for (let y = 0; y < height; y++) {
       const line = shown[y];
       const row = this.scrollTop + y;
       this.#canvas[row] = line ? (this.hooks.decorate?.(line, width) ?? line.text) : "";
-      this.#painted.add(row);
+      this.#painted.set(row, line);
     }
-    for (const row of this.#painted) {
+    for (const row of this.#painted.keys()) {
       if (this.#painted.size <= KEPT_ROWS) break;
       if (row >= this.scrollTop && row < this.scrollTop + height) continue;
       this.#painted.delete(row);

@@ -6,6 +6,7 @@ import { setCapabilities } from "@earendil-works/pi-tui/dist/terminal-image.js";
 import { TuiAltScreen } from "@earendil-works/pi-tui/dist/tui-alt-screen.js";
 import { printableLine } from "../../session/text.ts";
 import { RESET_TERMINAL } from "../../system/terminal-reset.ts";
+import type { VirtualScroll } from "../scroll/virtual-scroll.ts";
 import { setScheme } from "../theme.ts";
 import { type Band, heightOf } from "../view.ts";
 import { TypingGaps } from "./typing-gaps.ts";
@@ -20,6 +21,11 @@ export interface Stage {
   handleKey(data: string): void;
   openUrl(url: string): void;
   copy(text: string): void;
+}
+
+/** What the pinned screen has, and does not declare as public. Every scroll view of the app is a virtual one. */
+interface SelectionInternals {
+  getSelectionBounds(): { start: { row: number; scrollView?: VirtualScroll } } | undefined;
 }
 
 function componentOf(band: Band): Component {
@@ -50,7 +56,7 @@ export class Display extends TuiAltScreen {
       wheelScrollLines: 3,
       openUrl: (url) => stage.openUrl(url),
       copySelection: async (text) => {
-        stage.copy(text);
+        stage.copy(this.#unwrapped(text));
         return true;
       },
     });
@@ -141,6 +147,11 @@ export class Display extends TuiAltScreen {
       .map((band) => ({ component: componentOf(band), basis: heightOf([band]), shrink: 0 }))
       .filter((entry) => entry.basis > 0);
     super.doRender();
+  }
+
+  #unwrapped(text: string): string {
+    const start = (this as unknown as SelectionInternals).getSelectionBounds()?.start;
+    return start?.scrollView?.unwrap(text, start.row) ?? text;
   }
 
   #useScheme(scheme: "dark" | "light"): void {
