@@ -238,3 +238,27 @@ test("a review with nothing to show says why", async () => {
   await world.killDaemon();
   await app.sees("+ read again after a reconnect");
 });
+
+test("a dialog or a smaller window leaves the cursor on its line, and a drag copies a wrapped line whole", async () => {
+  await using world = await createPlayerWorld();
+  const long = `start ${"of a long line ".repeat(12)}end`;
+  await sessionWith(world, `(echo "${long}"; seq -f "line %g" 2 60) > a.txt`);
+  const app = await world.launch({ cols: 100, rows: 30 });
+  await openReview(app);
+  await app.sees("+ line 20");
+  const end = { x: 99, y: app.find("+ line 2").y - 1 };
+  app.mouse("down", app.find("start of"));
+  app.mouse("drag", end);
+  app.mouse("up", end);
+  expect(await until(() => clipboard(app))).toBe(long);
+
+  app.press("end");
+  await app.sees(/❯ +60 \+ line 60/);
+  app.press("c");
+  await app.sees("Comment on a.txt:60");
+  expect(app.screen()).toMatch(/❯ +60 \+ line 60/);
+  await app.submit("Here");
+  await app.sees("┃ Here");
+  app.resize(60, 12);
+  await app.sees(/^❯ +60 \+ line 60/m);
+});

@@ -4,6 +4,7 @@ export const dialogWords = catalogue(
   {
     yes: "Yes",
     cancel: "Cancel",
+    done: "done",
     search: "Type to search",
     noMatch: "Nothing matches",
     position: (last: number, total: number) => `line ${last} of ${total}`,
@@ -40,6 +41,7 @@ export const dialogWords = catalogue(
   {
     yes: "はい",
     cancel: "キャンセル",
+    done: "確定",
     search: "入力して検索",
     noMatch: "該当なし",
     position: (last, total) => `${last}/${total} 行`,

@@ -113,7 +113,11 @@ export function askText(
     const sheet = new Sheet({ title: () => question.title, body: bodyOf(question.body), field: () => field });
     return {
       layout: (...size) => sheet.layout(...size),
-      hints: () => [...dialogKeys.hints("choose", "cancel"), ...inputKeys.hints("newline", "editor")],
+      hints: () => [
+        { key: dialogKeys.nameOf("choose"), label: dialogWords().done },
+        ...dialogKeys.hints("cancel"),
+        ...inputKeys.hints("newline", "editor"),
+      ],
       handleKey(data) {
         if (dialogKeys.actionOf(data) === "cancel") return false;
         if (inputKeys.actionOf(data) === "editor")

@@ -128,6 +128,12 @@ export class DiffPane {
     const viewport = this.#viewport;
     // Which row holds a line is known only once the line has been read.
     if (this.document.rowOf(this.cursor) !== this.cursor) this.goTo(this.document.rowOf(this.cursor));
+    // A dialog or a smaller window scrolls the diff, and leaves the cursor on its line.
+    const isResized = width !== viewport.width || height !== viewport.height;
+    if (isResized && viewport.isSettled && this.#cursorRow() >= 0) {
+      viewport.layOut(width, height);
+      if (this.#cursorRow() < 0) viewport.reveal(this.cursor);
+    }
     const rows = viewport.layOut(width, height).filter(({ key }) => key !== FACTS);
     if (rows.filter(({ key }) => this.document.makeRoomFor(key)).length > 0) viewport.layOut(width, height);
     const [top, bottom] = [rows[0], rows.at(-1)];

@@ -66,11 +66,12 @@ export class ReviewScreen implements View {
   }
 
   hints(): Hint[] {
-    const { search, focus, diff, comments } = this.#review;
+    const { search, focus, diff, comments, file } = this.#review;
     const send = comments.all.length > 0 && "send";
     if (search.isOpen) return search.hints();
     if (focus === "comments") return reviewKeys.hints("open", "comment", "deleteComment", send, "close");
-    if (focus === "files") return reviewKeys.hints("open", "seen", "search", "revertFile", "close");
+    if (!file) return reviewKeys.hints("close", "help", send, "range");
+    if (focus === "files") return reviewKeys.hints("open", "close", "seen", "search", "revertFile");
     if (diff.anchor !== null) return reviewKeys.hints("comment", "copy", "close");
     return reviewKeys.hints(
       "close",
