@@ -1,6 +1,7 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { startSshd } from "../../test/cli/sshd.ts";
+import { StandIn, type StoredPull } from "../../test/forge/stand-in.ts";
 import type { World } from "../../test/support/world.ts";
 import { seed } from "../../test/tui/screen.ts";
 import { type Figure, median, msOf, type Scenarios } from "../figures.ts";
@@ -22,6 +23,13 @@ async function largeSession(world: World, size: number, tag: string): Promise<st
   return id;
 }
 
+const timedCommand =
+  (caller: World, note: Note, flags: string[] = []) =>
+  async (name: string, ...args: string[]): Promise<void> => {
+    note(name, await msOf(() => succeed(caller, [caller.bin, ...flags, ...args])));
+    await settle(0.05);
+  };
+
 async function commandTour(
   world: World,
   size: number,
@@ -29,10 +37,7 @@ async function commandTour(
   caller = world,
   flags: string[] = [],
 ): Promise<void> {
-  const run = async (name: string, ...args: string[]): Promise<void> => {
-    note(name, await msOf(() => succeed(caller, [caller.bin, ...flags, ...args])));
-    await settle(0.05);
-  };
+  const run = timedCommand(caller, note, flags);
   // The daemon's part is the same through ssh, so one round serves there.
   for (let round = 0; round < (caller === world ? ROUNDS : 1); round++) {
     const id = await largeSession(world, size, `big${round}`);
@@ -45,6 +50,10 @@ async function commandTour(
     await run("ls", "ls");
     for (const verb of ["show", "log", "diff", "checkpoints", "fork", "discard", "restore"]) await run(verb, verb, id);
     await run("rename", "rename", id, "Another title");
+    await run("mode", "mode", id, "auto");
+    await run("config set", "config", "set", "verify", "true");
+    await run("verify", "verify", id);
+    await run("config unset", "config", "unset", "verify");
     await run("rewind", "rewind", id, "1");
     await run("undo", "undo");
     world.commit({ [`base${round}.txt`]: "moved\n" });
@@ -52,7 +61,9 @@ async function commandTour(
     await run("merge", "merge", id);
     await run("undo a merge", "undo");
     await run("race", "race", "--wait", "--agents", "load,load", `race${round} deltas=1`);
-    await run("compare", "compare", (await world.json("ls")).at(-1).id);
+    const racer = (await world.json("ls")).at(-1).id;
+    for (const verb of ["compare", "pick", "remove"]) await run(verb, verb, racer);
+    for (const verb of ["agents", "rules", "trust", "doctor"]) await run(verb, verb);
   }
   await run("clear", "clear", "--yes");
 }
@@ -65,6 +76,37 @@ const TOURS: Record<string, Tour> = {
     await using local = await createBenchWorld({ hosts: { box: sshd.prefix } });
     await commandTour(world, size, note, local, ["--host", `box:${world.repo}`]);
     note("ssh alone", await msOf(() => succeed(local, [...sshd.prefix, "true"])));
+  },
+
+  /** With a check and a review thread for each tenth of the size, and 100 lines of a failed log for each unit. */
+  async "pull-requests"(world, size, note) {
+    using github = new StandIn(world);
+    github.addProject();
+    const run = timedCommand(world, note);
+    await succeed(world, [world.bin, "config", "set", "autoPr", "false"]);
+    const many = <Item>(make: (n: number) => Item): Item[] => Array.from({ length: size / 10 }, (_, n) => make(n));
+    github.issues.set(1, { title: "Slow deltas=1", body: "It is slow.", comments: many((n) => `Remark ${n}`) });
+    for (let round = 0; round < ROUNDS; round++) {
+      const id = await largeSession(world, size, `big${round}`);
+      await run("pr", "pr", id);
+      const pull = github.pulls.at(-1) as StoredPull;
+      pull.threads = many((n) => ({ path: `big${round}/f${n}.txt`, line: 1, comments: ["Why? deltas=1"] }));
+      const log = "It failed, deltas=1\n".repeat(size * 100);
+      for (const command of [
+        ["fix-review", id],
+        ["fix-ci", id],
+        ["recover", "--yes"],
+      ] as const) {
+        github.setChecks(
+          pull,
+          many((n) => ({ name: `job ${n}`, conclusion: n ? "SUCCESS" : "FAILURE", log })),
+        );
+        await run(command[0], ...command);
+        await world.wait(id);
+      }
+      pull.state = "CLOSED";
+      await run("new --issue", "new", "--wait", "--issue", "1");
+    }
   },
 
   async mcp(world, size, note) {
