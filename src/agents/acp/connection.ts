@@ -25,7 +25,7 @@ import { promptOf } from "./prompt.ts";
 import { ToolCalls } from "./tools.ts";
 import { type Turn, Turns } from "./turns.ts";
 import { Updates } from "./updates.ts";
-import { amountOf, call, ifAnswered, initialize } from "./wire.ts";
+import { type Answer, amountOf, call, ifAnswered, initialize } from "./wire.ts";
 
 const HANDSHAKE_SECONDS = 120;
 const ANCHOR_MS = 5000;
@@ -39,6 +39,7 @@ const NOT_PLAIN_TEXT = "Outside the worktree, only readable UTF-8 files of up to
 export class AcpConnection implements AgentConnection, Line {
   peer: RpcPeer;
   sessionId = "";
+  launch: Launch = {};
   readonly options: OpenOptions;
   readonly turns: Turns;
   readonly models = new Models();
@@ -50,7 +51,6 @@ export class AcpConnection implements AgentConnection, Line {
   readonly #preface: Preface;
   readonly #finished: Promise<void>;
   #capabilities: Capabilities;
-  #launch: Launch = {};
   #sandboxed: boolean;
   #closing = false;
 
@@ -107,7 +107,7 @@ export class AcpConnection implements AgentConnection, Line {
 
   /** The agent asks and the daemon answers by the mode, so most changes need nothing of the process. */
   async setMode(mode: Mode): Promise<boolean> {
-    if (this.#launch.ownRules) return mode === "full";
+    if (this.launch.ownRules) return mode === "full";
     const { sandboxIn = [] } = this.#agent.profile;
     // A stricter mode holds at once. Between turns a new process costs nothing, and what is allowed then works.
     return (
@@ -133,8 +133,8 @@ export class AcpConnection implements AgentConnection, Line {
     const { profile } = this.#agent;
     const program = findProgram(profile.command, this.options);
     if (!program) throw refusal("programMissing", { program: profile.command });
-    this.#launch = profile.launch?.(this.options, this.#sandboxed) ?? {};
-    const { wrapper = [], args = [], env, cwd = this.options.cwd } = this.#launch;
+    this.launch = profile.launch?.(this.options, this.#sandboxed) ?? {};
+    const { wrapper = [], args = [], env, cwd = this.options.cwd } = this.launch;
     try {
       return new RpcPeer(
         [...wrapper, program, ...profile.args, ...args],
@@ -179,7 +179,7 @@ export class AcpConnection implements AgentConnection, Line {
     try {
       return await initialize(this.peer);
     } catch (error) {
-      if (!this.#sandboxed || !(error instanceof RpcClosed)) throw error;
+      if (!(this.#sandboxed || this.launch.port) || !(error instanceof RpcClosed)) throw error;
       await this.peer.close();
       if (this.#closing) throw error;
       this.#sandboxed = false;
@@ -192,7 +192,7 @@ export class AcpConnection implements AgentConnection, Line {
     const { conversation, model, effort } = this.options;
     const { label } = this.#agent;
     const advertised = (await this.#initialize())?.agentCapabilities ?? {};
-    const opening = { line: this, agent: this.#agent, extension: this.#extension, advertised, meta: this.#launch.meta };
+    const opening = { line: this, agent: this.#agent, extension: this.#extension, advertised, meta: this.launch.meta };
     const { id, resumed, state } = await openConversation(opening);
     this.sessionId = id;
     this.models.learn(state);
@@ -244,18 +244,13 @@ export class AcpConnection implements AgentConnection, Line {
       if (--turn.prompts > 0 || turn !== this.turns.current) return;
       turn.ending = true;
       this.turns.accept();
-      if (answer?.usage) {
-        const output = amountOf(answer.usage.outputTokens);
-        // Only the total is sure to include cached input.
-        const input = Math.max(amountOf(answer.usage.inputTokens), amountOf(answer.usage.totalTokens) - output);
-        this.host.emit({ type: "usage", tokens: { input, output } });
-      }
       const event = this.turns.outcome(turn, answer?.stopReason);
       if (opensTurn && event.type === "result" && event.outcome !== "cancelled") this.#preface.finished(message);
-      const anchor = await this.#anchor();
+      const [anchor] = await Promise.all([this.#anchor(), this.#reportTokens(answer?.usage)]);
       this.turns.end(turn, event.type === "result" ? { ...event, anchor } : event);
     } catch (error) {
       if (error instanceof RpcClosed) return;
+      void this.#reportTokens(null);
       // Some agents check the login before they look at the prompt.
       if (error instanceof RpcError && error.code !== AUTH_REQUIRED) this.turns.accept();
       if (turn.interrupted) return this.turns.end(turn, this.turns.outcome(turn, "cancelled"));
@@ -263,6 +258,14 @@ export class AcpConnection implements AgentConnection, Line {
       if (failure.cause === "failed" && turn.fault) failure.cause = turn.fault.cause;
       this.turns.end(turn, failure);
     }
+  }
+
+  async #reportTokens(usage: Answer<"session/prompt">["usage"]): Promise<void> {
+    if ((await this.#extension.reportTokens?.()) || !usage) return;
+    const output = amountOf(usage.outputTokens);
+    // Only the total is sure to include cached input.
+    const input = Math.max(amountOf(usage.inputTokens), amountOf(usage.totalTokens) - output);
+    this.host.emit({ type: "usage", tokens: { input, output } });
   }
 
   async #anchor(): Promise<string | undefined> {

@@ -66,6 +66,8 @@ export interface Launch {
   env?: Env;
   /** The folder of the process, where that is not the conversation's. */
   cwd?: string;
+  /** The port that it is told to listen on. Another program may take it first, so a failed start is tried again. */
+  port?: number;
   /** The agent follows the user's own rules and may not ask, so a stricter mode needs a new process. */
   ownRules?: boolean;
   /** The `_meta` of the request that opens the conversation. */
@@ -85,6 +87,7 @@ export interface Line {
   readonly peer: RpcPeer;
   readonly host: AgentHost;
   readonly options: OpenOptions;
+  readonly launch: Launch;
   readonly turns: Turns;
   readonly models: Models;
   /** Empty until the conversation is open. */
@@ -107,6 +110,8 @@ export interface Extension {
   /** The `_meta` of a denial that carries its reason. */
   denial?(reason: string): Record<string, unknown>;
   steer?(message: Message): Promise<boolean>;
+  /** Reports the tokens that are new. False leaves that to the protocol's own figure. */
+  reportTokens?(): Promise<boolean>;
   /** Runs before a turn is reported as over. Returns a name for this point of the conversation, if it can fork. */
   afterTurn?(): Promise<string | undefined>;
   /** Copies a conversation up to an anchor, and returns the copy's id. */

@@ -1,6 +1,8 @@
 import { expect, test } from "bun:test";
+import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { opencode } from "../../../src/agents/acp/agents.ts";
+import { PROJECT } from "../../support/world.ts";
 import { bareAdapter } from "../bare-adapter.ts";
 
 test("it asks where the user's own rules allow, keeps their denials, gets the instructions, and runs the turn after an interrupt", async () => {
@@ -39,4 +41,23 @@ test("it asks where the user's own rules allow, keeps their denials, gets the in
     expect(await line.turn(`[[say after-${gate}]]`)).toMatchObject({ outcome: "completed" });
     expect(line.text).toEndWith(`after-${gate}`);
   }
+});
+
+test("every request's tokens count once, also after a resume whose first start finds its port taken", async () => {
+  await using bare = await bareAdapter(opencode);
+  const { world, model } = bare;
+  const first = await bare.open();
+  await first.turn("[[sh ls]] [[sh pwd]] [[say done]]");
+  expect(first.spent.input).toBe(3000);
+  await first.connection.close();
+
+  const wrapper = join(world.root, "bin/opencode");
+  const taken = `mkdir "$0.tried" && set -- acp --port ${new URL(model.url).port}`;
+  world.write(wrapper, `#!/bin/sh\n${taken}\nexec '${PROJECT}/node_modules/.bin/opencode' "$@"\n`);
+  chmodSync(wrapper, 0o755);
+  const env = { PATH: `${world.root}/bin:${world.env.PATH}` };
+  const second = await bare.open({ conversation: first.conversation, env });
+  await second.turn("[[sh ls]] [[say done]]");
+  await second.turn("[[say again]]");
+  expect([second.spent.input, world.exists(`${wrapper}.tried`)]).toEqual([3000, true]);
 });

@@ -6,6 +6,7 @@ import type { Extension, Line, Profile } from "../profile.ts";
 import { offerTitle, planOf } from "../updates.ts";
 import { call, fieldsOf, itemsOf, textOf } from "../wire.ts";
 import { askingRules, ourKey, userConfig } from "./opencode-rules.ts";
+import { freePort, TokenCount } from "./opencode-tokens.ts";
 
 /** A sub-agent's requests never reach the client, so it would wait for ever. */
 const NO_SUB_AGENTS = { [ourKey("task")]: "deny" };
@@ -54,7 +55,10 @@ function retryReader(line: Line): (text: string) => void {
 function extend(line: Line): Extension {
   const { host, turns, options } = line;
   const readLog = lineReader(retryReader(line));
+  const tokens = new TokenCount(line);
   return {
+    prepare: () => tokens.start(),
+    reportTokens: () => tokens.report(),
     onStderr: (text) => readLog(Buffer.from(text)),
 
     onUpdate({ update }) {
@@ -114,9 +118,11 @@ export const profile: Profile = {
       agent: Object.fromEntries(agents.map(([name, section]) => [name, asking(fieldsOf(own.agent)[name], section)])),
       instructions: [own.instructions ?? [], join(folder, "instructions.md")].flat(),
     };
+    const port = freePort();
     return {
       ownRules,
-      args: ["--print-logs", "--log-level", "INFO"],
+      port,
+      args: ["--print-logs", "--log-level", "INFO", "--hostname", "127.0.0.1", "--port", String(port)],
       env: {
         OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
         // It also serves HTTP on loopback, where any process could answer its requests.
