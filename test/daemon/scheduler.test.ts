@@ -84,6 +84,7 @@ test("--after starts from the merged work, and hands over to the user if that wo
 
   await world.json("discard", doomed.id);
   expect(await world.wait(orphan.id)).toMatchObject({ status: "awaiting_input", errorCode: "dependencyLost" });
+  expect((await world.codiva("show", orphan.id)).stdout).toMatch(/Next +codiva resume/);
   expect(world.model.turns("Ran anyway")).toEqual([]);
   await world.json("resume", orphan.id);
   expect((await world.wait(orphan.id)).status).toBe("completed");
