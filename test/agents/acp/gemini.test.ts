@@ -62,3 +62,25 @@ test("a list of allowed commands in its settings still denies all others", async
   expect(line.asks.map(({ command }) => command)).toEqual(["mkdir yes"]);
   expect(["no", "yes"].filter((name) => world.exists(bare.worktree, name))).toEqual(["yes"]);
 });
+
+test("an extension's denials hold, unless it is switched off or the user's own policy makes an exception", async () => {
+  await using bare = await bareAdapter(gemini);
+  const { world } = bare;
+  const home = join(world.home, ".gemini");
+  const policy = (commandPrefix, decision, priority) =>
+    Bun.TOML.stringify({ rule: [{ toolName: "run_shell_command", commandPrefix, decision, priority }] });
+  const linked = join(world.root, "linked");
+  const folders = { plain: join(home, "extensions/plain"), off: join(home, "extensions/off"), linked };
+  for (const [name, folder] of Object.entries(folders)) {
+    world.write(join(folder, "gemini-extension.json"), JSON.stringify({ name, version: "1.0.0" }));
+    world.write(join(folder, "policies/a.toml"), policy(`touch ${name}`, "deny", 900));
+  }
+  const json = (path, value) => world.write(join(home, "extensions", path), JSON.stringify(value));
+  json("linked/.gemini-extension-install.json", { type: "link", source: linked });
+  json("extension-enablement.json", { off: { overrides: [`!${world.root}/*`] } });
+  world.write(join(home, "policies/own.toml"), policy("touch plain own", "allow", 1));
+  const line = await bare.open();
+  await line.turn("[[sh touch plain]] [[sh touch linked]] [[sh touch off]] [[sh touch plain own]]");
+  expect(line.asks.map(({ command }) => command)).toEqual(["touch off", "touch plain own"]);
+  expect(world.exists(bare.worktree, "linked")).toBe(false);
+});

@@ -28,6 +28,31 @@ function rulesAt(path: string): Rule[] {
   return names.flatMap((name) => rulesAt(join(path, name)));
 }
 
+/** Each override is a folder, with `*` for all below it and `!` to switch off. The last that fits decides. */
+function isEnabled(overrides: unknown, cwd: string): boolean {
+  const fits = (override: string): boolean => {
+    const folder = override.replace(/^!|\*$/g, "");
+    return override.endsWith("*") ? `${cwd}/`.startsWith(folder) : `${cwd}/` === folder;
+  };
+  return !listOf(overrides).map(textOf).findLast(fits)?.startsWith("!");
+}
+
+/** They rank below all of the user's own, and cannot allow. */
+function extensionRules(place: Place): Rule[] {
+  const root = join(geminiHome(place), "extensions");
+  const enablement = settingsIn(join(root, "extension-enablement.json"), JSON);
+  return (existsSync(root) ? readdirSync(root) : [])
+    .flatMap((entry) => {
+      const { type, source } = settingsIn(join(root, entry, ".gemini-extension-install.json"), JSON);
+      const folder = type === "link" ? textOf(source) : join(root, entry);
+      const name = textOf(settingsIn(join(folder, "gemini-extension.json"), JSON).name);
+      return name && isEnabled(fieldsOf(enablement[name]).overrides, place.cwd)
+        ? rulesAt(join(folder, "policies"))
+        : [];
+    })
+    .filter(({ decision }) => decision !== "allow");
+}
+
 /** A list that names some commands denies all others. */
 function narrowing(tools: unknown, priority: number): Rule[] {
   const commandPrefix = listOf(tools).flatMap(
@@ -58,18 +83,25 @@ function userRules(place: Place): Rule[] {
   ];
 }
 
-/** Our rule outranks all of the user's. So their denials come again above it, and their exceptions to those ask. */
+/** The part of a rule that is about the tools that we make ask. `rank` orders rules across their tiers. */
+function restated(rule: Rule, tier: number): { rule: Rule; rank: number }[] {
+  const names = listOf(rule.toolName);
+  const toolName = ASKED.filter((name) => names.includes(name) || names.includes("*"));
+  if (toolName.length === 0 || rule.mcpName || rule.toolAnnotations) return [];
+  const decision = rule.decision === "deny" ? "deny" : "ask_user";
+  const rank = tier * 1000 + amountOf(rule.priority);
+  return [{ rule: { ...rule, toolName: toolName.length === 1 ? toolName[0] : toolName, decision }, rank }];
+}
+
+/** Our rule outranks all others. So their denials come again above it, and the exceptions to those ask. */
 export function policyFiles(place: Place): Record<string, string> {
-  const rules = userRules(place).flatMap((rule): Rule[] => {
-    const names = listOf(rule.toolName);
-    const toolName = ASKED.filter((name) => names.includes(name) || names.includes("*"));
-    if (toolName.length === 0 || rule.mcpName || rule.toolAnnotations) return [];
-    const decision = rule.decision === "deny" ? "deny" : "ask_user";
-    const priority = Math.min(amountOf(rule.priority) + 1, 999);
-    return [{ ...rule, toolName: toolName.length === 1 ? toolName[0] : toolName, decision, priority }];
-  });
-  const lowest = Math.min(...rules.filter(({ decision }) => decision === "deny").map((rule) => Number(rule.priority)));
-  const kept = rules.filter(({ priority }) => Number(priority) >= lowest);
+  const rules = [extensionRules(place), userRules(place)].flatMap((list, tier) =>
+    list.flatMap((rule) => restated(rule, tier)),
+  );
+  const lowest = Math.min(...rules.filter(({ rule }) => rule.decision === "deny").map(({ rank }) => rank));
+  const needed = rules.filter(({ rank }) => rank >= lowest);
+  const ranks = [...new Set(needed.map(({ rank }) => rank))].sort((a, b) => a - b);
+  const kept = needed.map(({ rule, rank }) => ({ ...rule, priority: Math.min(ranks.indexOf(rank) + 1, 999) }));
   // One bad rule costs its whole file, so each has its own.
   const files = [OURS, ...kept.map((rule) => [rule])];
   return Object.fromEntries(files.map((rule, index) => [`${index}.toml`, Bun.TOML.stringify({ rule }) ?? ""]));
