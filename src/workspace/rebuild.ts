@@ -2,7 +2,7 @@ import { existsSync, lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } f
 import { dirname, join } from "node:path";
 import { inside, type RawPath, readRawList, writeRawList } from "../git/raw-path.ts";
 import { branchRef, resolveCommit, updateRefs } from "../git/refs.ts";
-import { git, gitBytes, tryGit } from "../git/runner.ts";
+import { type GitOptions, git, gitBytes, tryGit } from "../git/runner.ts";
 import { whileNoWorktreeChanges } from "../git/worktree.ts";
 import { refusal } from "../i18n/errors.ts";
 import { copyFolder } from "./copy.ts";
@@ -39,6 +39,17 @@ export async function relink(workspace: Workspace, head: string, aside: string, 
 export async function setHead(workspace: Workspace, branch: string | null, commit: string): Promise<void> {
   if (branch) await git(workspace, ["symbolic-ref", "HEAD", branchRef(branch)]);
   else await updateRefs(workspace, { HEAD: commit });
+}
+
+/** Makes the files those of `to`, and deletes those that only `from` has. `options` name a copy of the index. */
+export async function overwriteFiles(
+  workspace: Workspace,
+  from: string,
+  to: string,
+  options: GitOptions,
+): Promise<void> {
+  await git(workspace, ["read-tree", "--reset", "-i", from], options);
+  await git(workspace, ["read-tree", "--reset", "-u", "--no-recurse-submodules", to], options);
 }
 
 /** False too for a path behind a file, which cannot be made. */

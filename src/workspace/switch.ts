@@ -7,7 +7,7 @@ import { SUBMODULE_MODE, treeChanges } from "../git/tree-changes.ts";
 import { copyFolder, copyItems, survey } from "./copy.ts";
 import { isPlaceholder } from "./excludes.ts";
 import { statOf } from "./files.ts";
-import { setHead } from "./rebuild.ts";
+import { overwriteFiles, setHead } from "./rebuild.ts";
 import { OPERATION_FILES } from "./save.ts";
 import { onIndexCopy, type Snapshot } from "./snapshot.ts";
 import { submoduleAt, submoduleOf } from "./submodule-states.ts";
@@ -83,8 +83,7 @@ async function setAside({ cwd }: Workspace, paths: RawPath[], aside: string): Pr
 
 function switchFiles(workspace: Workspace, { from, to, aside }: Switch): Promise<void> {
   return onIndexCopy(workspace, "switch", async (options) => {
-    await git(workspace, ["read-tree", "--reset", "-i", from], options);
-    await git(workspace, ["read-tree", "--reset", "-u", "--no-recurse-submodules", to.tree], options);
+    await overwriteFiles(workspace, from, to.tree, options);
     // Files that a later .gitignore hid would now count as the session's work.
     const others = readRawList(
       await gitBytes(workspace, ["ls-files", "--others", "--exclude-standard", "-z"], options),

@@ -7,6 +7,7 @@ import { restoreSession } from "../../src/daemon/workspaces/restore.ts";
 import { runScript } from "../../src/daemon/workspaces/scripts.ts";
 import type { PermissionAsk } from "../../src/session/request.ts";
 import type { Session } from "../../src/session/session.ts";
+import { requires } from "../support/requires.ts";
 import { codeOf, Yard } from "./yard.ts";
 
 const ask = (fields: Partial<PermissionAsk>): PermissionAsk => ({
@@ -205,6 +206,32 @@ test("the user's own setup runs a script unasked only as their checkout has it",
   await restoreSession(yard.daemon, task.id);
   expect([await codeOf(yard.prepare(task.id)), yard.exists(yard.home, "ran")]).toEqual(["untrustedWorktree", false]);
 });
+
+requires("bwrap")(
+  "setup is sandboxed on an agent's files, until the user lets it out for those very files",
+  async () => {
+    const manifest = (prepare: string) => JSON.stringify({ scripts: { prepare } });
+    const files = { ".gitignore": "inside\n", "package.json": manifest("touch $HOME/first") };
+    await using yard = new Yard(files, { setup: "npm run prepare" });
+    const { id, worktree } = await yard.task();
+    expect(yard.exists(yard.home, "first")).toBe(true);
+    const restoredWith = async (prepare: string) => {
+      yard.write(join(worktree, "package.json"), manifest(prepare));
+      await discardSessions(yard.daemon, [id], "discard");
+      await restoreSession(yard.daemon, id);
+      return codeOf(yard.prepare(id));
+    };
+    expect([await restoredWith("touch inside"), yard.exists(worktree, "inside")]).toEqual(["no refusal", true]);
+    expect([await restoredWith("touch $HOME/out"), yard.exists(yard.home, "out")]).toEqual([
+      "setupFailedInSandbox",
+      false,
+    ]);
+    expect(reviewTrust(yard.daemon, await yard.locate(), true).items).toMatchObject([{ text: "npm run prepare" }]);
+    await yard.prepare(id);
+    expect(yard.exists(yard.home, "out")).toBe(true);
+    expect(await restoredWith("touch $HOME/again")).toBe("setupFailedInSandbox");
+  },
+);
 
 test("code that only the worktree has, from another branch or from the agent, needs trust too", async () => {
   await using yard = new Yard({

@@ -136,9 +136,12 @@ test("if git will not remove the worktree, the row stays with git's reason, and 
 });
 
 test("a removal that fails half way puts everything back", async () => {
-  await using yard = new Yard(FILES, { teardown: "rm a.txt x.local; git worktree lock ." });
+  await using yard = new Yard(
+    { ...FILES, b: "b", c: "c", d: "d" },
+    { teardown: "rm a.txt x.local; git worktree lock ." },
+  );
   const task = await yard.task();
-  task.sh("echo edited > a.txt; echo x > x.local");
+  task.sh("echo committed > b; git commit -qam b; rm c; echo edited | tee a.txt > d; echo x > x.local");
   const before = contentsOf(task.worktree);
   expect(await codeOf(discardSessions(yard.daemon, [task.id], "discard"))).toBe("gitFailed");
   expect([contentsOf(task.worktree), task.session().status]).toEqual([before, "completed"]);
@@ -156,6 +159,15 @@ test("teardown is the checkout's command and script, whatever the agent made of 
   await roundTrip(yard, task);
   expect(yard.read(yard.home, "ran")).toBe(`user ${port} x\n`);
   expect(yard.notices(task.id).map(({ code }) => code)).toContain("teardownFailed");
+});
+
+test("teardown runs the base's package.json, and the agent's comes back with a restore", async () => {
+  const manifest = (who: string) => JSON.stringify({ scripts: { clean: `echo ${who} > $HOME/ran` } });
+  await using yard = new Yard({ "package.json": manifest("user") }, { teardown: "npm run clean" });
+  const task = await yard.task();
+  yard.commit({ "package.json": manifest("agent") }, "Edit", task.worktree);
+  await roundTrip(yard, task);
+  expect(yard.read(yard.home, "ran")).toBe("user\n");
 });
 
 test("clear takes only sessions with no unmerged work, as one step", async () => {

@@ -5,6 +5,7 @@ import { isLive, type Session } from "../../session/session.ts";
 import type { Records } from "../../store/records.ts";
 import { agentCodeIn, type SelfRunning, withScripts } from "../../workspace/self-running.ts";
 import type { Daemon } from "../daemon.ts";
+import { latestCheckpoint } from "../workspaces/checkpoints.ts";
 import { checkoutOf } from "../workspaces/place.ts";
 import type { ScriptName } from "../workspaces/scripts.ts";
 import { workspaceRecords } from "../workspaces/state.ts";
@@ -67,14 +68,29 @@ export function assertWorktreeTrusted(daemon: Daemon, session: Session): void {
   if (sources.length > 0) throw refusal("untrustedWorktree", { sources, id: session.id });
 }
 
+/** `setup` outside the sandbox, on the session's files as they are. */
+function unconfinedSetup(daemon: Daemon, session: Session): SelfRunning {
+  const files = latestCheckpoint(daemon, session.id)?.tree ?? session.startCommit;
+  const text = daemon.settings.forRepository(checkoutOf(session)).setup ?? "";
+  return { source: `setup (${session.id}, ${files})`, text };
+}
+
+export const isUnconfinedSetupTrusted = (daemon: Daemon, session: Session): boolean =>
+  untrusted(daemon, session.repo, [unconfinedSetup(daemon, session)]).length === 0;
+
+function codeThatStopped(daemon: Daemon, session: Session): SelfRunning[] {
+  if (session.error?.code === "untrustedWorktree") return codeOfWorktree(daemon, session);
+  return workspaceRecords(daemon).get(session.id)?.failedInSandbox ? [unconfinedSetup(daemon, session)] : [];
+}
+
 /** The checkout's code, and that of each session which stopped for want of trust. */
 function codeToJudge(daemon: Daemon, location: Location): { item: SelfRunning; label: string }[] {
   const own = codeOfCheckout(daemon, location).map((item) => ({ item, label: item.source }));
   const stopped = daemon.sessions
     .inRepository(location.repo)
-    .filter((session) => isLive(session) && session.error?.code === "untrustedWorktree")
+    .filter(isLive)
     .flatMap((session) =>
-      untrusted(daemon, location.repo, codeOfWorktree(daemon, session)).map((item) => ({
+      untrusted(daemon, location.repo, codeThatStopped(daemon, session)).map((item) => ({
         item,
         label: `${session.branch}: ${item.source}`,
       })),

@@ -25,7 +25,7 @@ async function freePath(daemon: Daemon, session: Session, env: Env): Promise<str
   return path;
 }
 
-function forkedCheckpoint(daemon: Daemon, id: string): Checkpoint | undefined {
+export function forkedCheckpoint(daemon: Daemon, id: string): Checkpoint | undefined {
   const source = daemon.records<{ sessionId: string; turn: number | null }>("fork-source").get(id);
   if (!source) return undefined;
   const numbered = checkpointsOf(daemon, source.sessionId).find(({ turn }) => turn === source.turn);

@@ -1,24 +1,21 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { toRaw } from "../../git/raw-path.ts";
 import { branchRef, resolveCommit, updateRefs } from "../../git/refs.ts";
 import { removeWorktree } from "../../git/worktree.ts";
-import { notice, noticeOf, refusal } from "../../i18n/errors.ts";
+import { notice } from "../../i18n/errors.ts";
 import { STATUSES } from "../../session/status.ts";
-import { copyItems, survey } from "../../workspace/copy.ts";
 import { relink } from "../../workspace/rebuild.ts";
 import { type Copies, keeperOf, saveFiles } from "../../workspace/save.ts";
-import { scriptFilesOf } from "../../workspace/self-running.ts";
 import { isRegistered, isWhole, repositoryOf } from "../../workspace/workspace.ts";
 import type { Daemon } from "../daemon.ts";
 import { haltVerify } from "../landing/halt.ts";
 import { dropBranch } from "./add.ts";
 import { checkpointPresent, snapshotSession } from "./checkpoints.ts";
 import { endHoldups } from "./holdups.ts";
-import { checkoutOf, recordedWorkspace, repositoryExists, worktreePlace } from "./place.ts";
+import { recordedWorkspace, repositoryExists, worktreePlace } from "./place.ts";
 import { mend, rebuildSaved } from "./rebuild.ts";
 import { settle } from "./recover.ts";
-import { commandOf, runLoggedScript } from "./scripts.ts";
+import { commandOf } from "./scripts.ts";
 import {
   changeWorkspace,
   type Leaving,
@@ -29,6 +26,7 @@ import {
   updateWorkspace,
   workspaceRecords,
 } from "./state.ts";
+import { tearDown, undoTearDown } from "./teardown.ts";
 
 async function save(daemon: Daemon, id: string, leaving: Leaving, copies: Copies | null): Promise<Saved> {
   const workspace = worktreePlace(daemon, id);
@@ -43,25 +41,6 @@ async function save(daemon: Daemon, id: string, leaving: Leaving, copies: Copies
   // A merged session's diff is empty by now, and its row should still say what it changed.
   if (leaving.status === "discarded") await checkpointPresent(daemon, id, snapshot);
   return { ...leaving, snapshot, branch, branchTip, port, folder };
-}
-
-/** The files are saved by now, so the scripts that the command names can be the checkout's and not the agent's. */
-async function tearDown(daemon: Daemon, id: string, worktree: string): Promise<void> {
-  const command = commandOf(daemon, id, "teardown");
-  if (!command) return;
-  const checkout = checkoutOf(daemon.sessions.get(id));
-  try {
-    const scripts = scriptFilesOf(checkout, command);
-    const items = await survey(checkout, scripts.map(toRaw));
-    await copyItems(checkout, worktree, items, { overwrite: true });
-    const isSame = (path: string): boolean =>
-      existsSync(join(checkout, path)) && readFileSync(join(checkout, path)).equals(readFileSync(join(worktree, path)));
-    const foreign = scriptFilesOf(worktree, command).find((path) => !isSame(path));
-    if (foreign) throw refusal("teardownScriptForeign", { path: foreign });
-    await runLoggedScript(daemon, id, "teardown");
-  } catch (error) {
-    daemon.logs.notice(id, noticeOf(error), { level: "warning" });
-  }
 }
 
 function markArchived(daemon: Daemon, id: string, { status, remove }: Leaving): void {
@@ -81,7 +60,7 @@ export async function finishRemoval(daemon: Daemon, id: string, saved: Saved): P
     }
     if (isRegistered(workspace)) await removeWorktree(repository, workspace.repo, workspace.cwd);
   } catch (error) {
-    await rebuildSaved(daemon, id, saved);
+    await rebuildSaved(daemon, id, saved, () => undoTearDown(daemon, id, saved));
     throw error;
   }
   if (ownsBranch) await dropBranch(repository, branch, saved.branchTip);
@@ -107,7 +86,7 @@ async function giveUp(daemon: Daemon, id: string, leaving: Leaving): Promise<voi
   if (existsSync(lock)) await removeWorktree(repositoryOf(workspace), workspace.repo, workspace.cwd);
   const saved = await save(daemon, id, leaving, record.copies);
   updateWorkspace(daemon, id, { phase: "removing", saved });
-  await tearDown(daemon, id, workspace.cwd);
+  await tearDown(daemon, id, saved);
   await finishRemoval(daemon, id, saved);
 }
 

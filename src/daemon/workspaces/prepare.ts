@@ -14,7 +14,7 @@ import { furnish, refreshExcludes } from "./furnish.ts";
 import { instructionsFor } from "./instructions.ts";
 import { assertRepository, worktreePlace } from "./place.ts";
 import { reachOf } from "./reach.ts";
-import { commandOf, runLoggedScript, scriptEnv } from "./scripts.ts";
+import { commandOf, scriptEnv } from "./scripts.ts";
 import { changeWorkspace, isUnsettled, updateWorkspace, workspaceRecords } from "./state.ts";
 
 export { startPointOf } from "./start-point.ts";
@@ -57,8 +57,8 @@ async function complete(daemon: Daemon, id: string, signal: AbortSignal, additio
     record.copies === null && furnish(daemon, id, signal, addition?.looking),
     isUntouched && checkpointStart(daemon, id, true),
   ]);
-  if (setsUp) await runLoggedScript(daemon, id, "setup", signal);
-  if (!record.setUp) updateWorkspace(daemon, id, { setUp: true });
+  if (setsUp) await (await import("./setup.ts")).setUp(daemon, id, signal);
+  if (!record.setUp) updateWorkspace(daemon, id, { setUp: true, failedInSandbox: undefined });
   if (!checkpointAt(daemon, id, 0)) await checkpointStart(daemon, id, false);
 }
 

@@ -40,8 +40,16 @@ async function reclaimBranch(daemon: Daemon, id: string, tip: string, refs: Map<
   return branch;
 }
 
-/** Makes the worktree again from what was saved. It overwrites nothing, so it can go on after a crash. */
-export async function rebuildSaved(daemon: Daemon, id: string, saved: Saved): Promise<void> {
+/**
+ * Makes the worktree again from what was saved. It overwrites nothing, so it can go on after a crash.
+ * `onceLinked` runs as soon as git works there.
+ */
+export async function rebuildSaved(
+  daemon: Daemon,
+  id: string,
+  saved: Saved,
+  onceLinked?: () => Promise<void>,
+): Promise<void> {
   const { snapshot, branchTip, folder } = saved;
   const repository = repositoryOf(recordedWorkspace(daemon, id));
   if (!(await resolveCommit(repository, snapshot.commit))) throw refusal("savedWorkMissing", { id, folder });
@@ -52,6 +60,7 @@ export async function rebuildSaved(daemon: Daemon, id: string, saved: Saved): Pr
   const workspace = await relinkSession(daemon, id, snapshot.head, join(folder, "git"));
   const canReturn = isAvailable(refs.get(branchRef(snapshot.branch ?? "")), snapshot.head, workspace);
   await setHead(workspace, wasOnOwn ? own : canReturn ? snapshot.branch : null, snapshot.head);
+  await onceLinked?.();
   await copyFolder(join(folder, "files"), workspace.cwd, { move: true });
   await fillIn(workspace, snapshot.tree);
 

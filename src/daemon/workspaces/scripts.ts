@@ -57,7 +57,7 @@ export async function runLoggedScript(
   daemon: Daemon,
   id: string,
   name: ScriptName,
-  signal?: AbortSignal,
+  options: Pick<ScriptOptions, "signal" | "wrap"> = {},
 ): Promise<void> {
   const command = commandOf(daemon, id, name);
   if (!command) return;
@@ -74,7 +74,7 @@ export async function runLoggedScript(
   daemon.sessions.set(id, { note: running });
   let result: ScriptResult | null = null;
   try {
-    result = await runScript(daemon, id, name, { signal, onOutput });
+    result = await runScript(daemon, id, name, { ...options, onOutput });
   } finally {
     body = result?.output ?? body;
     if (result?.code === 0) show(notice("scriptRan", { name, command }));

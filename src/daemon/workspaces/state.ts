@@ -45,6 +45,8 @@ export interface WorkspaceRecord {
   /** Null until submodules and ignored files are in place. */
   copies: Copies | null;
   setUp: boolean;
+  /** `setup` did, so the user may trust it to run outside. */
+  failedInSandbox?: boolean;
   saved?: Saved;
   /** A rewind, or its undo, that is under way. */
   switching?: Switch;

@@ -61,6 +61,8 @@ export const workspacesNotices = catalogue(
       `${p.name} did not finish within ${p.seconds} s, and was stopped. Raise scriptTimeoutSeconds if it needs longer.`,
     setupFailed: (p: { id: string; code: number; lastLine: string }) =>
       `setup failed with exit code ${p.code}${aside(p.lastLine)}. Fix the cause, then try again with: ${command("resume", p.id)}`,
+    setupFailedInSandbox: (p: { id: string; lastLine: string }) =>
+      `setup failed${aside(p.lastLine)}. It ran in the sandbox, since it could run what this session changed. If it needs more, such as Docker, read ${command("diff", p.id)} and let it out with ${command("trust")}. Then: ${command("resume", p.id)}`,
     teardownFailed: (p: { id: string; code: number; lastLine: string }) =>
       `teardown failed with exit code ${p.code}${aside(p.lastLine)}. Clean up by hand what it left.`,
     teardownScriptForeign: (p: { path: string }) =>
@@ -146,6 +148,8 @@ export const workspacesNotices = catalogue(
       `${p.name} が ${p.seconds} 秒以内に終わらなかったため停止しました。必要なら scriptTimeoutSeconds を増やしてください。`,
     setupFailed: (p) =>
       `setup が終了コード ${p.code} で失敗しました${aside(p.lastLine)}。原因を直してから ${command("resume", p.id)} でやり直してください。`,
+    setupFailedInSandbox: (p) =>
+      `setup が失敗しました${aside(p.lastLine)}。このセッションの変更を実行しうるため、サンドボックス内で実行しました。Docker などが必要なら ${command("diff", p.id)} を確認し、${command("trust")} で外での実行を許可してください。その後 ${command("resume", p.id)} で再開してください。`,
     teardownFailed: (p) =>
       `teardown が終了コード ${p.code} で失敗しました${aside(p.lastLine)}。残ったものは手動で片付けてください。`,
     teardownScriptForeign: (p) =>
