@@ -1,3 +1,4 @@
+import { treeOf } from "./objects.ts";
 import { type GitPlace, git, splitNul, tryGit } from "./runner.ts";
 
 /** The first git whose `merge-tree` takes many merges on stdin. */
@@ -23,6 +24,12 @@ export async function conflictsOfPairs(
     .toString()
     .split("\0\0", pairs.length)
     .map((merge) => splitNul(merge).slice(2));
+}
+
+/** Whether merging `commit` into `tip` would change no file. False too where git is too old to tell. */
+export async function addsNothing(place: GitPlace, tip: string, commit: string): Promise<boolean> {
+  const { code, stdout } = await tryGit(place, ["merge-tree", "--write-tree", tip, commit]);
+  return code === 0 && stdout.toString().trim() === (await treeOf(place, tip));
 }
 
 /**

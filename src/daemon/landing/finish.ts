@@ -9,7 +9,7 @@ import { snapshotSession } from "../workspaces/checkpoints.ts";
 import { repositoryPlace } from "../workspaces/place.ts";
 import { recordUndo } from "../workspaces/undo-steps.ts";
 import { baseBranchOf } from "./base.ts";
-import { journals, type Move } from "./journal.ts";
+import { firstLandings, journals, type Move } from "./journal.ts";
 import { removeStage } from "./stage.ts";
 
 /** All that follows a move of the base. Each part can be repeated, and none needs the base to stay where it is. */
@@ -18,6 +18,7 @@ export async function finishLanding(daemon: Daemon, id: string, move: Move): Pro
   const { base, to, strategy, work, leftOut, uncommitted = [] } = move;
   recordUndo(daemon, repo, { kind: "merge", ids: [id], data: move, key: `merge ${to}` });
   daemon.records<Span>("landed").put(id, "", { id, ...work });
+  if (!firstLandings(daemon).get(id)) firstLandings(daemon).put(id, "", work.from);
   daemon.signals.emit("baseMoved", repo, base);
   const about = { branch, base, commit: to.slice(0, 10), ...(uncommitted.length > 0 && { uncommitted }) };
   const landed =

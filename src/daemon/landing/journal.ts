@@ -25,6 +25,9 @@ export interface Journal {
 
 export const journals = (daemon: Daemon): Records<Journal> => daemon.records("landing");
 
+/** By session, the commit that its own work started from when it first landed. */
+export const firstLandings = (daemon: Daemon): Records<string> => daemon.records("first-landing");
+
 export function writeJournal(daemon: Daemon, id: string, entry: Journal): void {
   const journal = { ...journals(daemon).get(id), ...entry };
   if (journal.stage || journal.move) journals(daemon).put(id, "", journal);

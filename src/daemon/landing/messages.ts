@@ -12,6 +12,11 @@ export const commitThenMerge = (sources: string[]): string =>
   "stash it), then merge with `git merge`. Resolve any conflict so that the intent of both sides is kept, and " +
   "commit the merge. If it moves a submodule, run `git submodule update` before you stage anything.";
 
+export const rebaseOnto = (base: string, dropped: string): string =>
+  `This branch holds commits that have since been taken off ${base}, up to ${dropped}, and they must not come back. ` +
+  `Commit any uncommitted work (do not stash it), then run \`git rebase --onto ${base} ${dropped}\`. Resolve any ` +
+  "conflict, finish the rebase, and check that your work stands without those commits.";
+
 export function resolveConflicts(files: string[], thenMerge: string[]): string {
   const task =
     files.length > 0

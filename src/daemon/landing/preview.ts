@@ -9,6 +9,7 @@ import { Diffs } from "../review/diffs.ts";
 import { diffBaseOf, snapshotSession } from "../workspaces/checkpoints.ts";
 import { repositoryPlace, worktreePlace } from "../workspaces/place.ts";
 import { baseBranchOf } from "./base.ts";
+import { droppedFromBase } from "./dropped.ts";
 import type { Move } from "./journal.ts";
 import { carriedIn } from "./leaks.ts";
 import { assertIdleWorkspace, baseOf } from "./readiness.ts";
@@ -22,6 +23,9 @@ export async function workToLand(daemon: Daemon, id: string): Promise<Move["work
   const unresolved = await unresolvedIn(daemon, id, snapshot);
   if (unresolved.length > 0) throw new Stop(notice("landingUnresolved", naming(unresolved)), null, true);
   if (snapshot.branch !== branch) throw refusal("offBranch", { id, branch, current: snapshot.branch });
+  const dropped = await droppedFromBase(daemon, id, snapshot.head);
+  if (dropped)
+    throw new Stop(notice("landingDropped", { base: baseOf(session), subject: dropped.subject }), null, true);
   const from = await diffBaseOf(daemon, id, snapshot.commit);
   if (snapshot.tree === (await treeOf(repositoryPlace(daemon, id), from))) {
     const paths = await uncommittable(worktreePlace(daemon, id), snapshot);

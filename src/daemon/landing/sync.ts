@@ -1,3 +1,4 @@
+import { addsNothing } from "../../git/merge-tree.ts";
 import { type Attempt, attempt, editedPaths } from "../../git/merging.ts";
 import { branchRef, isAncestor, mergeBase, originRef, resolveCommit } from "../../git/refs.ts";
 import { type GitPlace, git, splitNul, tryGit } from "../../git/runner.ts";
@@ -13,8 +14,11 @@ import { fetchBase } from "../workspaces/fetch.ts";
 import { mayHoldUp } from "../workspaces/holdups.ts";
 import { withUserHooks, worktreePlace } from "../workspaces/place.ts";
 import { updateSubmodules } from "../workspaces/submodules.ts";
+import { undoSteps } from "../workspaces/undo-steps.ts";
+import { droppedFromBase } from "./dropped.ts";
 import { haltVerify } from "./halt.ts";
-import { commitThenMerge, resolveConflicts } from "./messages.ts";
+import type { Move } from "./journal.ts";
+import { commitThenMerge, rebaseOnto, resolveConflicts } from "./messages.ts";
 import { clearLandingFailure, failed, succeeded } from "./outcome.ts";
 import { assertIdleWorkspace, assertNotLanding, baseOf } from "./readiness.ts";
 import { unresolvedIn } from "./unresolved.ts";
@@ -78,19 +82,12 @@ async function mergeIn(daemon: Daemon, id: string, place: GitPlace, { name, comm
   }
 }
 
-async function mergeBaseIn(daemon: Daemon, id: string, base: string): Promise<Synced> {
+async function mergeSources(daemon: Daemon, id: string, hooked: GitPlace, sources: Source[]): Promise<Synced> {
   const place = worktreePlace(daemon, id);
-  const present = await snapshotSession(daemon, id);
-  const { branch } = daemon.sessions.get(id);
-  if (present.branch !== branch) throw refusal("offBranch", { id, branch, current: present.branch });
-  const unresolved = await unresolvedIn(daemon, id, present);
-  if (present.merging || unresolved.length > 0) return conflict(unresolved, []);
-
-  const sources = await sourcesToMerge(place, base);
-  if (sources.length === 0) return { notice: notice("syncUpToDate", { base }) };
+  const base = baseOf(daemon.sessions.get(id));
   await haltVerify(daemon, id);
+  const present = await snapshotSession(daemon, id);
   const isDirty = (await editedPaths(place)).some((path) => !present.lagging?.includes(path));
-  const hooked = await withUserHooks(daemon, id, place);
   for (const [index, source] of sources.entries()) {
     if ((await hasNewFilesInTheWay(place, source, present.tree)) || isDirty)
       return { notice: notice("syncUncommitted", { base }), message: commitThenMerge(namesOf(sources.slice(index))) };
@@ -100,6 +97,39 @@ async function mergeBaseIn(daemon: Daemon, id: string, base: string): Promise<Sy
     if (result.state === "conflict") return conflict(result.files, sources.slice(index + 1));
   }
   return { notice: notice("synced", { sources: namesOf(sources) }) };
+}
+
+async function mergeBaseIn(daemon: Daemon, id: string, base: string): Promise<Synced> {
+  const place = worktreePlace(daemon, id);
+  const present = await snapshotSession(daemon, id);
+  const { branch } = daemon.sessions.get(id);
+  if (present.branch !== branch) throw refusal("offBranch", { id, branch, current: present.branch });
+  const unresolved = await unresolvedIn(daemon, id, present);
+  if (present.merging || unresolved.length > 0) return conflict(unresolved, []);
+  const dropped = await droppedFromBase(daemon, id, present.head);
+  if (dropped) return { notice: notice("syncDropped", { base }), message: rebaseOnto(base, dropped.commit) };
+
+  const sources = await sourcesToMerge(place, base);
+  if (sources.length === 0) return { notice: notice("syncUpToDate", { base }) };
+  return mergeSources(daemon, id, await withUserHooks(daemon, id, place), sources);
+}
+
+/**
+ * For a merged session that was restored. After a squash or a rebase, git does not know that the base has its work, so a
+ * later change to that work would conflict with it, and taking some of it back would not land at all.
+ */
+export async function rejoinBase(daemon: Daemon, id: string): Promise<void> {
+  const steps = undoSteps(daemon).list(daemon.sessions.get(id).repo);
+  const move = steps.findLast(({ kind, ids }) => kind === "merge" && ids.includes(id))?.data as Move | undefined;
+  if (!move) return;
+  await daemon.runners.whileIdle(id, async () => {
+    const place = worktreePlace(daemon, id);
+    const isStillThere = await isAncestor(place, move.to, branchRef(move.base));
+    if (!isStillThere || (await isAncestor(place, "HEAD", move.to))) return;
+    if (!(await addsNothing(place, move.to, "HEAD"))) return;
+    const synced = await mergeSources(daemon, id, place, [{ name: move.base, commit: move.to }]);
+    if (!synced.message) daemon.logs.notice(id, synced.notice);
+  });
 }
 
 /** Brings the base into an idle session's worktree. It spends a turn only where the agent has to act. */

@@ -63,7 +63,7 @@ export function noteTurn(daemon: Daemon, id: string): void {
   if (turn?.message) daemon.records<[number, string]>("turn-prompt").put(id, "", [turns, turn.message.preview]);
 }
 
-async function baseTips(daemon: Daemon, id: string): Promise<string[]> {
+export async function baseTips(daemon: Daemon, id: string): Promise<string[]> {
   const { base } = daemon.sessions.get(id);
   if (!base) return [];
   const names = [branchRef(base), originRef(base)];
@@ -75,6 +75,17 @@ async function baseTips(daemon: Daemon, id: string): Promise<string[]> {
 export async function diffBaseOf(daemon: Daemon, id: string, commit: string, tips?: string[]): Promise<string> {
   const shared = await sharedBase(repositoryPlace(daemon, id), commit, tips ?? (await baseTips(daemon, id)));
   return shared ?? daemon.sessions.get(id).startCommit ?? commit;
+}
+
+/** Every commit that the session's diff has started from. */
+export async function formerBasesOf(daemon: Daemon, id: string): Promise<string[]> {
+  const refs = await readRefs(repositoryPlace(daemon, id), [`${privateRefs(id)}/base`]);
+  return [
+    ...checkpointsOf(daemon, id)
+      .slice(0, 1)
+      .map(({ base }) => base),
+    ...[...refs.values()].map(({ commit }) => commit),
+  ];
 }
 
 /**

@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import { setTimeout } from "node:timers/promises";
-import { refusal } from "../../i18n/errors.ts";
+import { noticeOf, refusal } from "../../i18n/errors.ts";
 import type { Unmerged } from "../../protocol/workspaces.ts";
 import { workspaceMethods } from "../../protocol/workspaces.ts";
 import type { Row } from "../../session/row.ts";
@@ -73,12 +73,17 @@ export const handlers = serve(workspaceMethods, {
     return { removed: removable.length, left };
   },
   async "workspace.restore"({ id: reference }, { daemon, caller }) {
-    const { id, repo } = caller.session(reference);
+    const { id, repo, status } = caller.session(reference);
     const { followRepository, needsRestoring, restoreSession } = await import("./restore.ts");
     const here = repositoryExists(repo) ? null : await caller.tryLocate();
     if (here) await followRepository(daemon, id, here, caller.env);
     if (!needsRestoring(daemon, id)) throw refusal("nothingToRestore", { id });
     await restoreSession(daemon, id);
+    if (status === "merged") {
+      const { rejoinBase } = await import("../landing/sync.ts");
+      // The session is back whatever becomes of this.
+      await rejoinBase(daemon, id).catch((error) => daemon.logs.notice(id, noticeOf(error), { level: "warning" }));
+    }
     return daemon.sessions.row(id);
   },
   async "workspace.undo"({ cwd, id }, { daemon, caller }) {

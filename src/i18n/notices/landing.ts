@@ -42,6 +42,8 @@ export const landingNotices = catalogue(
       `them in. Push them from ${p.folder}, and try again.`,
     landingConflict: (p: Files & { base: string }) =>
       `Conflicts with ${p.base} in ${en(p)}. ${p.base} is unchanged.${cliOrApp(" Sync to have the agent resolve them.", "")}`,
+    landingDropped: (p: { base: string; subject: string }) =>
+      `Merging would bring back commits that were taken off ${p.base}, such as "${p.subject}".${cliOrApp(" Sync to have the agent take them out.", "")}`,
     landingUnresolved: (p: Files) =>
       `Conflicts are still unresolved in ${en(p)}. ${cliOrApp("Sync", "Use /sync")} to have the agent resolve them.`,
     landingRejected: (p: { command: string; reason: string }) =>
@@ -73,6 +75,8 @@ export const landingNotices = catalogue(
     syncUpToDate: (p: { base: string }) => `Already up to date with ${p.base}.`,
     syncUncommitted: (p: { base: string }) =>
       `There is uncommitted work, so the agent was asked to commit it and then merge ${p.base}.`,
+    syncDropped: (p: { base: string }) =>
+      `Commits of this branch were taken off ${p.base}, so the agent was asked to rebase without them.`,
     syncConflict: (p: Files) =>
       p.files.length > 0
         ? `The agent was asked to resolve the conflicts in ${en(p)}.`
@@ -109,6 +113,8 @@ export const landingNotices = catalogue(
       `サブモジュール ${p.path} にはこのセッションにしかないコミットがあり、チェックアウトには保存先がありません。${p.folder} からプッシュして、やり直してください。`,
     landingConflict: (p) =>
       `${ja(p)} が ${p.base} と競合します。${p.base} は変更していません。${cliOrApp("同期するとエージェントが解消します。", "")}`,
+    landingDropped: (p) =>
+      `マージすると、${p.base} から取り除かれたコミット (「${p.subject}」など) が戻ってしまいます。${cliOrApp("同期するとエージェントが取り除きます。", "")}`,
     landingUnresolved: (p) =>
       `${ja(p)} の競合が未解消です。${cliOrApp("", "/sync で")}同期するとエージェントが解消します。`,
     landingRejected: (p) => `git ${p.command} がフック、署名、または git 自身に止められました: ${p.reason}`,
@@ -137,6 +143,7 @@ export const landingNotices = catalogue(
     syncUpToDate: (p) => `${p.base} の変更はすでに取り込まれています。`,
     syncUncommitted: (p) =>
       `未コミットの変更があるため、コミットしてから ${p.base} をマージするようエージェントに依頼しました。`,
+    syncDropped: (p) => `${p.base} から取り除かれたコミットを除いてリベースするようエージェントに依頼しました。`,
     syncConflict: (p) =>
       p.files.length > 0
         ? `${ja(p)} の競合の解消をエージェントに依頼しました。`
