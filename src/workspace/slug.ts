@@ -15,10 +15,17 @@ export async function slugOf(title: string): Promise<string> {
   return joined.slice(0, cut > LENGTH / 2 ? cut : LENGTH).replace(/-$/, "");
 }
 
+/** Kanji would get Chinese readings, and hiragana without them say little, so the other words stand for the text. */
+function withoutKanji(text: string): string {
+  if (!/[\p{sc=Hiragana}\p{sc=Katakana}]/u.test(text)) return text;
+  const hasOtherWords = /[\p{sc=Katakana}ー\p{sc=Latin}]{2}/u.test(text);
+  return hasOtherWords ? text.replace(/[\p{sc=Han}\p{sc=Hiragana}]+/gu, " ") : text;
+}
+
 async function transliterate(text: string): Promise<string> {
   const { default: anyAscii } = await import("any-ascii");
   // Japanese, Chinese and Thai put no spaces between words.
-  const words = [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(text)];
+  const words = [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(withoutKanji(text))];
   return words.map(({ segment }) => anyAscii(segment)).join(" ");
 }
 
