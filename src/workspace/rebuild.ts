@@ -62,6 +62,18 @@ function isAbsent(folder: string, path: RawPath): boolean {
   }
 }
 
+/** Writes what is uncommitted in `tree` and missing, since git leaves out whatever lies outside a sparse checkout. */
+export async function writeUncommitted(workspace: Workspace, head: string, tree: string): Promise<void> {
+  const changed = ["diff-tree", "-r", "-z", "--name-only", "--ignore-submodules", "--diff-filter=d", head, tree];
+  const absent = readRawList(await gitBytes(workspace, changed)).filter((path) => isAbsent(workspace.cwd, path));
+  if (absent.length === 0) return;
+  await onIndexCopy(workspace, "whole", async ({ env, config }) => {
+    const options = { env, config: { ...config, "core.sparseCheckout": "false" } };
+    await git(workspace, ["read-tree", tree], options);
+    await git(workspace, ["checkout-index", "-z", "--stdin"], { ...options, input: writeRawList(absent) });
+  });
+}
+
 /** Writes the files of `tree` that the worktree lacks, and leaves every file that it has. */
 export async function fillIn(workspace: Workspace, tree: string): Promise<void> {
   if (!existsSync(join(workspace.gitDir, "index")) && (await resolveCommit(workspace, "HEAD"))) {

@@ -7,7 +7,7 @@ import { SUBMODULE_MODE, treeChanges } from "../git/tree-changes.ts";
 import { copyFolder, copyItems, survey } from "./copy.ts";
 import { isPlaceholder } from "./excludes.ts";
 import { statOf } from "./files.ts";
-import { overwriteFiles, setHead } from "./rebuild.ts";
+import { overwriteFiles, setHead, writeUncommitted } from "./rebuild.ts";
 import { OPERATION_FILES } from "./save.ts";
 import { onIndexCopy, type Snapshot } from "./snapshot.ts";
 import { submoduleAt, submoduleOf } from "./submodule-states.ts";
@@ -100,6 +100,7 @@ export async function runSwitch(workspace: Workspace, change: Switch): Promise<v
   const { to, aside, putBack } = change;
   await setAside(workspace, change.obstacles, aside);
   await switchFiles(workspace, change);
+  await writeUncommitted(workspace, to.head, to.tree);
   for (const name of OPERATION_FILES) rmSync(join(gitDir, name), { recursive: true, force: true });
   if (to.branch) await updateRefs(workspace, { [branchRef(to.branch)]: to.head });
   await setHead(workspace, to.branch, to.head);

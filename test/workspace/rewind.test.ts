@@ -84,6 +84,31 @@ test("rewind takes submodules and nested repositories along, back and forth, and
   }
 });
 
+test.each(["--no-sparse-index", "--sparse-index"])(
+  "with %s, work outside a sparse checkout comes back too",
+  async (flag) => {
+    await using yard = new Yard({ "in/a": "a\n", "out/b": "b\n", "out/c": "c\n" });
+    yard.git("sparse-checkout", "set", flag, "in");
+    const task = await yard.task();
+    const state = () => [contentsOf(task.worktree), task.session().diff];
+    const start = state();
+    await task.turn("mkdir out; echo edit > out/b; echo new > out/new");
+    const worked = state();
+    await rewindSession(yard.daemon, task.id, 0);
+    expect(state()).toEqual(start);
+    await undoLatest(yard.daemon, yard.repo);
+    expect(state()).toEqual(worked);
+    await rewindSession(yard.daemon, task.id, 1);
+    expect(state()).toEqual(worked);
+    await discardSessions(yard.daemon, [task.id], "discard");
+    await restoreSession(yard.daemon, task.id);
+    expect(state()).toEqual(worked);
+    yard.sh(`rm -r ${task.worktree}`);
+    await restoreSession(yard.daemon, task.id);
+    expect(state()).toEqual(worked);
+  },
+);
+
 test("a rewind past a sync does not undo upstream work, and its undo returns to the conflict", async () => {
   await using yard = new Yard(FILES);
   const task = await yard.task();

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { branchRef, type Ref, readRefs, resolveCommit, updateRefs } from "../../git/refs.ts";
 import { notice, refusal } from "../../i18n/errors.ts";
 import { copyFolder } from "../../workspace/copy.ts";
-import { fillIn, relink, setHead } from "../../workspace/rebuild.ts";
+import { fillIn, relink, setHead, writeUncommitted } from "../../workspace/rebuild.ts";
 import { isRegistered, repositoryOf, type Workspace } from "../../workspace/workspace.ts";
 import type { Daemon } from "../daemon.ts";
 import { newPorts } from "./add.ts";
@@ -90,5 +90,6 @@ export async function mend(daemon: Daemon, id: string): Promise<void> {
   const head = (await resolveCommit(workspace, "HEAD")) ?? tip;
   // Commits made since the checkpoint are newer than it is.
   await fillIn(workspace, checkpoint?.head === head ? checkpoint.tree : head);
+  if (checkpoint?.head === head) await writeUncommitted(workspace, head, checkpoint.tree);
   updateWorkspace(daemon, id, { copies: null, setUp: false });
 }
