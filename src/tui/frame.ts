@@ -33,7 +33,7 @@ export class Frame implements Stage {
     const dock = modal?.layout(width, room, true) ?? screen.dock?.(width, room) ?? [];
     const bodyHeight = Math.max(0, height - 1 - notices.length - heightOf(dock));
     const body = bodyHeight > 0 ? screen.layout(width, bodyHeight, !modal) : [];
-    const footer = this.#footer((modal ?? screen).hints(), modal ? "" : (screen.status?.() ?? ""), width);
+    const footer = this.#footer(modal?.hints() ?? this.#screenHints(), modal ? "" : (screen.status?.() ?? ""), width);
     return [
       ...body,
       { lines: [], height: bodyHeight - heightOf(body) },
@@ -116,6 +116,14 @@ export class Frame implements Stage {
       lines.push(spread(title, theme.bold(dialogWords().toAnswer(appKeys.nameOf("focus"))), width));
     }
     return [...lines, ...flashes.lines(width, height - lines.length)];
+  }
+
+  /** A question that waits takes the key that otherwise moves the focus. */
+  #screenHints(): Hint[] {
+    const { screen, modals } = this.app;
+    if (!modals.waiting) return screen.hints();
+    const key = appKeys.nameOf("focus");
+    return [{ key, label: screenWords().to.dialog }, ...screen.hints().filter((hint) => hint.key !== key)];
   }
 
   #footer(hints: Hint[], status: string, width: number): string {

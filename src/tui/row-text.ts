@@ -120,6 +120,12 @@ export function forecastLine({ row, host }: Entry, width: number): string {
   return theme.warning(cut(`↳ ${parts.join("; ")}`, width));
 }
 
+function prAdviceOf({ status, pr }: Row): string {
+  if (status !== "completed" || !pr || pr.problem || (pr.draft && pr.state === "mergeable")) return "";
+  const advice: Partial<Record<PullRequestState, (number: number) => string>> = screenWords().prAdvice;
+  return advice[pr.state]?.(pr.number) ?? "";
+}
+
 /** What to do about a session that has stopped short. `onRow`: its row has the keys, so a letter does it. */
 export function adviceOf(row: Row, onRow: boolean): string {
   const words = screenWords();
@@ -128,7 +134,7 @@ export function adviceOf(row: Row, onRow: boolean): string {
   if (STATUSES[row.status].archived) return words.restoreWith(by("restore", "/restore"));
   if (row.status === "conflict") return words.syncToResolve(by("sync", "/sync"));
   if (!STATUSES[row.status].resumable)
-    return row.verify === "failed" ? words.sendFailure(by("fixVerify", "/fix-verify")) : "";
+    return row.verify === "failed" ? words.sendFailure(by("fixVerify", "/fix-verify")) : prAdviceOf(row);
 
   const key = appKeys.nameOf("resume");
   const parts = [

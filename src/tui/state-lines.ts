@@ -1,5 +1,6 @@
 import { describe } from "../i18n/describe.ts";
 import { screenWords } from "../i18n/tui/screens.ts";
+import { STATUSES } from "../session/status.ts";
 import { printableLine } from "../session/text.ts";
 import type { App } from "./context.ts";
 import { messageLines } from "./flashes.ts";
@@ -27,7 +28,7 @@ export function stateLines(
   const waits = [
     row.note && describe(row.note),
     !row.note && row.after && row.status === "queued" && words.after(host.find(row.after)?.row.title ?? row.after),
-    row.queued[0] && words.queuedMessages(row.queued.length, row.queued[0].preview),
+    row.queued[0] && !STATUSES[row.status].archived && words.queuedMessages(row.queued.length, row.queued[0].preview),
   ].flatMap((text) => (text ? theme.dim(cut(`… ${printableLine(text)}`, width)) : []));
   return [...cause, ...way, ...waits].slice(0, height);
 }

@@ -28,7 +28,7 @@ test("permissions: the whole command, no stolen keys, no click that confirms, re
   app.press("pagedown", "pagedown", "pagedown", "pagedown");
   await app.sees(/^ +file.*THE-TAIL$/m);
   app.press("tab");
-  await app.sees("─ log ─");
+  await app.sees("─ log ");
   app.press("tab");
   await app.sees("❯ 1. Allow once");
   app.click("3. Deny, and say why");

@@ -11,6 +11,7 @@ requires("gh")("a pull request from the questions that come first, through red a
   const { id, branch } = await forge.task(`Cart ${commits("cart.js")}`);
   await app.sees(line("Open pull requests for finished sessions in acme/shop?", "Tab to answer"));
   await app.sees(line("Cart", "Completed"));
+  await app.sees(/^Tab answer/m);
   app.press("tab");
   await app.sees("❯ 3. Not now");
   app.press("enter");
@@ -24,6 +25,13 @@ requires("gh")("a pull request from the questions that come first, through red a
   github.setChecks(pull, [{ name: "unit", conclusion: "FAILURE", log: "expected 2, got 3" }]);
   await refresh(id);
   await app.sees(line("Cart", "#12 checks failed"));
+  await app.sees("/fix-ci sends the failing checks of #12");
+  app.resize(80, 24);
+  await app.sees(/^.{0,50}Cart.*#12 checks failed.{0,20}$/m);
+  app.resize(140, 40);
+  await app.command("/merge");
+  await app.sees("This merges locally, and #12 stays open");
+  app.press("n");
   await app.command("/merge-pr");
   await app.sees("#12 is not green (checks failed)");
 

@@ -58,6 +58,10 @@ test("two line comments reach the real agent with the right lines", async () => 
   const again = await world.launch();
   await openReview(again, "Fill the cart");
   await again.sees("2 comments to send");
+  again.press("m");
+  await again.sees("2 review comments will stay unsent");
+  again.press("n");
+  await again.seesNo("will stay unsent");
   again.press("C");
   await again.sees(/Comments to send[\s\S]*Merge these two[\s\S]*Why did this go\?/);
   again.press("S");

@@ -34,6 +34,8 @@ export const actionWords = catalogue(
     rename: "New title",
 
     merge: "Merge",
+    mergesLocally: (n: number) => `This merges locally, and #${n} stays open. /merge-pr merges the pull request.`,
+    unsentComments: (n: number) => `${count(n, "review comment")} will stay unsent.`,
     mergeOne: (branch: string, base: string) => `Merge ${branch} into ${base}?`,
     mergeMany: (n: number) => `Merge ${count(n, "session")}, in this order?`,
     leftOut: (title: string, cause: string) => `Left out: ${title}: ${cause}`,
@@ -195,6 +197,8 @@ export const actionWords = catalogue(
     rename: "新しい名前",
 
     merge: "マージ",
+    mergesLocally: (n) => `ローカルでのマージです。#${n} は開いたままです。PR は /merge-pr でマージします。`,
+    unsentComments: (n) => `${n} 件のレビューコメントが未送信のままになります。`,
     mergeOne: (branch, base) => `${branch} を ${base} にマージしますか？`,
     mergeMany: (n) => `${n} 件をこの順でマージしますか？`,
     leftOut: (title, cause) => `対象外: ${title}: ${cause}`,

@@ -1,6 +1,7 @@
 import { describe } from "../../i18n/describe.ts";
 import { actionWords } from "../../i18n/tui/actions.ts";
 import type { Outcome } from "../../protocol/landing.ts";
+import { hasEnded } from "../../session/pull-request.ts";
 import { MERGE_STRATEGIES } from "../../session/settings.ts";
 import { Complaint, explain } from "../complaint.ts";
 import type { App } from "../context.ts";
@@ -45,6 +46,17 @@ async function land(
   return summary;
 }
 
+/** What a merge would leave behind. */
+async function cautionsOf(entries: Entry[]): Promise<string[]> {
+  const words = actionWords();
+  const comments = await Promise.all(entries.map(({ host, row }) => host.link.call("review.comments", { id: row.id })));
+  const unsent = comments.flat().length;
+  return [
+    ...entries.flatMap(({ row: { pr } }) => (pr && !hasEnded(pr) ? words.mergesLocally(pr.number) : [])),
+    ...(unsent > 0 ? [words.unsentComments(unsent)] : []),
+  ];
+}
+
 export const merge: Handler = async (call) => {
   const { app, entries } = call;
   const words = actionWords();
@@ -68,8 +80,9 @@ export const merge: Handler = async (call) => {
   const lines = ready.map(
     (one) => `${isOne ? "" : `${one.branch} → ${one.base}: `}${words.size(one.diff)} (${strategy ?? one.strategy})`,
   );
+  const cautions = await cautionsOf(ready.map(({ entry }) => entry));
   const title = isOne ? words.mergeOne(first.branch, first.base) : words.mergeMany(ready.length);
-  if (!(await confirm(app, { title, body: [...lines, ...refused].join("\n"), yes: words.merge }))) return;
+  if (!(await confirm(app, { title, body: [...lines, ...cautions, ...refused].join("\n"), yes: words.merge }))) return;
   if (!call.isOpen) app.list.rows.clearMarks();
   return land(
     app,

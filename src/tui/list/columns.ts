@@ -13,11 +13,11 @@ type SessionItem = Extract<Item, { kind: "session" }>;
 /** From the last to be dropped to the first. */
 const OPTIONAL = ["agent", "diff", "time", "cost", "model"] as const;
 const ORDER = ["agent", "model", "diff", "time", "cost"] as const;
-const MEASURED = ["title", "status", "signs", ...OPTIONAL] as const;
+const MEASURED = ["title", "status", "signs", "badges", ...OPTIONAL] as const;
 
 type Widths = Record<(typeof MEASURED)[number], number>;
 
-interface Cells extends Record<(typeof MEASURED)[number] | "summary" | "badges", string> {
+interface Cells extends Record<(typeof MEASURED)[number] | "summary", string> {
   key: string;
   widths: Widths;
   drawn?: { key: string; line: string };
@@ -88,9 +88,11 @@ export function columnsFor(items: SessionItem[], width: number, showsAgent: bool
   widths.title = width < 64 ? Math.max(4, free - signs) : clamp(widths.title, 16, Math.floor(width * 0.28));
   let summary = free - widths.title - GAP;
   const least = Math.max(widths.signs, Math.floor(width * (widths.signs > 0 && width >= 100 ? 0.3 : 0.2)));
+  // A state in words is worth more than the figures of how the work was done.
+  const leastBesideFigures = Math.max(least, widths.badges);
   let hasDropped = false;
   for (const name of OPTIONAL.filter((name) => widths[name] > 0)) {
-    hasDropped ||= summary - widths[name] - GAP < least;
+    hasDropped ||= summary - widths[name] - GAP < (name === "agent" || name === "diff" ? least : leastBesideFigures);
     if (hasDropped) widths[name] = 0;
     else summary -= widths[name] + GAP;
   }

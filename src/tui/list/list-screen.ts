@@ -165,12 +165,19 @@ export class ListScreen implements Screen {
     const { entry } = this;
     const focus = this.#focus;
     const next = { key: appKeys.nameOf("focus"), label: screenWords().to[this.#nextFocus()] };
-    if (focus === "filter")
-      return [...dialogKeys.hints("choose"), { key: appKeys.nameOf("back"), label: screenWords().clear }];
+    const clear = { key: appKeys.nameOf("back"), label: screenWords().clear };
+    if (focus === "filter") return [...dialogKeys.hints("choose"), clear];
     if (focus === "dialog") return [...(requestOf(this.app, entry)?.hints() ?? []), next];
     if (focus === "rows") {
       const actions = [...rowHints(entry), ...listKeys.hints("filter", "mark", "all")];
-      return [...actions.slice(0, 3), next, ...listKeys.hints("help"), ...actions.slice(3)];
+      const isNarrowed = this.rows.query !== "" || this.rows.marked.length > 0;
+      return [
+        ...actions.slice(0, 3),
+        ...(isNarrowed ? [clear] : []),
+        next,
+        ...listKeys.hints("help"),
+        ...actions.slice(3),
+      ];
     }
     if (!this.#composer.field.isEmpty) return this.#composer.hints();
     const isStopped = entry && STATUSES[entry.row.status].resumable;
