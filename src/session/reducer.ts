@@ -279,7 +279,8 @@ function addUsage(session: Session, { tokens, costUsd, context, memo }: EventOf<
     tokens: tokens
       ? { input: plus(session.tokens?.input, tokens.input), output: plus(session.tokens?.output, tokens.output) }
       : session.tokens,
-    costUsd: costUsd === undefined ? session.costUsd : plus(session.costUsd, costUsd),
+    // Rounded, or a sum of fractions would read 0.041999999999999996.
+    costUsd: costUsd === undefined ? session.costUsd : Number(plus(session.costUsd, costUsd).toFixed(10)),
     context: context ?? session.context,
   };
 }

@@ -159,19 +159,23 @@ export class ClaudeConnection implements AgentConnection {
   }
 
   /** Asked for any sooner than the model's first words, it would go out before the turn's own request. */
-  #requestTitle(): void {
+  #requestTitle(session: Session): void {
     const prompt = this.#titleFor;
     this.#titleFor = null;
     if (!prompt) return;
-    this.#session?.generateSessionTitle(titlePrompt(prompt), { persist: true }).then(
-      (title) => title && this.#session && this.#host.emit({ type: "title", title }),
+    session.generateSessionTitle(titlePrompt(prompt), { persist: true }).then(
+      (title) => {
+        if (title && this.#session) this.#host.emit({ type: "title", title });
+        this.#tally(session);
+      },
       () => {},
     );
   }
 
   /** Only a result states the cost, and a turn that is killed has none. A subscription is spared the look-ups. */
   #tally(session: Session): void {
-    if (this.#paysByUse) void totalsNow(session).then((totals) => totals && this.#translator?.midTurn(totals));
+    if (this.#paysByUse)
+      void totalsNow(session).then((totals) => totals && this.#session && this.#translator?.spent(totals));
   }
 
   async #live(): Promise<void> {
@@ -267,7 +271,7 @@ export class ClaudeConnection implements AgentConnection {
             this.#announce(id, true);
           }
           translator.take(message);
-          if (message.type === "stream_event" || message.type === "assistant") this.#requestTitle();
+          if (message.type === "stream_event" || message.type === "assistant") this.#requestTitle(session);
           if (message.type === "stream_event" && message.event.type === "message_stop") this.#tally(session);
         } catch {
           // One unreadable message must not end the session.

@@ -44,11 +44,12 @@ export class Translator {
 
   resumeAt(start: Totals | null, reported: Totals | null): void {
     this.#spending.resumeAt(start, reported);
-    if (start) this.#report(this.#spending.increase(start));
+    if (start) this.spent(start);
   }
 
-  midTurn(totals: Totals): void {
-    if (this.turns.isOpen) this.#report(this.#spending.increase(totals));
+  spent(totals: Totals): void {
+    const increase = this.#spending.increase(totals);
+    this.#report(increase.costUsd > 0 || increase.tokens.input > 0 ? increase : undefined);
   }
 
   take(message: SDKMessage | LifecycleMessage): void {
@@ -105,8 +106,9 @@ export class Translator {
       case "api_retry": {
         const { attempt, error, error_status: status, usage_limit: limit } = message;
         const cause = causeOf({ status, kinds: [error, status ? null : "connection"], message: "" });
+        const words = status ? `${error} (HTTP ${status})` : error.replace(/^unknown$/, "connection error");
         const resetAt = limit ? limit.resets_at * 1000 : undefined;
-        this.#emit({ type: "retry", attempt, cause, message: status ? `${error} (HTTP ${status})` : error, resetAt });
+        this.#emit({ type: "retry", attempt, cause, message: words, resetAt });
         break;
       }
       case "background_tasks_changed":
@@ -150,7 +152,7 @@ export class Translator {
 
   #result(result: SDKResultMessage): void {
     this.#context.size = result.modelUsage[this.#model]?.contextWindow ?? this.#context.size;
-    this.#report(this.#spending.increase(totalsOf(result.total_cost_usd, result.modelUsage)));
+    this.spent(totalsOf(result.total_cost_usd, result.modelUsage));
     this.turns.result(result);
   }
 
