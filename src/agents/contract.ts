@@ -20,6 +20,14 @@ export interface Reach {
   network: boolean;
 }
 
+/** The settings that an adapter may read. A change to one gives the next turn a new process. */
+export const ADAPTER_SETTINGS = [
+  "permissionMode",
+  "claudeSettingSources",
+  "codexSandbox",
+  "codexNetworkAccess",
+] as const;
+
 export interface OpenOptions extends Place {
   reach: Reach;
   mode: Mode;
@@ -36,7 +44,7 @@ export interface OpenOptions extends Place {
   titleFor: string | null;
   /** A private folder of this session's, outside the worktree, for files that the adapter needs. */
   scratch: string;
-  settings: Settings;
+  settings: Pick<Settings, (typeof ADAPTER_SETTINGS)[number]>;
 }
 
 /** The daemon, as an adapter sees it. */

@@ -97,6 +97,45 @@ test("an idle agent is parked with its children, and the next message resumes it
   expect((await world.log(id)).map(({ kind }) => kind)).toEqual(["user", "assistant", "user", "assistant"]);
 });
 
+test.each(["claude", "codex"])("a new environment or setting reaches %s with the next message", async (agent) => {
+  await using world = await createWorld({ config: { agent, mode: "full" } });
+  const { id, worktree } = await world.task("[[say One.]]");
+  const agents = async () =>
+    descendants(await world.daemonPid())
+      .filter(({ command }) => /stream-json|app-server/.test(command))
+      .map(({ pid }) => pid);
+  const turn = async (text, env = {}) => {
+    await world.json("send", id, text, { env });
+    await world.wait(id);
+  };
+  const first = await agents();
+  await turn("[[say Two.]]", { OLDPWD: "/elsewhere" });
+  expect(await agents()).toEqual(first);
+
+  await turn("[[sh echo $WORD > word]]", { WORD: "new" });
+  expect(world.read(worktree, "word")).toBe("new\n");
+  world.write(".codiva/prompt.md", "LATER-INSTRUCTIONS");
+  await turn("[[say Three.]]", { WORD: "new" });
+  expect(world.model.turns().at(-1).text).toContain("LATER-INSTRUCTIONS");
+});
+
+test("a login or a larger budget cures the session that it stopped", async () => {
+  await using world = await createWorld({ config: { mode: "full", maxBudgetUsd: 0.015 } });
+  const signedOut = { env: { ANTHROPIC_API_KEY: "" } };
+  const { id } = await world.json("new", "--agent", "claude", "OSPREY", signedOut);
+  expect(await world.wait(id)).toMatchObject({ status: "needs_login", costUsd: null, tokens: null });
+  world.write(`${world.home}/.claude/settings.json`, JSON.stringify({ apiKeyHelper: "echo dummy-key" }));
+  await world.json("resume", id, signedOut);
+  expect((await world.wait(id)).status).toBe("completed");
+  expect(world.model.turns().at(-1).text).toContain("OSPREY");
+
+  await world.json("send", id, "[[sh true]] [[sh true]] [[sh true]]");
+  expect(await world.wait(id)).toMatchObject({ status: "failed", error: expect.stringContaining("budget") });
+  world.configure({ mode: "full", maxBudgetUsd: 1 });
+  await world.json("resume", id);
+  expect((await world.wait(id)).status).toBe("completed");
+});
+
 test("a long prompt and a long reply are stored whole, and can be searched", async () => {
   await using world = await createWorld({ config: { mode: "confirm" } });
   const prompt = `[[stream 3000 100000]] ${"長い文章 ".repeat(60_000)}needle_100%`;

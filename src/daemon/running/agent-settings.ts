@@ -1,7 +1,9 @@
+import { ADAPTER_SETTINGS } from "../../agents/contract.ts";
 import type { Settings } from "../../session/settings.ts";
 import type { Place } from "../../system/process.ts";
 import { defaultAgent } from "../agents/default-agent.ts";
 import type { Daemon } from "../daemon.ts";
+import type { Prepared } from "../workspaces/prepare.ts";
 
 /** The configured model and effort for an agent. The top-level keys are the default agent's alone. */
 export async function configuredFor(
@@ -18,3 +20,17 @@ export async function configuredFor(
     effort: (applies ? settings.effort : undefined) ?? null,
   };
 }
+
+/** A shell changes these from one command to the next. */
+const SHELL_STATE = { _: undefined, OLDPWD: undefined, SHLVL: undefined };
+
+/** What a process takes at its start, and cannot be told later. */
+export const termsOf = (agent: string, settings: Settings, { env, instructions, reach }: Prepared): unknown[] => [
+  { ...env, ...SHELL_STATE },
+  instructions,
+  reach.network,
+  settings.agents[agent],
+  settings.effort,
+  settings.maxBudgetUsd,
+  ...ADAPTER_SETTINGS.map((key) => settings[key]),
+];

@@ -9,7 +9,7 @@ import type { Daemon } from "../daemon.ts";
 import { checkpointTurn } from "../workspaces/checkpoints.ts";
 import { prepareWorkspace } from "../workspaces/prepare.ts";
 import { AgentProcess, type ProcessOwner } from "./agent-process.ts";
-import { configuredFor } from "./agent-settings.ts";
+import { configuredFor, termsOf } from "./agent-settings.ts";
 import { failureOf, reportFailure } from "./failures.ts";
 import { contextFor } from "./handoff.ts";
 import { loadMessage } from "./messages.ts";
@@ -23,6 +23,7 @@ const OPEN_DEADLINE_MS = 120_000;
 /** Drives one session: starts its turns, ends them, and parks its agent. All its steps take the session's lock. */
 export class Runner implements ProcessOwner {
   #process: AgentProcess | null = null;
+  #terms: unknown;
   #starting: AbortController | null = null;
   #parking: Timer | undefined;
 
@@ -64,8 +65,13 @@ export class Runner implements ProcessOwner {
     const workspace = await prepareWorkspace(this.daemon, this.id, signal);
     // A turn that the agent began by itself just now must not take the message's place.
     await this.#process?.interrupt();
-    if (this.#process?.stale || !this.#process?.alive) await this.#process?.close();
-    const opening = this.#process ? Promise.resolve(this.#process) : this.#open(workspace, loading, signal);
+    const { agent, checkout, tasks } = this.#session;
+    const terms = termsOf(agent, settings.forRepository(checkout), workspace);
+    // Background tasks would end with their process, so a change waits for them.
+    const isOutdated = tasks.length === 0 && !Bun.deepEquals(terms, this.#terms);
+    if (isOutdated || this.#process?.stale || !this.#process?.alive) await this.#process?.close();
+    if (!this.#process) this.#terms = terms;
+    const opening = this.#process ? Promise.resolve(this.#process) : this.#open(workspace, loading, message, signal);
     // Both must be over before the lock goes, whichever fails.
     await Promise.allSettled([opening, workspace.whole]);
     await workspace.whole;
@@ -89,7 +95,12 @@ export class Runner implements ProcessOwner {
     });
   }
 
-  async #open(workspace: Workspace, loading: ReturnType<typeof adapterOf>, signal: AbortSignal): Promise<AgentProcess> {
+  async #open(
+    workspace: Workspace,
+    loading: ReturnType<typeof adapterOf>,
+    message: StoredMessage,
+    signal: AbortSignal,
+  ): Promise<AgentProcess> {
     const { sessions, logs } = this.daemon;
     const { cwd, env, reach, instructions, scratch } = workspace;
     const settings = this.daemon.settings.forRepository(this.#session.checkout);
@@ -102,10 +113,8 @@ export class Runner implements ProcessOwner {
     const budgetUsd = settings.maxBudgetUsd === undefined ? null : settings.maxBudgetUsd - (session.costUsd ?? 0);
     if (budgetUsd !== null && budgetUsd <= 0) throw refusal("budgetUsedUp", { budget: settings.maxBudgetUsd ?? 0 });
     const conversation = session.conversations[agent] ?? null;
-    const titleFor =
-      session.titleSource === "prompt" && Object.keys(session.conversations).length === 0
-        ? logs.body(this.id, 1)
-        : null;
+    const isFirst = message.seq === 1 || Object.keys(session.conversations).length === 0;
+    const titleFor = session.titleSource === "prompt" && isFirst ? logs.body(this.id, 1) : null;
     const options = {
       cwd,
       env,
@@ -172,7 +181,7 @@ export class Runner implements ProcessOwner {
 
   async #saveTurn(turn: number, anchor: string | undefined, conclude: () => void): Promise<void> {
     const { logs, signals } = this.daemon;
-    const { agent, conversations, tasks } = this.#session;
+    const { agent, conversations } = this.#session;
     try {
       await checkpointTurn(this.daemon, this.id, turn);
       const known = turnEnds(this.daemon).get(this.id, String(turn));
@@ -187,7 +196,8 @@ export class Runner implements ProcessOwner {
     const session = this.#session;
     signals.emit("turnEnded", session);
     if (isWorking(session)) return;
-    if (this.#process?.stale || (tasks.length > 0 && session.error)) await this.#process?.close();
+    // What cures a fault, such as a login or the agent's own settings, may be read only at a start.
+    if (this.#process?.stale || session.error) await this.#process?.close();
     this.#parkLater();
   }
 
