@@ -188,7 +188,7 @@ requires("linux", "bwrap")(
     const tool_name = "codiva_host__run_outside_sandbox";
     const outside = (command) =>
       `[[tool use_tool ${JSON.stringify({ tool_name, tool_input: { command, reason: "WHY" } })}]]`;
-    const command = "echo x >> ../out.txt; echo said; echo; printf warned >&2";
+    const command = "echo x >> ../out.txt; echo said; echo; printf warned >/dev/stderr";
     const first = await bare.open();
     first.reply = () => ({ kind: "deny", reason: "NOT-THERE" });
     await first.turn(outside(command));
@@ -198,10 +198,10 @@ requires("linux", "bwrap")(
     await first.connection.close();
 
     const line = await bare.open({ conversation: first.conversation });
-    await line.turn(`${outside(command)} ${outside("exit 3")}`);
+    await line.turn(`${outside(command)} ${outside("sleep 86402 & exit 3")}`);
     expect(line.asks).toMatchObject([
       { action: "command", command, reason: "WHY", sandboxed: false },
-      { text: "exit 3" },
+      { sandboxed: false },
     ]);
     expect(line.tools).toMatchObject([
       { category: "command", title: command, state: "done", output: "said\n\nwarned\n[exit 0]" },

@@ -27,8 +27,13 @@ const INSTRUCTIONS = `Your commands run in a sandbox. If it refuses one that the
 export const HOSTED_SERVER = { "x.ai/mcp/servers": [{ name: SERVER, serverId: SERVER }] };
 
 const OUTPUT_LENGTH = 16_000;
-/** Both streams go to stderr, which is read as it comes, and the one line of stdout is the exit code. */
-const WRAPPER = ["/bin/sh", "-c", '"$0" -c "$1" </dev/null >&2; echo "exit $?"'];
+/**
+ * The output goes to stderr, through a pipe, since a command cannot open a socket as /dev/stdout. Stdout gets the exit
+ * code and then ends, at which `Child` ends whatever the command left running.
+ */
+const SCRIPT = `exec 3>&1 >&2
+{ "$0" -c "$1" </dev/null 2>&1 3>&-; echo "exit $?" >&3; } | cat 3>&- &
+exec 3>&-; wait`;
 
 const resultOf = (text: string, isError: boolean): object => ({ content: [{ type: "text", text }], isError });
 
@@ -113,7 +118,7 @@ export class OutsideCommands {
   async #run(command: string, signal: AbortSignal | undefined): Promise<object> {
     const { options } = this.line;
     let [output, ending] = ["", "stopped"];
-    const child = new Child([...WRAPPER, findProgram("bash", options) ?? "/bin/sh", command], options, {
+    const child = new Child(["/bin/sh", "-c", SCRIPT, findProgram("bash", options) ?? "/bin/sh", command], options, {
       onLine: (line) => {
         ending = line;
       },
