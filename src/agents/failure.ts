@@ -57,3 +57,14 @@ export function causeOf({ status, kinds = [], message }: Fault): FailureCause {
   const stated = Number(STATED_STATUS.exec(text)?.[1] ?? 0);
   return signs.find((sign) => sign.status(stated) || sign.wording.test(text))?.cause ?? "failed";
 }
+
+/** The innermost message of an HTTP error body that an agent passed on as text. */
+export function plainMessage(text: string): string {
+  try {
+    const body: { error?: { message?: unknown }; message?: unknown } = JSON.parse(text);
+    const message = body.error?.message || body.message;
+    return typeof message === "string" && message ? message : text;
+  } catch {
+    return text;
+  }
+}

@@ -13,12 +13,14 @@ export const plainlyReads = (command: string): boolean =>
 /** Relative inside the folder where the agent runs, and absolute outside it. */
 export function shownPath(path: string, cwd: string): string {
   const inner = isAbsolute(path) ? relative(cwd, path) : path;
-  return inner.startsWith("..") ? path : inner;
+  return /^\.\.(\/|$)/.test(inner) ? path : inner;
 }
+
+export const NOT_ALLOWED = "The user did not allow this call.";
 
 /** What the model is told of a call that was not allowed. */
 export const denialText = (reply: Reply): string =>
-  `The user did not allow this call.${reply.kind === "deny" && reply.reason ? ` Their reason: ${reply.reason}` : ""}`;
+  `${NOT_ALLOWED}${reply.kind === "deny" && reply.reason ? ` Their reason: ${reply.reason}` : ""}`;
 
 /** Enough of a prompt to name it by, so that the request stays small. */
 export const titlePrompt = (prompt: string): string => clip(prompt, 2000);

@@ -239,7 +239,8 @@ export class AcpConnection implements AgentConnection, Line {
   async #prompt(turn: Turn, message: Message, opensTurn: boolean): Promise<void> {
     turn.prompts++;
     try {
-      const prompt = promptOf(message, opensTurn ? this.#preface.before(message) : "");
+      const text = this.#extension.worded?.(message.text) ?? message.text;
+      const prompt = promptOf({ ...message, text }, opensTurn ? this.#preface.before(message) : "");
       const answer = await call(this.peer, "session/prompt", { sessionId: this.sessionId, prompt });
       if (--turn.prompts > 0 || turn !== this.turns.current) return;
       turn.ending = true;

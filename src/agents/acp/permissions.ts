@@ -40,14 +40,14 @@ function wholeText({ title, input, content }: ToolCall): string {
   return [title, args || outputOf(content)].filter(Boolean).join("\n");
 }
 
-export function askOf(call: ToolCall, { env, reach }: OpenOptions, sandboxed: boolean): PermissionAsk {
+export function askOf(call: ToolCall, { cwd, env, reach }: OpenOptions, sandboxed: boolean): PermissionAsk {
   const ask = { kind: "permission", tool: call.name } as const;
   if (call.category === "command") {
     return { ...ask, action: "command", text: call.command ?? wholeText(call), command: call.command, sandboxed };
   }
   const paths = call.category === "edit" ? editedPaths(call, env.HOME ?? "/") : [];
   if (paths.length > 0) {
-    return { ...ask, action: "edit", text: paths.join("\n"), paths, diff: diffOf(call.content) || undefined };
+    return { ...ask, action: "edit", text: paths.join("\n"), paths, diff: diffOf(call.content, cwd) || undefined };
   }
   // Any other tool may act through a server that no sandbox holds.
   const staysInside = sandboxed && call.category === "fetch" && reach.network;

@@ -104,6 +104,8 @@ export interface Extension {
   /** Undefined for a method that it does not know. */
   onRequest?(method: string, params: unknown): unknown;
   onStderr?(text: string): void;
+  /** The text of a message, as it must be sent for the agent to take it. */
+  worded?(text: string): string;
   hostedCall?(call: ToolCall): HostedCall | undefined;
   /** Ends what it has started itself. */
   close?(): Promise<void>;

@@ -36,10 +36,12 @@ function commandIn({ command }: Record<string, unknown>): string | undefined {
   return isPlain ? command.join(" ") : textOf(command) || undefined;
 }
 
-export const diffOf = (content: ToolCallContent[]): string =>
+export const diffOf = (content: ToolCallContent[], cwd: string): string =>
   content
     .map((item) =>
-      item.type === "diff" ? unifiedDiff(textOf(item.path), textOf(item.oldText) || null, textOf(item.newText)) : "",
+      item.type === "diff"
+        ? unifiedDiff(shownPath(textOf(item.path), cwd), textOf(item.oldText) || null, textOf(item.newText))
+        : "",
     )
     .join("");
 
@@ -95,7 +97,7 @@ export class ToolCalls {
     if (ended) event.state = call.settled ?? (hasFailed(update) ? "failed" : "done");
     else if (!wasOpen) event.state = "running";
     if (!update.content || (call.settled && call.settled !== "denied")) return event;
-    const diff = diffOf(call.content);
+    const diff = diffOf(call.content, this.cwd);
     if (diff) event.diff = diff;
     // Before a call runs, its content is a description and not yet output.
     else if (ended || (update.status === "in_progress" && !isNew)) event.output = outputOf(call.content);

@@ -48,7 +48,10 @@ export class Updates {
         // A call shows that a whole reply got through.
         if (isNew && turns.current) turns.current.fault = undefined;
         const event = (isNew ? this.#working() : turns.current) && this.tools.apply(update, isNew);
-        if (event) host.emit(event);
+        if (!event) return;
+        // Agents call what an interrupt cut short failed, or even completed.
+        const wasCut = event.state === "failed" || (event.state === "done" && event.category === "command");
+        host.emit(wasCut && turns.current?.interrupted ? { ...event, state: "cancelled" } : event);
         return;
       }
       case "plan":

@@ -1,6 +1,7 @@
 import type { SDKAssistantMessage, SDKPartialAssistantMessage, SDKUserMessage } from "@anthropic-ai/claude-agent-sdk";
 import type { AgentEvent } from "../../session/events.ts";
 import type { ToolState } from "../../session/log.ts";
+import { NOT_ALLOWED } from "../tool-facts.ts";
 import { PLAN_TOOLS, type Plan } from "./plan.ts";
 import { categoryOf, diffOf, type ToolInput, titleOf } from "./tools.ts";
 
@@ -76,7 +77,12 @@ export class Transcript {
       if (state === "done" && categoryOf(call.name) === "edit") {
         const { originalFile = null } = (tool_use_result ?? {}) as { originalFile?: string | null };
         this.emit({ type: "tool", id, state, diff: diffOf(call.input, this.cwd, originalFile) });
-      } else this.emit({ type: "tool", id, state, output: textOf(block.content) });
+      } else {
+        const output = textOf(block.content);
+        // These are words for the model, about what the user did.
+        const isEcho = state === "cancelled" || (state === "denied" && output.includes(NOT_ALLOWED));
+        this.emit({ type: "tool", id, state, output: isEcho ? undefined : output });
+      }
     }
   }
 

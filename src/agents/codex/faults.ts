@@ -1,5 +1,5 @@
 import type { FailureCause } from "../../session/status.ts";
-import { causeOf } from "../failure.ts";
+import { causeOf, plainMessage } from "../failure.ts";
 import type { TurnError } from "./protocol.ts";
 
 /** The log counts the attempts itself. */
@@ -13,5 +13,5 @@ export function faultOf({ message, additionalDetails, codexErrorInfo: info }: Tu
   const [kind, details] = typeof info === "string" ? [info] : (Object.entries(info ?? {})[0] ?? []);
   const status = (details as { httpStatusCode?: number | null } | undefined)?.httpStatusCode;
   const text = [message.replace(ATTEMPT_COUNT, ""), additionalDetails].filter(Boolean).join(": ") || message;
-  return { cause: causeOf({ status, kinds: [kind], message: text }), message: text };
+  return { cause: causeOf({ status, kinds: [kind], message: text }), message: plainMessage(text) };
 }

@@ -2,14 +2,14 @@ import { notice } from "../../i18n/errors.ts";
 import type { AgentEvent } from "../../session/events.ts";
 import type { Notice } from "../../session/notice.ts";
 import { isWorking } from "../../session/session.ts";
-import { clip } from "../../session/text.ts";
+import { clip, firstLine } from "../../session/text.ts";
 import type { Daemon } from "../daemon.ts";
 
 export type Failure = Extract<AgentEvent, { type: "failure" }>;
 
 function wordingOf({ cause, message: whole }: Failure, agent: string): Notice {
   const message = clip(whole.trim(), 2000);
-  if (cause === "auth") return notice("stoppedByLogin", { agent, message });
+  if (cause === "auth") return notice("stoppedByLogin", { agent, message: firstLine(message, 300) });
   if (cause === "rate_limit") return notice("stoppedByLimit", { agent, message });
   return notice(cause === "connection" ? "stoppedByConnection" : "stoppedByFault", { agent, message });
 }

@@ -30,7 +30,7 @@ export const sessionsNotices = catalogue(
     imagesNotTaken: (p: { agent: string }) => `${p.agent} does not take images, so it got only the text.`,
     requestTooLarge: (p: { megabytes: number }) => `A request over the limit of ${p.megabytes} MB was denied.`,
     nothingToResume: (p: { id: string }) =>
-      `Session ${nameEn(p.id)} has not stopped, so there is nothing to resume. Send it a message${cliOrApp(` with: codiva send ${p.id} TEXT`, ".")}`,
+      `Session ${nameEn(p.id)} was not cut short, so there is nothing to resume. Send it a message${cliOrApp(` with: codiva send ${p.id} TEXT`, ".")}`,
     nothingPending: (p: { id: string }) =>
       `Session ${nameEn(p.id)} is not waiting on a request.${cliOrApp(` See: codiva show ${p.id}`, "")}`,
     requestChanged: (p: { id: string; expected: string; now: string }) =>

@@ -47,6 +47,7 @@ test("it gets its instructions and an interrupted prompt once each, asks where t
     .at(-1)
     .text.match(/FORGOTTEN|FROM-\w+|OUR-INSTRUCTIONS/g);
   expect(marks.sort()).toEqual(["FORGOTTEN", "FROM-AGENTS", "FROM-GEMINI", "OUR-INSTRUCTIONS"]);
+  expect(await line.turn("[[fail 404]]")).toMatchObject({ type: "failure", cause: "failed" });
 });
 
 test("a list of allowed commands in its settings still denies all others", async () => {

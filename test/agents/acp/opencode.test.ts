@@ -33,6 +33,9 @@ test("it asks where the user's own rules allow, keeps their denials, gets the in
   line.reply = () => ({ kind: "deny" });
   expect(await line.turn("[[sh rm a.txt]]")).toMatchObject({ type: "result", outcome: "denied" });
 
+  await line.turn("/init");
+  expect(model.turns().at(-1).prompt).toContain("AGENTS.md");
+
   for (const gate of ["a", "b", "c"]) {
     const held = line.turn(`[[hold ${gate}]]`);
     await model.holding(gate);

@@ -20,7 +20,7 @@ async function writeAndShell(session: Driver, can) {
   expect(await session.said()).toEqual(["First answer."]);
   const tools = (await session.log()).filter(({ kind }) => kind === "tool");
   expect(tools).toMatchObject([
-    { category: "edit", state: "done", body: expect.stringContaining("+one") },
+    { category: "edit", state: "done", body: expect.stringMatching(/^\+{3} a\.txt$.*\+one/ms) },
     { category: "command", state: "done", title: "cp a.txt b.txt && expr 40 + 2", body: expect.stringContaining("42") },
   ]);
   const request = world.model.turns().at(-1);
@@ -70,6 +70,13 @@ async function plan(session: Driver, can) {
   expect([row.status, row.progress]).toEqual(["completed", can.plans ? { done: 1, total: 3 } : null]);
 }
 
+async function slashText(session: Driver) {
+  for (const [index, start] of ["/src/a.ts", "/tmp"].entries()) {
+    await session.turn(`${start} is wrong [[say Heard ${index}.]]`);
+    expect((await session.said()).at(-1)).toBe(`Heard ${index}.`);
+  }
+}
+
 async function steer(session: Driver, can) {
   const { world } = session;
   const { worktree } = await session.call("session.send", {
@@ -102,6 +109,8 @@ async function interrupt(session: Driver) {
   expect([row.status, (await session.said()).at(-1)]).toEqual(["completed", "After the stop."]);
   expect(session.world.exists(row.worktree, "c.txt")).toBe(true);
   expect(session.world.model.turns().at(-1).text).toContain("endless]]");
+  const tools = (await session.log()).filter(({ kind, title }) => kind === "tool" && /endless|rm c\.txt/.test(title));
+  expect(tools.map(({ state }) => state)).toEqual(["cancelled", expect.stringMatching(/cancelled|denied/)]);
 }
 
 async function image(session: Driver) {
@@ -171,6 +180,7 @@ export function conformance(agent: string): void {
     await allowAndDeny(session);
     await question(session, can);
     await plan(session, can);
+    await slashText(session);
     await steer(session, can);
     await interrupt(session);
     await image(session);
@@ -183,9 +193,11 @@ export function conformance(agent: string): void {
     await using world = await createWorld({ config: { retryTimeoutSeconds: 1 } });
     const session = await Driver.start(world, { agent, prompt: "[[fail 401]]" });
     const statuses = [(await session.settled()).status];
-    for (const fault of ["[[fail 429]]", "[[fail 500]]", "[[drop]]"]) statuses.push((await session.turn(fault)).status);
-    expect(statuses).toEqual(["needs_login", "rate_limited", "interrupted", "interrupted"]);
-    expect(await session.notices("error")).toHaveLength(4);
+    for (const fault of ["[[fail 429]]", "[[fail 500]]", "[[drop]]", "[[fail 400]]"])
+      statuses.push((await session.turn(fault)).status);
+    expect(statuses).toEqual(["needs_login", "rate_limited", "interrupted", "interrupted", "failed"]);
+    expect(JSON.stringify((await session.settled()).error)).not.toContain('invalid_request_error\\"');
+    expect(await session.notices("error")).toHaveLength(5);
     expect(await session.notices("warning")).toContain("retrying");
 
     world.configure({ agents: { [agent]: { command: "no-such-program" } } });

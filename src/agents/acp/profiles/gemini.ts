@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Place } from "../../../system/process.ts";
-import { plainMessage } from "../faults.ts";
+import { plainMessage } from "../../failure.ts";
 import { replaceFolder, versionOf } from "../installation.ts";
 import type { Profile } from "../profile.ts";
 import { textOf } from "../wire.ts";
@@ -26,6 +26,8 @@ export const profile: Profile = {
   instructionFiles: { names: ["GEMINI.md"] },
   titleIsCommand: true,
   forgetsUnfinishedTurns: true,
+  // It calls a missing model a 500, which waiting would cure.
+  statusIn: (message) => (/not[ _]found/i.test(message) ? 404 : undefined),
 
   probe: async (program, place) => ({
     state: (await isSignedIn(place)) ? "ready" : "signed_out",

@@ -3,8 +3,8 @@ import type { PlanEntry } from "@agentclientprotocol/sdk";
 import { lineReader } from "../../../system/lines.ts";
 import { replaceFolder, versionOf } from "../installation.ts";
 import type { Extension, Line, Profile } from "../profile.ts";
-import { offerTitle, planOf } from "../updates.ts";
-import { call, fieldsOf, itemsOf, textOf } from "../wire.ts";
+import { commandsOf, offerTitle, planOf } from "../updates.ts";
+import { call, fieldsOf, ifAnswered, itemsOf, textOf } from "../wire.ts";
 import { askingRules, ourKey, userConfig } from "./opencode-rules.ts";
 import { freePort, TokenCount } from "./opencode-tokens.ts";
 
@@ -13,6 +13,8 @@ const NO_SUB_AGENTS = { [ourKey("task")]: "deny" };
 
 /** A fault is logged whether or not it will be retried. If not, the turn has failed by this time. */
 const RETRY_CERTAIN_MS = 1000;
+
+const COMMANDS_MS = 5000;
 
 const statusIn = (message: string): number | undefined =>
   Number(/(?:^|\s)(401|429|50[0234]|529)(?:\s|$)/.exec(message)?.[1]) || undefined;
@@ -56,15 +58,32 @@ function extend(line: Line): Extension {
   const { host, turns, options } = line;
   const readLog = lineReader(retryReader(line));
   const tokens = new TokenCount(line);
+  const listed = Promise.withResolvers<void>();
+  let commands: string[] = [];
   return {
-    prepare: () => tokens.start(),
+    async prepare() {
+      await Promise.all([tokens.start(), ifAnswered(listed.promise, COMMANDS_MS)]);
+    },
     reportTokens: () => tokens.report(),
     onStderr: (text) => readLog(Buffer.from(text)),
 
+    // It takes whatever starts with a slash for a command, a path too, and drops one that it does not know in silence.
+    worded(text) {
+      const name = /^\s*\/(\S*)/.exec(text)?.[1];
+      return name === undefined || commands.includes(name) ? text : `Message:\n${text}`;
+    },
+
     onUpdate({ update }) {
+      if (update.sessionUpdate === "available_commands_update") {
+        commands = ["compact", ...commandsOf(update.availableCommands).map(({ name }) => name)];
+        listed.resolve();
+      }
       if (update.sessionUpdate !== "tool_call_update" || !turns.current) return false;
       const { todos } = fieldsOf(fieldsOf(update.rawOutput).metadata);
-      if (Array.isArray(todos)) host.emit({ type: "plan", items: planOf(todos as PlanEntry[]) });
+      if (!Array.isArray(todos)) return false;
+      host.emit({ type: "plan", items: planOf(todos as PlanEntry[]) });
+      // Its output is the same plan, as JSON.
+      update.content = [];
       return false;
     },
 
