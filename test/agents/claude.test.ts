@@ -44,7 +44,7 @@ test("a turn has Claude Code's prompt and ours, a plan, a question, a title, and
   const system = body.system.map((block) => block.text).join("\n");
   expect(system).toContain("OUR-INSTRUCTIONS");
   expect(system.length).toBeGreaterThan(3000);
-  expect(body.output_config.effort).toBe("low");
+  expect([body.output_config.effort, line.all("notice")]).toEqual(["low", []]);
   expect(text).toContain("TaskCreate");
   expect(JSON.stringify(body)).not.toMatch(
     /("name":"|\\n)(EnterWorktree|ExitWorktree|CronCreate|ScheduleWakeup)("|\\n)/,
@@ -135,6 +135,12 @@ test("the model can change and go back to the default, and a budget ends the tur
   expect(used()).toContain("sonnet");
   expect(end).toMatchObject({ type: "failure", cause: "failed", notice: { code: "claudeBudgetSpent" } });
   expect(second.text).toBe("");
+});
+
+test("an effort that Claude Code does not know is reported", async () => {
+  await using bare = await bareAdapter(claude);
+  const line = await bare.open({ effort: "heroic" });
+  expect(line.all("notice")).toMatchObject([{ notice: { code: "agentLacksEffort" } }]);
 });
 
 test("steers and interrupts each leave one final event, whenever they come", async () => {

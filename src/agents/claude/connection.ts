@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import type { Query, SDKUserMessage, Settings } from "@anthropic-ai/claude-agent-sdk";
-import { messageOf, noticeOf } from "../../i18n/errors.ts";
+import { messageOf, notice, noticeOf } from "../../i18n/errors.ts";
 import type { Conversation } from "../../session/session.ts";
 import type { Mode } from "../../session/settings.ts";
 import type { Program } from "../child.ts";
@@ -237,11 +237,19 @@ export class ClaudeConnection implements AgentConnection {
   }
 
   async #greet(session: Session, conversation: Conversation | null): Promise<Translator> {
-    const { commands, account } = await session.initializationResult().catch(async (error: unknown) => {
+    const { commands, account, models } = await session.initializationResult().catch(async (error: unknown) => {
       await this.#process?.child.end();
       throw new Error((await this.#process?.child.closed) ?? messageOf(error));
     });
     this.#host.emit({ type: "commands", commands: commandsOf(commands) });
+    const { effort } = this.#options;
+    // Claude Code passes over an effort that it does not know.
+    if (effort && !models.some(({ supportedEffortLevels }) => supportedEffortLevels?.some((level) => level === effort)))
+      this.#host.emit({
+        type: "notice",
+        level: "warning",
+        notice: notice("agentLacksEffort", { agent: claude.label, effort }),
+      });
     this.#paysByUse = !account?.subscriptionType;
     const memo = conversation?.fork ? undefined : conversation?.memo;
     this.#translator = new Translator(this.#options.cwd, memo, (event) => this.#host.emit(event));
