@@ -128,6 +128,11 @@ test("a device code is read without its colours, and never from half a line", ()
   }
 });
 
+test("an address that a login could not reach is not offered for signing in", () => {
+  const output = "Error: error sending request for url (https://example.test/.well-known/x): dns error\n";
+  expect(readLoginOutput("grok", output).url).toBeNull();
+});
+
 test("the training notice shows until it is dismissed, and never with privacyWarning off", async () => {
   await using world = await createWorld({ env: { ANTHROPIC_API_KEY: "", ANTHROPIC_BASE_URL: "" } });
   const command = program(world, "claude", 'test "$1" = auth && echo \'{"loggedIn":true,"subscriptionType":"max"}\'');
