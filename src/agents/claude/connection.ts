@@ -38,6 +38,12 @@ const STARTS_SANDBOX_SLOWLY = process.platform === "linux";
 
 class SandboxNotOn extends Error {}
 
+/** Switched on late, a sandbox that cannot be had is silently left out, so Claude Code must vouch for it. */
+async function switchSandboxOn(session: Session): Promise<boolean> {
+  await session.applyFlagSettings({ sandbox: { enabled: true } });
+  return (await session.getSandboxDialog()).enabled;
+}
+
 function contentOf({ text, images }: Message): SDKUserMessage["message"]["content"] {
   if (images.length === 0) return text;
   const blocks = images.map(({ path, mediaType }) => ({
@@ -145,13 +151,6 @@ export class ClaudeConnection implements AgentConnection {
     this.#appliedSandbox = sandbox;
   }
 
-  /** Switched on late, a sandbox that cannot be had is silently left out, so Claude Code must vouch for it. */
-  #switchSandboxOn(session: Session): Promise<boolean> {
-    return this.#refreshSandbox()
-      .then(async () => (await session.getSandboxDialog()).enabled)
-      .catch(() => false);
-  }
-
   #enqueue(message: Message): void {
     const [content, uuid] = [contentOf(message), crypto.randomUUID()];
     this.#translator?.turns.sent(uuid);
@@ -223,13 +222,12 @@ export class ClaudeConnection implements AgentConnection {
     }) as Session;
     this.#session = session;
     try {
-      const switching = deferred && this.#switchSandboxOn(session);
+      const switching = deferred && switchSandboxOn(session).catch(() => false);
       const translator = await this.#greet(session, conversation);
       if (deferred && !(await switching)) throw new SandboxNotOn();
       await this.#listen(session, translator, opening.sessionId ?? opening.resume ?? "", !!conversation);
     } finally {
       this.#session = undefined;
-      this.#appliedSandbox = undefined;
       this.#translator?.tasks.discard();
       session.close();
       await this.#process?.child.end();

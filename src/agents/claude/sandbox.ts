@@ -20,6 +20,9 @@ const guarding = (paths: string[]): string[] =>
 
 const isBranch = (path: string): boolean => /(?<!\/logs)\/refs\/heads\//.test(path);
 
+/** Each writable path delays the first request by some milliseconds, and only a command has any use for these. */
+const isInGit = (path: string): boolean => path.includes(".git/");
+
 /** A packed branch has no file to guard. Git reads past an empty folder in its place, and removes it when it must. */
 function holdPlace(branch: string): void {
   try {
@@ -38,10 +41,13 @@ export function liveSandbox({ writable, protected: named }: Reach): Settings["sa
   for (const path of branches) holdPlace(path);
   const own = writable.find(isBranch);
   const others = own ? refsBeside(own).slice(0, MAX_OTHER_REFS) : [];
-  return { enabled: true, filesystem: { denyWrite: guarding([...new Set([...branches, ...others])]) } };
+  return {
+    enabled: true,
+    filesystem: { allowWrite: writable.filter(isInGit), denyWrite: guarding([...new Set([...branches, ...others])]) },
+  };
 }
 
-/** What a process starts with can never be taken back, so it names no branch. `liveSandbox` ends a deferral. */
+/** What a process starts with can never be taken back, so it names no branch. Deferred, it is yet to be switched on. */
 export function sandboxSettings(reach: Reach, deferred: boolean): Settings["sandbox"] {
   return {
     enabled: deferred ? undefined : true,
@@ -50,7 +56,7 @@ export function sandboxSettings(reach: Reach, deferred: boolean): Settings["sand
     autoAllowBashIfSandboxed: false,
     filesystem: {
       disabled: false,
-      allowWrite: reach.writable,
+      allowWrite: reach.writable.filter((path) => !isInGit(path)),
       denyWrite: guarding(reach.protected.filter((path) => !isBranch(path))),
     },
     network: reach.network
