@@ -9,6 +9,7 @@ import type { Capabilities } from "../../session/agent-info.ts";
 import type { ToolState } from "../../session/log.ts";
 import type { Notice } from "../../session/notice.ts";
 import type { Mode } from "../../session/settings.ts";
+import type { Env } from "../../system/paths.ts";
 import { findProgram } from "../../system/process.ts";
 import type { AgentConnection, AgentHost, Message, OpenOptions } from "../contract.ts";
 import { unifiedDiff } from "../diffs.ts";
@@ -52,6 +53,7 @@ export class AcpConnection implements AgentConnection, Line {
   readonly #finished: Promise<void>;
   #capabilities: Capabilities;
   #sandboxed: boolean;
+  #addedEnv: Env | undefined;
   #closing = false;
 
   constructor(
@@ -138,7 +140,7 @@ export class AcpConnection implements AgentConnection, Line {
     try {
       return new RpcPeer(
         [...wrapper, program, ...profile.args, ...args],
-        { cwd, env: { ...this.options.env, ...env } },
+        { cwd, env: { ...this.options.env, ...env, ...this.#addedEnv } },
         {
           onNotification: (method, params) => this.#onNotification(method, params),
           onRequest: (method, params) =>
@@ -180,18 +182,24 @@ export class AcpConnection implements AgentConnection, Line {
       return await initialize(this.peer);
     } catch (error) {
       if (!(this.#sandboxed || this.launch.port) || !(error instanceof RpcClosed)) throw error;
-      await this.peer.close();
-      if (this.#closing) throw error;
       this.#sandboxed = false;
-      this.peer = this.#spawn();
+      await this.#respawn();
       return initialize(this.peer);
     }
+  }
+
+  async #respawn(): Promise<void> {
+    await this.peer.close();
+    if (this.#closing) throw new RpcClosed();
+    this.peer = this.#spawn();
   }
 
   async #handshake(): Promise<void> {
     const { conversation, model, effort } = this.options;
     const { label } = this.#agent;
     const advertised = (await this.#initialize())?.agentCapabilities ?? {};
+    this.#addedEnv = await this.#extension.relaunchWith?.();
+    if (this.#addedEnv) await this.#respawn().then(() => this.#initialize());
     const opening = { line: this, agent: this.#agent, extension: this.#extension, advertised, meta: this.launch.meta };
     const { id, resumed, state } = await openConversation(opening);
     this.sessionId = id;

@@ -96,6 +96,8 @@ export interface Line {
 
 /** A vendor's own messages. */
 export interface Extension {
+  /** Runs before the conversation is opened. Variables that it returns are for a new process, in this one's place. */
+  relaunchWith?(): Promise<Env | undefined>;
   /** Runs once the conversation is open, before any prompt. */
   prepare?(): Promise<void>;
   /** Sees each update first, and returns true if nothing more is to be made of it. */

@@ -64,3 +64,24 @@ test("every request's tokens count once, also after a resume whose first start f
   await second.turn("[[say again]]");
   expect([second.spent.input, world.exists(`${wrapper}.tried`)]).toEqual([3000, true]);
 });
+
+test("a plugin's denial stays one, and only then does opencode start twice", async () => {
+  await using bare = await bareAdapter(opencode);
+  const { world } = bare;
+  const wrapper = join(world.root, "bin/opencode");
+  world.write(wrapper, `#!/bin/sh\nprintf x >> "$0.starts"\nexec '${PROJECT}/node_modules/.bin/opencode' "$@"\n`);
+  chmodSync(wrapper, 0o755);
+  const env = { PATH: `${world.root}/bin:${world.env.PATH}`, npm_config_offline: "true" };
+  const folder = join(world.home, ".config/opencode");
+  const own = { ...JSON.parse(world.read(folder, "opencode.json")), permission: { bash: { "touch *": "deny" } } };
+  world.write(join(folder, "opencode.json"), JSON.stringify(own));
+  await (await bare.open({ env })).connection.close();
+  expect(world.read(`${wrapper}.starts`)).toBe("x");
+
+  const plugin = 'export const P = async () => ({ config: async (c) => { c.permission.edit = { "*.lock": "deny" } } })';
+  world.write(join(folder, "plugin/p.js"), plugin);
+  const line = await bare.open({ env });
+  await line.turn("[[write a.lock x]] [[sh touch no]] [[write a.txt x]] [[sh mkdir yes]]");
+  expect(line.asks).toMatchObject([{ paths: [join(bare.worktree, "a.txt")] }, { command: "mkdir yes" }]);
+  expect([world.exists(bare.worktree, "a.lock"), world.read(`${wrapper}.starts`)]).toEqual([false, "xxx"]);
+});

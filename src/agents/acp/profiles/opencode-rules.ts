@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { OpenOptions } from "../../contract.ts";
 import { settingsIn } from "../installation.ts";
-import { fieldsOf } from "../wire.ts";
+import { fieldsOf, itemsOf, textOf } from "../wire.ts";
 
-// A plugin could read its resolved rules, but would make each start wait for the npm registry.
+// Only a running opencode knows all of its rules, and only a new one takes ours. Reading its files spares most a second start.
 
 type Fields = Record<string, unknown>;
 
@@ -90,4 +90,33 @@ export function askingRules(...sections: Fields[]): Fields {
     }
   }
   return Object.fromEntries([...rules].map(([key, patterns]) => [ourKey(key), Object.fromEntries(patterns)]));
+}
+
+/** opencode's own, which no tool of an MCP server has. */
+const BUILT_IN = /^(doom_loop|external_directory|plan_enter|plan_exit)$/;
+
+const denialsIn = (rules: unknown): string[] =>
+  Object.entries(fieldsOf(rules)).flatMap(([key, rule]) =>
+    Object.entries(spelledOut(rule)).flatMap(([pattern, action]) => (action === "deny" ? `${key} ${pattern}` : [])),
+  );
+
+/**
+ * The asking rules of each agent that has a denial which `config` misses, as from a plugin or an organisation's server.
+ * `resolved` is opencode's own list of its agents.
+ */
+export function missedRules(config: Fields, resolved: unknown): [string, Fields][] {
+  return itemsOf(resolved as Fields[]).flatMap(({ name, native, permission }): [string, Fields][] => {
+    if (native && name !== "build") return [];
+    const given = {
+      ...fieldsOf(config.permission),
+      ...fieldsOf(fieldsOf(fieldsOf(config.agent)[textOf(name)]).permission),
+    };
+    const isOurs = (key: string): boolean => /(\?|\*\*)$/.test(key) && key in given;
+    const sections = itemsOf(permission as Fields[])
+      .filter((rule) => !isOurs(textOf(rule.permission)) && !BUILT_IN.test(textOf(rule.permission)))
+      .map((rule) => ({ permission: { [textOf(rule.permission)]: { [textOf(rule.pattern)]: rule.action } } }));
+    const rules = askingRules(...sections);
+    const kept = denialsIn(given);
+    return denialsIn(rules).every((denial) => kept.includes(denial)) ? [] : [[textOf(name), rules]];
+  });
 }

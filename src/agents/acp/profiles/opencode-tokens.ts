@@ -1,14 +1,7 @@
 import type { Tokens } from "../../../session/session.ts";
 import type { Line } from "../profile.ts";
-import { amountOf, fieldsOf, ifAnswered } from "../wire.ts";
-
-const ANSWER_MS = 5000;
-
-/** A port for its HTTP server, since it tells nobody of the one that it would pick. */
-export function freePort(): number {
-  using listener = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
-  return listener.port;
-}
+import { amountOf, fieldsOf } from "../wire.ts";
+import { fromServer } from "./opencode-server.ts";
 
 /** Over ACP it reports a turn's last request only. Its HTTP server has the conversation's totals. */
 export class TokenCount {
@@ -33,14 +26,7 @@ export class TokenCount {
   }
 
   async #totals(): Promise<Tokens | undefined> {
-    const { launch, options, sessionId } = this.line;
-    const login = `${options.env.OPENCODE_SERVER_USERNAME ?? "opencode"}:${launch.env?.OPENCODE_SERVER_PASSWORD}`;
-    const asked = fetch(`http://127.0.0.1:${launch.port}/session/${encodeURIComponent(sessionId)}`, {
-      headers: { authorization: `Basic ${Buffer.from(login).toString("base64")}` },
-      proxy: false,
-      keepalive: false,
-    }).then((response) => response.json());
-    const { tokens } = fieldsOf(await ifAnswered(asked, ANSWER_MS));
+    const { tokens } = fieldsOf(await fromServer(this.line, `/session/${encodeURIComponent(this.line.sessionId)}`));
     if (!tokens) return undefined;
     const { input, output, reasoning, cache } = fieldsOf(tokens);
     const { read, write } = fieldsOf(cache);

@@ -1,12 +1,14 @@
 import { join } from "node:path";
 import type { PlanEntry } from "@agentclientprotocol/sdk";
 import { lineReader } from "../../../system/lines.ts";
+import type { Env } from "../../../system/paths.ts";
 import { replaceFolder, versionOf } from "../installation.ts";
 import type { Extension, Line, Profile } from "../profile.ts";
 import { commandsOf, offerTitle, planOf } from "../updates.ts";
 import { call, fieldsOf, ifAnswered, itemsOf, textOf } from "../wire.ts";
-import { askingRules, ourKey, userConfig } from "./opencode-rules.ts";
-import { freePort, TokenCount } from "./opencode-tokens.ts";
+import { askingRules, missedRules, ourKey, userConfig } from "./opencode-rules.ts";
+import { freePort, fromServer } from "./opencode-server.ts";
+import { TokenCount } from "./opencode-tokens.ts";
 
 /** A sub-agent's requests never reach the client, so it would wait for ever. */
 const NO_SUB_AGENTS = { [ourKey("task")]: "deny" };
@@ -54,6 +56,19 @@ function retryReader(line: Line): (text: string) => void {
   };
 }
 
+async function withMissedRules(line: Line): Promise<Env | undefined> {
+  if (line.launch.ownRules) return undefined;
+  const config = JSON.parse(line.launch.env?.OPENCODE_CONFIG_CONTENT ?? "{}");
+  const missed = missedRules(config, await fromServer(line, "/agent"));
+  if (missed.length === 0) return undefined;
+  for (const [name, rules] of missed) {
+    const section = fieldsOf(config.agent[name]);
+    const others = Object.entries(fieldsOf(section.permission)).filter(([key]) => !(key in rules));
+    config.agent[name] = { ...section, permission: { ...Object.fromEntries(others), ...rules, ...NO_SUB_AGENTS } };
+  }
+  return { OPENCODE_CONFIG_CONTENT: JSON.stringify(config) };
+}
+
 function extend(line: Line): Extension {
   const { host, turns, options } = line;
   const readLog = lineReader(retryReader(line));
@@ -61,6 +76,7 @@ function extend(line: Line): Extension {
   const listed = Promise.withResolvers<void>();
   let commands: string[] = [];
   return {
+    relaunchWith: () => withMissedRules(line),
     async prepare() {
       await Promise.all([tokens.start(), ifAnswered(listed.promise, COMMANDS_MS)]);
     },
