@@ -37,7 +37,11 @@ await world.json("daemon", "stop");
 
 {
   using database = new Database(pathsOf(world.env).database);
-  const columns = { sessions: ["state"], entries: ["title", "text", "fields"], records: ["owner", "key", "value"] };
+  const columns = {
+    sessions: ["repo", "state"],
+    entries: ["title", "text", "fields"],
+    records: ["owner", "key", "value"],
+  };
   for (const [table, names] of Object.entries(columns)) {
     for (const name of names)
       database.run(`UPDATE ${table} SET ${name} = replace(${name}, ?, '/sample')`, [world.root]);

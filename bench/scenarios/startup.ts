@@ -1,10 +1,11 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import type { Session } from "../../src/session/session.ts";
 import { openDatabase } from "../../src/store/database.ts";
 import { saveEntry } from "../../src/store/entries.ts";
+import { loadSession, saveSession } from "../../src/store/sessions.ts";
 import { until } from "../../test/support/until.ts";
 import type { World } from "../../test/support/world.ts";
-import { seed } from "../../test/tui/screen.ts";
 import { BASELINE_FLOOR_MS, FLOOR_MS, scaled } from "../baseline.ts";
 import { type Figure, medians, type Scenarios } from "../figures.ts";
 import { createBenchWorld, EMPTY_INPUT, firstEcho, settle } from "../gestures.ts";
@@ -33,14 +34,24 @@ async function againstEmpty(world: World, atMost: number): Promise<Figure[]> {
     const [value = 0, usual = 0] = await medians(11, [timeTo(moment, world), timeTo(moment, empty)]);
     return { name, value, unit: "ms", against: { name: "empty start", value: usual, atMost } };
   };
-  return [await compare("first echoed key", "echoMs", atMost), await compare("list filled", "listMs")];
+  return [await compare("first echoed key", "echoMs", atMost), await compare("list filled", "listMs", 1.2)];
 }
 
-function storeLogs(world: World, sessions: number, entries: number): void {
+/** Copies a real merged session and a real open one, with their records, and gives each copy a log. */
+async function storeHistory(world: World, sessions: number, entries: number): Promise<void> {
+  const claude = ["--agent", "claude", "--mode", "full"];
+  const merged = await world.task("Add a cart [[todo 3]] [[write cart.js one]]", ...claude);
+  await world.json("merge", merged.id);
+  const open = await world.task("Explain the cart [[todo 3]]", ...claude);
+  await world.json("daemon", "stop");
   using database = openDatabase(join(world.codivaHome, "codiva.db"));
-  const ids = database.query<{ id: string }, []>("SELECT id FROM sessions").all();
+  const copyRecords = database.query("INSERT INTO records SELECT kind, ?, key, value FROM records WHERE owner = ?");
   database.transaction(() => {
-    for (const { id } of ids) {
+    for (let n = 0; n < sessions; n++) {
+      const [model] = loadSession(database, n % 50 ? merged.id : open.id) as [Session];
+      const id = `s${n}`;
+      saveSession(database, { ...model, id, createdAt: model.createdAt + n, statusSince: model.statusSince + n });
+      copyRecords.run(id, model.id);
       for (let seq = 1; seq <= entries / sessions; seq++) {
         saveEntry(database, id, { seq, at: 0, kind: "assistant", text: `I read module ${seq}, and found a fault.` });
       }
@@ -96,11 +107,7 @@ export const scenarios: Scenarios = {
   /** All in this repository, with a million log entries. One in fifty is still open, and the rest are merged. */
   async "saved:5000"() {
     await using world = await createBenchWorld();
-    seed(
-      world,
-      Array.from({ length: 5000 }, (_, n) => ({ status: n % 50 ? "merged" : "completed" })),
-    );
-    storeLogs(world, 5000, 1_000_000);
+    await storeHistory(world, 5000, 1_000_000);
     return await againstEmpty(world, 1.2);
   },
 };

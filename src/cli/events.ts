@@ -21,7 +21,7 @@ function typeOf({ before, after }: RowChange): EventType {
 export async function streamEvents(invocation: Invocation): Promise<void> {
   const { json, all } = invocation.options;
   const link = await invocation.stay();
-  const live = new LiveRows(link, { all });
+  const live = new LiveRows(link, { all, history: true });
   const failure = Promise.withResolvers<never>();
   let wasReachable = true;
 

@@ -1,5 +1,6 @@
 import type { Notifications, ParamsOf } from "../protocol/contract.ts";
 import type { Row } from "../session/row.ts";
+import { NO_OLDER } from "../session/shelf.ts";
 import { Listeners } from "./listeners.ts";
 import type { ReconnectingLink } from "./reconnect.ts";
 
@@ -10,7 +11,7 @@ export interface RowChange {
 }
 
 interface RowEvents {
-  /** Also comes, perhaps with no changes, when `loaded`, `repo` or `reachable` may have changed. */
+  /** Also comes, perhaps with no changes, when `loaded`, `repo`, `older` or `reachable` may have changed. */
   change: { changes: RowChange[]; isFirstLoad: boolean };
   /** The daemon refused the watch. */
   error: unknown;
@@ -21,6 +22,7 @@ export class LiveRows extends Listeners<RowEvents> {
   readonly rows = new Map<string, Row>();
   /** Null while the list covers every repository. */
   repo: string | null = null;
+  older = NO_OLDER;
   loaded = false;
   #watches = 0;
 
@@ -30,6 +32,10 @@ export class LiveRows extends Listeners<RowEvents> {
   ) {
     super();
     link.on("rows", (update) => this.#apply(update));
+    link.on("older", (older) => {
+      this.older = older;
+      this.emit("change", { changes: [], isFirstLoad: false });
+    });
     link.onState(() => this.emit("change", { changes: [], isFirstLoad: false }));
     link.keepWatching(() => this.#load());
   }
@@ -42,6 +48,11 @@ export class LiveRows extends Listeners<RowEvents> {
   async watch(scope: ParamsOf<"session.watch">): Promise<void> {
     this.scope = scope;
     if (this.reachable) await this.#load(true);
+  }
+
+  /** Gets rows for the older sessions too, from now on. */
+  wantHistory(): void {
+    if (this.older.count > 0 && !this.scope.history) void this.watch({ ...this.scope, history: true });
   }
 
   async #load(isFirstLoad = !this.loaded): Promise<void> {
@@ -60,6 +71,7 @@ export class LiveRows extends Listeners<RowEvents> {
     }
     for (const before of old.values()) changes.push({ before, after: undefined });
     this.repo = answer.repo;
+    this.older = answer.older;
     this.loaded = true;
     this.emit("change", { changes, isFirstLoad });
   }

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import type { Row } from "../session/row.ts";
 import { MODES } from "../session/settings.ts";
+import type { Older } from "../session/shelf.ts";
 import { cwd, flag, id, method, natural, optionalText } from "./method.ts";
 
 const image = z.object({
@@ -38,8 +39,13 @@ export const sessionMethods = {
   /**
    * Returns the rows, merged and discarded ones too, and sends `rows` from then on, in place of any earlier watch.
    * With `all`, or outside a repository (`repo` is then null), it covers every repository.
+   * Without `history`, only the latest shelved sessions have rows, and `older` sums up the rest.
    */
-  "session.watch": method("read", { cwd, all: flag }).returns<{ repo: string | null; rows: Row[] }>(),
+  "session.watch": method("read", { cwd, all: flag, history: flag }).returns<{
+    repo: string | null;
+    rows: Row[];
+    older: Older;
+  }>(),
   /** Returns once none of them is busy. */
   "session.wait": method("read", { ids: z.array(id) }).returns<Row[]>(),
   "session.send": method("work", { id, text: z.string(), images, steer: flag }).returns<Row>(),
@@ -71,4 +77,5 @@ export const sessionMethods = {
 export interface SessionNotifications {
   /** A row that the client has not seen comes whole; after that, only the fields that changed. */
   rows: { changed: (Partial<Row> & { id: string })[]; gone: string[] };
+  older: Older;
 }

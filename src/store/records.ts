@@ -46,3 +46,12 @@ export class Records<Value> {
       .run(this.kind, owner, key ?? null);
   }
 }
+
+/** The sessions whose workspace is not gone. */
+export const standingWorkspaces = (database: Database): string[] =>
+  database
+    .query<{ owner: string }, []>(
+      "SELECT owner FROM records INDEXED BY standing_workspaces WHERE kind = 'workspace' AND value ->> 'phase' <> 'gone'",
+    )
+    .all()
+    .map(({ owner }) => owner);

@@ -1,10 +1,18 @@
 /** Step N takes a database from schema version N to N + 1. A released step never changes. */
 export const MIGRATIONS: readonly string[] = [
   `
+  -- The columns between id and state repeat parts of it, so that shelved sessions are found and summed unread.
   CREATE TABLE sessions (
     id TEXT PRIMARY KEY,
+    repo TEXT NOT NULL,
+    shelved_at INTEGER,
+    removed INTEGER NOT NULL,
+    agent TEXT NOT NULL,
+    cost REAL,
     state TEXT NOT NULL
   ) STRICT;
+
+  CREATE INDEX shelf ON sessions (shelved_at, repo, removed, agent, cost, id);
 
   -- text and title stand outside the JSON so that a search reads no JSON.
   CREATE TABLE entries (
@@ -37,5 +45,7 @@ export const MIGRATIONS: readonly string[] = [
   ) STRICT;
 
   CREATE INDEX records_by_owner ON records (owner);
+
+  CREATE INDEX standing_workspaces ON records (owner) WHERE kind = 'workspace' AND value ->> 'phase' <> 'gone';
   `,
 ];

@@ -56,7 +56,7 @@ function resumeCutShort(daemon: Daemon): void {
       job();
     });
   };
-  for (const session of sessions.everything()) {
+  for (const session of sessions.unshelved()) {
     const { id, landing, verify } = session;
     if (landing && landing !== "moving") sessions.set(id, { landing: null, error: notice("landingInterrupted") });
     if (landing === "moving" || verify === "running") sessions.set(id, { note: waiting });

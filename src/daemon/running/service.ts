@@ -52,7 +52,7 @@ function followDependency({ sessions, logs }: Daemon, { id, after }: Session): v
 
 function followDependencies(daemon: Daemon): void {
   const { sessions } = daemon;
-  const waiting = new Set(sessions.everything().flatMap(({ id, after }) => (after ? id : [])));
+  const waiting = new Set(sessions.unshelved().flatMap(({ id, after }) => (after ? id : [])));
   const follow = (): void => {
     for (const id of waiting) {
       const session = sessions.find(id);

@@ -48,16 +48,16 @@ export const handlers = serve(sessionMethods, {
 
   "session.list": async ({ cwd, all }, { daemon, caller }) => {
     const location = await caller.tryLocate(cwd);
-    if (all) return daemon.sessions.all().map(rowOf);
+    if (all) return daemon.sessions.listed(null).map(rowOf);
     return (location ? daemon.sessions.inRepository(location.repo) : daemon.sessions.all()).filter(isLive).map(rowOf);
   },
   "session.get": ({ id }, { caller }) => rowOf(caller.session(id)),
-  "session.watch": async ({ cwd, all }, { daemon, caller }) => {
+  "session.watch": async ({ cwd, all, history = false }, { daemon, caller }) => {
     const repo = (await caller.tryLocate(cwd))?.repo ?? null;
-    const rows = daemon.service(RowWatchers).watch(caller, all ? null : repo);
+    const { rows, older } = daemon.service(RowWatchers).watch(caller, all ? null : repo, history);
     // An app that shows a repository counts as a client in it.
     if (caller.isApp) for (const shown of new Set(rows.map((row) => row.repo))) caller.lend(shown);
-    return { repo, rows };
+    return { repo, rows, older };
   },
   "session.wait": ({ ids }, call) =>
     waitFor(

@@ -6,15 +6,29 @@ import type { Notice } from "../../session/notice.ts";
 import { reduce, unsentMessages } from "../../session/reducer.ts";
 import { type Row, rowOf } from "../../session/row.ts";
 import { type Facts, isLive, type Session } from "../../session/session.ts";
-import { deleteSession, loadSessions, saveSession } from "../../store/sessions.ts";
+import { isShelved } from "../../session/shelf.ts";
+import {
+  deleteSession,
+  loadLatestShelved,
+  loadSession,
+  loadShelved,
+  loadUnshelved,
+  saveSession,
+  storedRepositories,
+} from "../../store/sessions.ts";
 import { logFault } from "../background.ts";
 import type { Daemon } from "../daemon.ts";
 
 const RETRY_MS = 1000;
 
-/** Every session's state: in memory, written through to the store, and changed only by the reducer. */
+export const isListed = (session: Session, repo: string | null): boolean =>
+  session.removedAt === null && (repo === null || session.repo === repo);
+
+/** Every session's state: written through to the store, and changed only by the reducer. A shelved one is read on demand. */
 export class Sessions {
-  readonly #byId = new Map<string, Session>();
+  /** Oldest first. */
+  #byId = new Map<string, Session>();
+  #hasWholeShelf = false;
   /** Those that the store refused, as on a full disk. */
   readonly #unsaved = new Set<string>();
   #retry: Timer | undefined;
@@ -22,15 +36,15 @@ export class Sessions {
   #refusal: Notice | null = null;
 
   constructor(private readonly daemon: Daemon) {
-    for (const session of loadSessions(daemon.database)) this.#byId.set(session.id, session);
+    this.#take(loadUnshelved(daemon.database));
   }
 
   find(id: string): Session | undefined {
-    return this.#byId.get(id);
+    return this.#byId.get(id) ?? this.#take(loadSession(this.daemon.database, id))[0];
   }
 
   get(id: string): Session {
-    const session = this.#byId.get(id);
+    const session = this.find(id);
     if (!session) throw refusal("noSuchSession", { reference: id });
     return session;
   }
@@ -39,22 +53,61 @@ export class Sessions {
     return rowOf(this.get(id));
   }
 
-  /** Oldest first, removed ones too. */
-  everything(): Session[] {
-    return [...this.#byId.values()];
-  }
-
+  /** Those that may need something done, oldest first: neither removed nor shelved. */
   all(): Session[] {
-    return this.everything().filter((session) => session.removedAt === null);
+    return this.unshelved().filter((session) => session.removedAt === null);
   }
 
   inRepository(repo: string): Session[] {
     return this.all().filter((session) => session.repo === repo);
   }
 
+  unshelved(): Session[] {
+    return [...this.#byId.values()].filter((session) => !isShelved(session));
+  }
+
+  /** Oldest first, removed ones too. It reads the whole shelf. */
+  everything(): Session[] {
+    if (!this.#hasWholeShelf) this.shelvedBefore(Number.MAX_SAFE_INTEGER);
+    this.#hasWholeShelf = true;
+    return [...this.#byId.values()];
+  }
+
+  /** All but the removed ones, oldest first. With no `repo`, of every repository. It reads the whole shelf. */
+  listed(repo: string | null): Session[] {
+    return this.everything().filter((session) => isListed(session, repo));
+  }
+
+  /** As `listed`, with only so many of the shelved ones. */
+  latest(repo: string | null, shelved: number): Session[] {
+    const wanted = new Set(this.#take(loadLatestShelved(this.daemon.database, repo, shelved)));
+    const isWanted = (session: Session): boolean =>
+      wanted.has(session) || !isShelved(session) || this.#unsaved.has(session.id);
+    return [...this.#byId.values()].filter((session) => isListed(session, repo) && isWanted(session));
+  }
+
+  shelvedBefore(time: number): Session[] {
+    return this.#take(loadShelved(this.daemon.database, time));
+  }
+
+  /** Those that have a session other than `except`, if only a removed one. */
+  repositories(except = ""): string[] {
+    return storedRepositories(this.daemon.database, except);
+  }
+
+  /** What is in memory already wins, since it may be newer. */
+  #take(stored: Session[]): Session[] {
+    const fresh = stored.filter(({ id }) => !this.#byId.has(id));
+    if (fresh.length > 0) {
+      const sessions = [...this.#byId.values(), ...fresh].sort((a, b) => a.createdAt - b.createdAt);
+      this.#byId = new Map(sessions.map((session) => [session.id, session]));
+    }
+    return stored.map(({ id }) => this.get(id));
+  }
+
   /** By id, or by a unique prefix of an id or a branch. A whole name wins over a prefix, and a live session over others. */
   resolve(reference: string, isNear: (session: Session) => boolean): Session {
-    const exact = this.#byId.get(reference);
+    const exact = this.find(reference);
     if (exact) return exact;
     const namesOf = ({ id, branch }: Session): string[] => [id, branch, branch.slice(branch.indexOf("/") + 1)];
     let matches = this.everything().filter((session) => namesOf(session).some((name) => name.startsWith(reference)));

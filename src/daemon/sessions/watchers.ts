@@ -1,11 +1,16 @@
 import type { SessionNotifications } from "../../protocol/sessions.ts";
 import { type Row, rowOf } from "../../session/row.ts";
 import type { Session } from "../../session/session.ts";
+import { isShelved, NO_OLDER, type Older } from "../../session/shelf.ts";
+import { sumUpShelved } from "../../store/sessions.ts";
 import type { Caller } from "../caller.ts";
 import type { Daemon } from "../daemon.ts";
+import { isListed } from "./sessions.ts";
 
 /** What an agent is saying changes many times a second, and nobody reads fifty rows that fast. */
 const ACTIVITY_MS = 500;
+/** More than a screen holds. */
+const SHELVED_AT_FIRST = 100;
 
 type Change = SessionNotifications["rows"]["changed"][number];
 
@@ -22,6 +27,8 @@ class Watch {
   readonly #changed = new Set<string>();
   #slow: Timer | undefined;
   #soon = false;
+  #older = NO_OLDER;
+  #isOlderStale = false;
 
   constructor(
     private readonly daemon: Daemon,
@@ -30,13 +37,22 @@ class Watch {
   ) {}
 
   covers(session: Session): boolean {
-    return session.removedAt === null && (this.repo === null || session.repo === this.repo);
+    return isListed(session, this.repo);
   }
 
-  begin(): Row[] {
-    const sessions = this.daemon.sessions.all().filter((session) => this.covers(session));
-    for (const session of sessions) this.#sent.set(session.id, session);
-    return sessions.map(rowOf);
+  begin(history: boolean): { rows: Row[]; older: Older } {
+    const { sessions } = this.daemon;
+    const shown = history ? sessions.listed(this.repo) : sessions.latest(this.repo, SHELVED_AT_FIRST);
+    for (const session of shown) this.#sent.set(session.id, session);
+    if (!history) this.#older = this.#sumUpOlder();
+    return { rows: shown.map(rowOf), older: this.#older };
+  }
+
+  /** A session with no row yet is sent at leisure, since clearing changes thousands, one after another. */
+  markShelved(id: string): void {
+    const hasRow = this.#sent.has(id);
+    this.#isOlderStale ||= !hasRow && this.#older.count > 0;
+    this.mark(id, hasRow);
   }
 
   mark(id: string, urgent: boolean): void {
@@ -50,6 +66,11 @@ class Watch {
 
   end(): void {
     this.#changed.clear();
+    this.#isOlderStale = false;
+  }
+
+  #sumUpOlder(): Older {
+    return sumUpShelved(this.daemon.database, this.repo, [...this.#sent.keys()]);
   }
 
   readonly #sendWhenReading = (): void => this.caller.whenReading(this.#send);
@@ -70,6 +91,10 @@ class Watch {
     }
     this.#changed.clear();
     if (changed.length + gone.length > 0) this.caller.notify("rows", { changed, gone });
+    if (!this.#isOlderStale) return;
+    this.#isOlderStale = false;
+    this.#older = this.#sumUpOlder();
+    this.caller.notify("older", this.#older);
   };
 }
 
@@ -80,8 +105,11 @@ export class RowWatchers {
     const mark = (id: string, urgent: boolean): void => {
       for (const watch of this.#watches.values()) watch.mark(id, urgent);
     };
-    daemon.signals.on("changed", ({ id }) => mark(id, true));
-    daemon.signals.on("pruned", (id) => mark(id, true));
+    const markShelved = (id: string): void => {
+      for (const watch of this.#watches.values()) watch.markShelved(id);
+    };
+    daemon.signals.on("changed", ({ id }, before) => (before && isShelved(before) ? markShelved(id) : mark(id, true)));
+    daemon.signals.on("pruned", markShelved);
     daemon.signals.on("activity", (id) => mark(id, false));
     daemon.signals.on("callers", () => {
       for (const caller of this.#watches.keys()) if (caller.gone.aborted) this.#watches.delete(caller);
@@ -89,11 +117,11 @@ export class RowWatchers {
   }
 
   /** With no `repo`, watches them all. Returns the rows as they are now. */
-  watch(caller: Caller, repo: string | null): Row[] {
+  watch(caller: Caller, repo: string | null, history: boolean): { rows: Row[]; older: Older } {
     const watch = new Watch(this.daemon, caller, repo);
     this.#watches.get(caller)?.end();
     if (!caller.gone.aborted) this.#watches.set(caller, watch);
-    return watch.begin();
+    return watch.begin(history);
   }
 
   showsInApp(session: Session): boolean {

@@ -67,8 +67,7 @@ const isStopped = (session: Session): boolean =>
 export async function sortForClearing(daemon: Daemon, repo: string): Promise<{ removable: string[]; left: number }> {
   const removable: string[] = [];
   let left = 0;
-  for (const { id, status, removedAt } of daemon.sessions.inRepository(repo).filter(isStopped)) {
-    if (removedAt !== null) continue;
+  for (const { id, status } of daemon.sessions.listed(repo).filter(isStopped)) {
     const work = STATUSES[status].archived ? null : await unmergedOf(daemon, id);
     if (work && work.commits + work.diff.files > 0) left++;
     else removable.push(id);

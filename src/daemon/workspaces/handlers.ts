@@ -41,8 +41,8 @@ export const handlers = serve(workspaceMethods, {
     return view;
   },
   "workspace.repositories"(_, { daemon, caller }) {
-    const repos = new Set(daemon.sessions.everything().map(({ repo }) => repo));
-    return Promise.all([...repos].filter(repositoryExists).map((repo) => viewOf(repo, repo, caller.env)));
+    const repos = daemon.sessions.repositories();
+    return Promise.all(repos.filter(repositoryExists).map((repo) => viewOf(repo, repo, caller.env)));
   },
   async "workspace.refresh"({ ids }, { daemon }) {
     const { refreshDiff } = await import("./checkpoints.ts");

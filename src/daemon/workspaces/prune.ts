@@ -4,13 +4,13 @@ import type { Env } from "../../system/paths.ts";
 import type { Daemon } from "../daemon.ts";
 import { spareCheckoutOf } from "../landing/spare.ts";
 import { repositoryExists } from "./place.ts";
-import { isExpired } from "./service.ts";
+import { expiredSessions, isExpired } from "./service.ts";
 import { privateRefs, savedFolderOf, scratchOf } from "./state.ts";
 import { forgetUndo } from "./undo-steps.ts";
 
 /** Drops what was kept of sessions that were given up over 30 days ago. The record goes last, so a crash leaves no orphan. */
 export async function pruneExpired(daemon: Daemon, env: Env, now = Date.now()): Promise<void> {
-  for (const { id, repo } of daemon.sessions.everything().filter((session) => isExpired(session, now))) {
+  for (const { id, repo } of expiredSessions(daemon, now)) {
     await daemon.runners.exclusive(id, async () => {
       const session = daemon.sessions.find(id);
       if (!session || !isExpired(session, now)) return;
@@ -22,7 +22,7 @@ export async function pruneExpired(daemon: Daemon, env: Env, now = Date.now()): 
       for (const folder of [savedFolderOf(daemon, id), scratchOf(daemon, id)])
         await rm(folder, { recursive: true, force: true });
       forgetUndo(daemon, repo, id, () => true);
-      if (!daemon.sessions.everything().some((other) => other.repo === repo && other.id !== id))
+      if (!daemon.sessions.repositories(id).includes(repo))
         await rm(spareCheckoutOf(daemon, repo), { recursive: true, force: true });
       daemon.sessions.prune(id);
     });

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { notice, noticeOf } from "../../i18n/errors.ts";
 import { RETENTION_MS } from "../../session/limits.ts";
 import { isIdle, isLive, type Session } from "../../session/session.ts";
+import { standingWorkspaces } from "../../store/records.ts";
 import { isLinked, isRegistered } from "../../workspace/workspace.ts";
 import { background } from "../background.ts";
 import type { Daemon } from "../daemon.ts";
@@ -15,6 +16,9 @@ const CHECKED_AT_ONCE = 100;
 
 export const isExpired = (session: Session, now: number): boolean =>
   !isLive(session) && now - (session.removedAt ?? session.statusSince) > RETENTION_MS;
+
+export const expiredSessions = ({ sessions }: Daemon, now: number): Session[] =>
+  [...sessions.unshelved(), ...sessions.shelvedBefore(now - RETENTION_MS)].filter((session) => isExpired(session, now));
 
 function settleAfterCrash(daemon: Daemon, id: string): void {
   const settling = changeWorkspace(daemon, id, async () => (await import("./recover.ts")).settle(daemon, id));
@@ -42,8 +46,9 @@ function reportBreakage(daemon: Daemon): void {
 export function start(daemon: Daemon): void {
   // Git needs a client's environment, so what a crash cut short waits for the repository's first client.
   daemon.signals.on("environment", (repo) => {
-    for (const { owner, value } of workspaceRecords(daemon).all()) {
-      if (isUnsettled(value) && daemon.sessions.find(owner)?.repo === repo) settleAfterCrash(daemon, owner);
+    for (const owner of standingWorkspaces(daemon.database)) {
+      const record = workspaceRecords(daemon).get(owner);
+      if (record && isUnsettled(record) && daemon.sessions.find(owner)?.repo === repo) settleAfterCrash(daemon, owner);
     }
   });
   let prunedAt = 0;
@@ -55,7 +60,7 @@ export function start(daemon: Daemon): void {
     const now = Date.now();
     if (!caller || now - prunedAt < PRUNE_EVERY_MS) return;
     prunedAt = now;
-    if (!daemon.sessions.everything().some((session) => isExpired(session, now))) return;
+    if (expiredSessions(daemon, now).length === 0) return;
     background(import("./prune.ts").then(({ pruneExpired }) => pruneExpired(daemon, caller.env)));
   });
 }

@@ -1,4 +1,5 @@
 import type { Mode } from "../../session/settings.ts";
+import type { Older } from "../../session/shelf.ts";
 import type { Env } from "../../system/paths.ts";
 import { type Entry, Host, type Place } from "./host.ts";
 
@@ -32,6 +33,15 @@ export class Fleet {
 
   get entries(): Entry[] {
     return this.hosts.flatMap((host) => host.entries);
+  }
+
+  get older(): Older {
+    const each = this.hosts.map(({ live }) => live.older);
+    return { count: each.reduce((sum, { count }) => sum + count, 0), costs: each.flatMap(({ costs }) => costs) };
+  }
+
+  wantHistory(): void {
+    for (const { live } of this.hosts) live.wantHistory();
   }
 
   get mode(): Mode {

@@ -2,6 +2,7 @@ import { describe } from "../../i18n/describe.ts";
 import { formatCost, formatTime } from "../../i18n/labels.ts";
 import { screenWords } from "../../i18n/tui/screens.ts";
 import type { UsageWindow } from "../../session/agent-info.ts";
+import type { Older } from "../../session/shelf.ts";
 import { printableLine } from "../../session/text.ts";
 import { VERSION } from "../../system/version.ts";
 import type { App } from "../context.ts";
@@ -43,10 +44,10 @@ function gauge({ minutes, scope, usedPercent, resetsAt }: UsageWindow, roomy: bo
 }
 
 /** Not every agent reports its cost, so the total names those that it covers. */
-function totalCost(entries: Entry[]): string {
+function totalCost(costs: Older["costs"]): string {
   let total = 0;
   const agents = new Set<string>();
-  for (const { row } of entries) {
+  for (const row of costs) {
     if (row.costUsd === null) continue;
     total += row.costUsd;
     agents.add(row.agent);
@@ -69,10 +70,12 @@ function agentParts(host: Host): (string | false)[] {
 /** `height` is what it shares with the rows, and it is the first to give way. */
 export function headerLines(app: App, width: number, height: number, entries: Entry[]): string[] {
   if (height < 9) return [];
-  const { home, showsAll } = app.fleet;
+  const { home, showsAll, older } = app.fleet;
   const words = screenWords();
   const { repository } = home;
-  const total = [entries.length > 0 && words.sessions(entries.length), totalCost(entries)].filter(Boolean).join(" · ");
+  const count = entries.length + older.count;
+  const cost = totalCost([...entries.map(({ row }) => row), ...older.costs]);
+  const total = [count > 0 && words.sessions(count), cost].filter(Boolean).join(" · ");
   const branch = repository && theme.accent(printableLine(repository.branch ?? words.detached));
   const start = joinFitting([`${theme.bold("codiva")} ${theme.dim(VERSION)}`, branch], width);
   const right = widthOf(start + total) + 2 <= width ? total : "";

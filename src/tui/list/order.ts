@@ -11,6 +11,8 @@ export type Item =
   /** `place` counts from 1 in its daemon's queue. */
   | { kind: "session"; entry: Entry; place?: number; inRace: boolean }
   | { kind: "forecast"; entry: Entry }
+  /** Stands for the sessions that have no rows yet. */
+  | { kind: "older"; count: number }
   | { kind: "gap" };
 
 const GROUPS: Group[] = ["needs_you", "working", "ready", "done"];
@@ -71,11 +73,12 @@ function groupedItems(entries: Entry[], places: Map<Entry, number>, spaced: bool
   return items;
 }
 
-export function arrange(
-  all: Entry[],
-  query: string,
-  { byRepository, spaced }: { byRepository: boolean; spaced: boolean },
-): Item[] {
+interface Layout {
+  byRepository: boolean;
+  spaced: boolean;
+}
+
+function sessionItems(all: Entry[], query: string, { byRepository, spaced }: Layout): Item[] {
   const places = placesInQueue(all);
   const matches = filterOf(query);
   const entries = all.filter(({ row }) => matches(row));
@@ -88,4 +91,12 @@ export function arrange(
       const gap: Item[] = spaced && index > 0 ? [{ kind: "gap" }] : [];
       return [...gap, { kind: "repository", host, repo: row.repo }, ...groupedItems(members, places, false)];
     });
+}
+
+export function arrange(all: Entry[], older: number, query: string, layout: Layout): Item[] {
+  const items = sessionItems(all, query, layout);
+  if (older === 0) return items;
+  const done = layout.byRepository || query ? undefined : items.findLast((item) => item.kind === "group");
+  if (done?.group === "done") done.count += older;
+  return [...items, { kind: "older", count: older }];
 }

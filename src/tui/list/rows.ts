@@ -68,7 +68,7 @@ export class Rows {
     const key = `${appearance()} ${options.byRepository} ${options.spaced} ${this.query}`;
     if (this.#arrangement?.key === key) return this.#arrangement;
     const all = fleet.entries;
-    const items = arrange(all, this.query, options);
+    const items = arrange(all, fleet.older.count, this.query, options);
     const lineOf = new Map<Entry, number>();
     for (const [line, item] of items.entries()) if (item.kind === "session") lineOf.set(item.entry, line);
     const showsAgent = new Set(all.map(({ row }) => row.agent).filter(Boolean)).size > 1;
@@ -110,6 +110,7 @@ export class Rows {
   layout(width: number, height: number, focused: boolean): Band {
     const { items, lineOf, showsAgent } = this.#arranged;
     const { selected } = this;
+    if (this.query) this.app.fleet.wantHistory();
     if (!selected) return { lines: this.#emptyLines(width).slice(0, height), height };
     this.#height = height;
     if (this.#followsSelection) {
@@ -119,6 +120,7 @@ export class Rows {
     }
     this.#top = clamp(this.#top, 0, items.length - height);
     const shown = items.slice(this.#top, this.#top + height);
+    if (shown.at(-1)?.kind === "older") this.app.fleet.wantHistory();
     const sessions = shown.filter((item) => item.kind === "session");
     const now = Date.now();
     if (sessions.some(({ entry }) => STATUSES[entry.row.status].active && entry.host.live.reachable))
@@ -153,7 +155,8 @@ export class Rows {
   position(): string {
     const { items, entries } = this.#arranged;
     const { selected } = this;
-    return selected && items.length > this.#height ? `${entries.indexOf(selected) + 1}/${entries.length}` : "";
+    const total = entries.length + (this.query ? 0 : this.app.fleet.older.count);
+    return selected && items.length > this.#height ? `${entries.indexOf(selected) + 1}/${total}` : "";
   }
 
   #emptyLines(width: number): string[] {
@@ -175,6 +178,8 @@ export class Rows {
       }
       case "race":
         return cut(`    ${theme.special(screenWords().race(printableLine(item.title)))}`, width);
+      case "older":
+        return cut(theme.dim(`    … ${screenWords().sessions(item.count)}`), width);
       case "forecast":
         return `    ${forecastLine(item.entry, width - 4)}`;
     }
