@@ -56,7 +56,7 @@ function nextSteps(row: Row, invocation: Invocation): string[] {
   if (pending?.kind === "permission") return [run("allow", id), run("deny", id)];
   if (pending) return [run("answer", id + " TEXT".repeat(pending.questions?.length ?? 1))];
   if (STATUSES[status].archived) return [run("restore", id)];
-  if (row.error?.code === "dependencyLost") return [run("resume", id)];
+  if (status === "awaiting_input" && row.turns === 0 && row.error) return [run("resume", id)];
   if (status === "awaiting_input") return [run("send", `${id} TEXT`)];
   if (status === "conflict") return [run("sync", id)];
   if (row.group === "ready") return [run("diff", id), run("merge", id)];

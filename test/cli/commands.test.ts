@@ -193,6 +193,18 @@ test("a race is compared and picked, and the winner forked", async () => {
   }
 });
 
+test("a fork whose setup failed shows why, and resume tries again without a turn", async () => {
+  await using world = await createLoadWorld();
+  const { id } = await world.task("t0 deltas=1");
+  await world.json("config", "set", "setup", "exit 3");
+  expect(await world.codiva("fork", id)).toMatchObject({ code: 1, stderr: holding("codiva resume") });
+  const [, fork] = await world.json("ls");
+  expect(fork.errorCode).toBe("setupFailed");
+  await world.json("config", "set", "setup", "touch ready");
+  expect(await world.json("resume", fork.id)).toMatchObject({ status: "awaiting_input", error: null, activeMs: 0 });
+  expect(world.exists(fork.worktree, "ready")).toBe(true);
+});
+
 test("settings are read, changed and mended", async () => {
   await using world = await createWorld();
   const file = join(world.codivaHome, "config.json");

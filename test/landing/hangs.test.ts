@@ -46,3 +46,17 @@ test("a discard ends a sync whose hook hangs, and no half of the merge is left",
   await client.call("workspace.restore", { id });
   expect([world.git("-C", worktree, "status", "--short"), world.exists(worktree, "theirs")]).toEqual(["", false]);
 });
+
+test("a stop ends a sync whose hook hangs, and the next sync works", async () => {
+  await using desk = await openDesk();
+  const { world, client } = desk;
+  const { id, worktree } = await desk.session("Hangs");
+  world.commit({ mine: "" }, "Mine", worktree);
+  world.commit({ theirs: "" });
+  desk.script(".git/hooks/pre-merge-commit", HANG_ONCE);
+  const { started } = await hangIn(desk, () => refusalOf(client.call("landing.sync", { id })));
+  await client.call("session.stop", { id });
+  expect(await started).toBe("gitStopped");
+  await client.call("landing.sync", { id });
+  expect([world.git("-C", worktree, "status", "--short"), world.exists(worktree, "theirs")]).toEqual(["", true]);
+});

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { notice, refusal } from "../../i18n/errors.ts";
+import { notice, noticeOf, refusal } from "../../i18n/errors.ts";
 import type { Session } from "../../session/session.ts";
 import { copyEntries } from "../../store/entries.ts";
 import type { Caller } from "../caller.ts";
@@ -8,6 +8,22 @@ import { assertSendable } from "../running/messages.ts";
 import { turnEnds } from "../running/turn-ends.ts";
 import { prepareWorkspace } from "../workspaces/prepare.ts";
 import { draftSession } from "./create.ts";
+
+/** It has had no message, so resuming it means making its workspace again, and starts no turn. */
+export const isUnreadyFork = ({ status, turns, undelivered, error }: Session): boolean =>
+  status === "awaiting_input" && turns === 0 && undelivered === null && error !== null;
+
+export function prepareFork(daemon: Daemon, id: string): Promise<void> {
+  return daemon.runners.exclusive(id, async () => {
+    daemon.sessions.set(id, { error: null });
+    try {
+      await (await prepareWorkspace(daemon, id, new AbortController().signal)).whole;
+    } catch (error) {
+      daemon.sessions.set(id, { error: noticeOf(error) });
+      throw error;
+    }
+  });
+}
 
 /** A new session with the files, the log and, where the agent can fork, the conversation of one checkpoint. */
 export async function forkSession(
@@ -55,7 +71,6 @@ export async function forkSession(
     if (entry.kind === "user" && entry.state === "queued") logs.markMessage(id, entry.seq, "cancelled");
   }
   if (prompt !== undefined) runners.submit(id, { text: prompt });
-  else
-    await runners.exclusive(id, async () => (await prepareWorkspace(daemon, id, new AbortController().signal)).whole);
+  else await prepareFork(daemon, id);
   return id;
 }

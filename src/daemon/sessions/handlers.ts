@@ -1,15 +1,16 @@
 import { refusal } from "../../i18n/errors.ts";
 import { sessionMethods } from "../../protocol/sessions.ts";
 import { type Row, rowOf } from "../../session/row.ts";
-import { isLive, type Session } from "../../session/session.ts";
+import { isLive, isWorking, type Session } from "../../session/session.ts";
 import { STATUSES } from "../../session/status.ts";
 import { type Call, serve } from "../handlers.ts";
 import { Requests } from "../running/requests.ts";
 import { assertLive } from "../running/runners.ts";
 import { Scheduler } from "../running/scheduler.ts";
 import { switchAgent } from "../running/switching.ts";
+import { endHoldups } from "../workspaces/holdups.ts";
 import { createTask, titleOf } from "./create.ts";
-import { forkSession } from "./fork.ts";
+import { forkSession, isUnreadyFork, prepareFork } from "./fork.ts";
 import { agentFolderOf, allow, answer, deny } from "./replies.ts";
 import { RowWatchers } from "./watchers.ts";
 
@@ -74,12 +75,14 @@ export const handlers = serve(sessionMethods, {
   "session.unqueue": acting(({ id }, { seq }, { daemon }) => daemon.sessions.dispatch(id, { type: "unqueue", seq })),
   "session.stop": acting(async ({ id, landing }, _, { daemon, caller }) => {
     if (landing) caller.assertMayUse("full");
+    // A turn's own checkpoint may just be slow, so it takes a second stop to end that.
+    if (!isWorking(daemon.sessions.get(id))) endHoldups(daemon, id);
     if (landing) await daemon.service((await import("../landing/queue.ts")).LandingQueue).cancel(id);
     else daemon.runners.of(id).interrupt();
   }),
   "session.resume": acting((session, _, { daemon, caller }) => {
     daemon.environments.adopt(session, caller.env);
-    daemon.runners.resume(session.id);
+    return isUnreadyFork(session) ? prepareFork(daemon, session.id) : daemon.runners.resume(session.id);
   }),
   "session.promote": acting(({ id, status }, _, { daemon }) => {
     if (status !== "queued") throw refusal("notQueued", { id });
