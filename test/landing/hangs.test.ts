@@ -33,30 +33,32 @@ test("a discard ends a checkpoint that hangs, and saves the work", async () => {
   expect(world.read(worktree, "a")).toBe("work\n");
 });
 
-test("a discard ends a sync whose hook hangs, and no half of the merge is left", async () => {
-  await using desk = await openDesk();
+test("a second stop ends a checkpoint that hangs, and the next turn runs", async () => {
+  await using desk = await openDesk({ files: { ".gitattributes": "a filter=slow\n" } });
   const { world, client } = desk;
-  const { id, worktree } = await desk.session("Hangs");
-  world.commit({ mine: "" }, "Mine", worktree);
-  world.commit({ theirs: "" });
-  desk.script(".git/hooks/pre-merge-commit", HANG_ONCE);
-  const { started } = await hangIn(desk, () => refusalOf(client.call("landing.sync", { id })));
-  await client.call("workspace.discard", { id });
-  expect(await started).toBe("gitStopped");
-  await client.call("workspace.restore", { id });
-  expect([world.git("-C", worktree, "status", "--short"), world.exists(worktree, "theirs")]).toEqual(["", false]);
+  world.git("config", "filter.slow.clean", `${HANG_ONCE}; cat`);
+  const session = await desk.session("Hangs");
+  const { id } = session;
+  await hangIn(desk, () => desk.turn(session, { a: "work\n" }));
+  await client.call("session.stop", { id });
+  await client.call("session.stop", { id });
+  await desk.turn(session, { b: "more\n" });
+  expect(await client.call("session.get", { id })).toMatchObject({ status: "completed", diff: { files: 2 } });
 });
 
-test("a stop ends a sync whose hook hangs, and the next sync works", async () => {
-  await using desk = await openDesk();
-  const { world, client } = desk;
-  const { id, worktree } = await desk.session("Hangs");
-  world.commit({ mine: "" }, "Mine", worktree);
-  world.commit({ theirs: "" });
-  desk.script(".git/hooks/pre-merge-commit", HANG_ONCE);
-  const { started } = await hangIn(desk, () => refusalOf(client.call("landing.sync", { id })));
-  await client.call("session.stop", { id });
-  expect(await started).toBe("gitStopped");
-  await client.call("landing.sync", { id });
-  expect([world.git("-C", worktree, "status", "--short"), world.exists(worktree, "theirs")]).toEqual(["", true]);
-});
+test.each(["workspace.discard", "session.stop"] as const)(
+  "%s ends a sync whose hook hangs, and no half of the merge is left",
+  async (method) => {
+    await using desk = await openDesk();
+    const { world, client } = desk;
+    const { id, worktree } = await desk.session("Hangs");
+    world.commit({ mine: "" }, "Mine", worktree);
+    world.commit({ theirs: "" });
+    desk.script(".git/hooks/pre-merge-commit", HANG_ONCE);
+    const { started } = await hangIn(desk, () => refusalOf(client.call("landing.sync", { id })));
+    await client.call(method, { id });
+    expect(await started).toBe("gitStopped");
+    if (method === "workspace.discard") await client.call("workspace.restore", { id });
+    expect([world.git("-C", worktree, "status", "--short"), world.exists(worktree, "theirs")]).toEqual(["", false]);
+  },
+);
