@@ -38,7 +38,8 @@ function filterOf(query: string): (row: Row) => boolean {
 
 /** Rows keep their order while they work. The queue is in the order in which it starts, and the latest done is first. */
 function compare({ row: a }: Entry, { row: b }: Entry): number {
-  if (a.group === "done" && b.group === "done") return b.statusSince - a.statusSince;
+  const [aIsDone, bIsDone] = [a.group === "done", b.group === "done"];
+  if (aIsDone || bIsDone) return Number(aIsDone) - Number(bIsDone) || b.statusSince - a.statusSince;
   const [aWaits, bWaits] = [a.status === "queued", b.status === "queued"];
   return Number(aWaits) - Number(bWaits) || (aWaits ? a.queuedAt - b.queuedAt : a.createdAt - b.createdAt);
 }

@@ -1,0 +1,25 @@
+import { expect, test } from "bun:test";
+import fc from "fast-check";
+import { arrange } from "../../src/tui/list/order.ts";
+
+const time = fc.integer({ min: 0, max: 1000 });
+const row = fc.record({
+  group: fc.constantFrom("needs_you", "working", "ready", "done"),
+  createdAt: time,
+  statusSince: time,
+});
+
+test("whatever else is in the list, the latest done is first and other rows keep the order of their creation", () => {
+  fc.assert(
+    fc.property(fc.array(row, { maxLength: 60, size: "max" }), (rows) => {
+      const entries = rows.map((fields) => ({ row: { ...fields, race: null, conflicts: [] } }));
+      const items = arrange(entries, 0, "", { byRepository: false, spaced: false });
+      const shown = items.flatMap((item) => (item.kind === "session" ? item.entry.row : []));
+      for (const [group, members] of Map.groupBy(shown, ({ group }) => group)) {
+        const keys = members.map((member) => (group === "done" ? -member.statusSince : member.createdAt));
+        expect(keys).toEqual(keys.toSorted((a, b) => a - b));
+      }
+    }),
+    { seed: 1 },
+  );
+});
