@@ -58,8 +58,7 @@ export class Invocation {
       return await connection.call(method, params);
     } catch (error) {
       // A daemon on its way out has done nothing with the call, so the next one may have it.
-      const wasUnheard = hasCode(error, "connectionLost") && !(await connection.greeted);
-      if (!wasUnheard && !hasCode(error, "daemonStopping")) throw error;
+      if (!hasCode(error, "daemonStopping")) throw error;
       await connection.closed;
       if (this.#connection === opening) this.#connection = undefined;
       return (await this.connect()).call(method, params);

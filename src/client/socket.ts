@@ -72,12 +72,50 @@ export async function tryDaemon(path: string, receiver: Receiver): Promise<Socke
   throw problem;
 }
 
-/** Opens this machine's daemon; with `start`, it starts one if there is none. */
-export async function openSocket(env: Env, start: boolean, receiver: Receiver): Promise<SocketWire> {
+async function reach(env: Env, start: boolean, receiver: Receiver): Promise<SocketWire> {
   const { socket } = pathsOf(env);
   const wire = await tryDaemon(socket, receiver);
   if (wire) return wire;
   if (!start) throw refusal("daemonNotRunning");
   const { startDaemon } = await import("./start.ts");
   return startDaemon(env, () => tryDaemon(socket, receiver));
+}
+
+/**
+ * Opens this machine's daemon; with `start`, it starts one if there is none. The socket of a daemon that is ending, or
+ * has just been killed, can still take a connection. One that ends with no answer did nothing, so the next gets it all.
+ */
+export async function openSocket(env: Env, start: boolean, receiver: Receiver): Promise<SocketWire> {
+  let unanswered: (string | Uint8Array)[] | null = [];
+  let isClosed = false;
+  let wire: SocketWire | null = null;
+  const sendAgain = (next: SocketWire): void => {
+    wire = next;
+    if (isClosed) next.close();
+    else for (const bytes of unanswered ?? []) next.write(bytes);
+    unanswered = null;
+  };
+  wire = await reach(env, start, {
+    data(chunk) {
+      unanswered = null;
+      receiver.data(chunk);
+    },
+    end() {
+      wire = null;
+      if (unanswered && !isClosed) reach(env, start, receiver).then(sendAgain, receiver.end);
+      else receiver.end();
+    },
+  });
+  return {
+    write(bytes) {
+      unanswered?.push(bytes);
+      wire?.write(bytes);
+    },
+    close() {
+      isClosed = true;
+      wire?.close();
+    },
+    pause: () => wire?.pause(),
+    resume: () => wire?.resume(),
+  };
 }

@@ -92,12 +92,24 @@ test("a daemon of another protocol is explained, here and on a host, and still s
   expect(JSON.parse((await run("daemon", "status", "--json")).stdout).pid).toBe(7);
 });
 
-test("a command that meets a daemon on its way out goes to the next one", async () => {
-  await using world = await createWorld();
-  chmodSync(world.codivaHome, 0o700);
-  const leaving = Bun.listen({ unix: pathsOf(world.env).socket, socket: { data: () => leaving.stop(true) } });
-  expect(await world.json("ls")).toEqual([]);
-});
+test.each(["show", "log", "wait", "show --host here", "send deltas=1"])(
+  "a command that meets a daemon on its way out goes to the next one, once: %s",
+  async (command) => {
+    const [verb, ...rest] = command.split(" ");
+    await using world = await createLoadWorld();
+    const { id } = await world.task("t0 deltas=1");
+    await world.json(
+      "config",
+      "set",
+      "hosts.here",
+      JSON.stringify(["env", `PATH=${join(CODIVA, "..")}:${world.env.PATH}`]),
+    );
+    await world.json("daemon", "stop");
+    const leaving = Bun.listen({ unix: pathsOf(world.env).socket, socket: { data: () => leaving.stop(true) } });
+    expect(await world.codiva(verb, id, ...rest)).toMatchObject({ code: 0, stderr: "" });
+    expect((await world.log(id)).filter(({ kind }) => kind === "user")).toHaveLength(verb === "send" ? 2 : 1);
+  },
+);
 
 test("twenty clients at once get one daemon, past a stale socket and in a very long home", async () => {
   await using world = await createWorld();

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
+import { NO_OLDER } from "../../src/session/shelf.ts";
 import { headerLines } from "../../src/tui/list/header.ts";
 import { until } from "../support/until.ts";
 import { createWorld } from "../support/world.ts";
@@ -86,7 +87,10 @@ test("each usage window has a gauge with its reset, and loses the bar before the
     { id: "a", minutes: 300, usedPercent: 50, resetsAt },
     { id: "b", minutes: 10_080, scope: "Opus", usedPercent: 100, resetsAt: null },
   ];
-  const app = { env: {}, fleet: { home: { agents: { usage }, defaultAgent: { label: "Claude", state: "ready" } } } };
+  const app = {
+    env: {},
+    fleet: { older: NO_OLDER, home: { agents: { usage }, defaultAgent: { label: "Claude", state: "ready" } } },
+  };
   const second = (width: number) => Bun.stripANSI(headerLines(app, width, 30, [])[1]);
   expect(second(120)).toEndWith("5h ████░░░░ 50% resets 23:05   7d Opus ████████ 100%");
   expect(second(64)).toEndWith("5h 50% resets 23:05   7d Opus 100%");

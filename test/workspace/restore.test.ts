@@ -98,7 +98,7 @@ test("ignored files are saved under the home and never in git; dependencies and 
     "tmp/deep/notes": "notes\n",
   });
   expect(yard.git("cat-file", "--batch-all-objects", "--batch")).not.toMatch(/edited|notes/);
-  expect(yard.daemon.sessions.all()).toEqual([]);
+  expect(yard.daemon.sessions.listed(null)).toEqual([]);
 
   expect(await undoLatest(yard.daemon, yard.repo)).toEqual({ kind: "remove", ids: ["s1"] });
   expect(task.sh("cat .env same.local tmp/deep/notes node_modules/*; ls -d empty")).toBe(
@@ -178,9 +178,9 @@ test("clear takes only sessions with no unmerged work, as one step", async () =>
   const { removable, left } = await sortForClearing(yard.daemon, yard.repo);
   expect([removable, left]).toEqual([["s1", "s2"], 3]);
   await discardSessions(yard.daemon, removable, "clear");
-  expect(yard.daemon.sessions.all()).toHaveLength(3);
+  expect(yard.daemon.sessions.listed(null)).toHaveLength(3);
   await undoLatest(yard.daemon, yard.repo);
-  expect(yard.daemon.sessions.all().map(({ status }) => status)).toEqual([
+  expect(yard.daemon.sessions.listed(null).map(({ status }) => status)).toEqual([
     "completed",
     "merged",
     "completed",
