@@ -36,10 +36,12 @@ export const resume: Handler = async (call) => {
   return words.resumed(stopped.length);
 };
 
-export const stop: Handler = (call) => {
+/** The row may not yet show a turn that has just begun, so the daemon is always told. */
+export const stop: Handler = async (call) => {
   const { host, row } = sessionOf(call);
-  if (!STATUSES[row.status].busy && !row.pending && row.queued.length === 0) return actionWords().notRunning;
-  return host.link.call("session.stop", { id: row.id });
+  const { statusSince } = await host.link.call("session.stop", { id: row.id });
+  const wasIdle = !STATUSES[row.status].busy && !row.pending && !row.landing && statusSince === row.statusSince;
+  return wasIdle && actionWords().notRunning;
 };
 
 export const steer: Handler = async (call) => {

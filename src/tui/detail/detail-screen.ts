@@ -31,6 +31,8 @@ export class DetailScreen implements Screen {
   readonly scope = "log";
   readonly #log: LogView;
   readonly #composer: Composer;
+  /** Until the row counts another turn, it is behind a message that was sent. */
+  #turnsAtSend: number | undefined;
   readonly #stopListening: () => void;
   #focus: Focus = "input";
   #typedAt = Number.NEGATIVE_INFINITY;
@@ -43,7 +45,10 @@ export class DetailScreen implements Screen {
     this.#log = new LogView(contextOf(app, entry, () => app.leave(this)));
     this.#composer = messageComposer(app, entry, {
       placeholder: () => this.#placeholder(),
-      onSend: () => this.#log.toLatest(),
+      onSend: () => {
+        this.#turnsAtSend = this.entry.row.turns;
+        this.#log.toLatest();
+      },
       onFocus: () => this.#focusOn("input"),
     });
     this.#stopListening = entry.host.on("rows", () => this.#followRow());
@@ -137,8 +142,10 @@ export class DetailScreen implements Screen {
   }
 
   interrupt(): void {
-    const { status, pending } = this.entry.row;
-    if (STATUSES[status].busy || pending) runCommand(this.app, "stop");
+    const { row } = this.entry;
+    const isTurnDue = row.turns === this.#turnsAtSend;
+    this.#turnsAtSend = undefined;
+    if (STATUSES[row.status].busy || row.pending || isTurnDue) runCommand(this.app, "stop");
     else if (this.isTyping && !this.#log.capturing) this.#composer.discard();
   }
 
