@@ -74,11 +74,13 @@ export const handlers = serve(sessionMethods, {
   }),
   "session.unqueue": acting(({ id }, { seq }, { daemon }) => daemon.sessions.dispatch(id, { type: "unqueue", seq })),
   "session.stop": acting(async ({ id, landing }, _, { daemon, caller }) => {
-    if (landing) caller.assertMayUse("full");
+    if (landing) {
+      caller.assertMayUse("full");
+      return daemon.service((await import("../landing/queue.ts")).LandingQueue).cancel(id);
+    }
     // A turn's own checkpoint may just be slow, so it takes a second stop to end that.
     if (!isWorking(daemon.sessions.get(id))) endHoldups(daemon, id);
-    if (landing) await daemon.service((await import("../landing/queue.ts")).LandingQueue).cancel(id);
-    else daemon.runners.of(id).interrupt();
+    daemon.runners.of(id).interrupt();
   }),
   "session.resume": acting((session, _, { daemon, caller }) => {
     daemon.environments.adopt(session, caller.env);
