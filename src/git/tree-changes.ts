@@ -1,3 +1,4 @@
+import { type RawPath, readRawList } from "./raw-path.ts";
 import { type GitPlace, git, gitBytes, splitNul } from "./runner.ts";
 
 export interface TreeChange {
@@ -71,4 +72,10 @@ export function patchBetween(place: GitPlace, from: string, to: string, options:
       config: { "diff.suppressBlankEmpty": "false" },
     },
   );
+}
+
+/** The files that differ in the ways that `filter` names, in the letters of `--diff-filter`. Submodules are left out. */
+export async function differingFiles(place: GitPlace, from: string, to: string, filter: string): Promise<RawPath[]> {
+  const args = ["diff-tree", "-r", "-z", "--name-only", "--ignore-submodules", `--diff-filter=${filter}`, from, to];
+  return readRawList(await gitBytes(place, args));
 }

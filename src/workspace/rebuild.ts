@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { inside, type RawPath, readRawList, writeRawList } from "../git/raw-path.ts";
 import { branchRef, resolveCommit, updateRefs } from "../git/refs.ts";
 import { type GitOptions, git, gitBytes, tryGit } from "../git/runner.ts";
+import { differingFiles } from "../git/tree-changes.ts";
 import { whileNoWorktreeChanges } from "../git/worktree.ts";
 import { refusal } from "../i18n/errors.ts";
 import { copyFolder } from "./copy.ts";
@@ -64,8 +65,7 @@ function isAbsent(folder: string, path: RawPath): boolean {
 
 /** Writes what is uncommitted in `tree` and missing, since git leaves out whatever lies outside a sparse checkout. */
 export async function writeUncommitted(workspace: Workspace, head: string, tree: string): Promise<void> {
-  const changed = ["diff-tree", "-r", "-z", "--name-only", "--ignore-submodules", "--diff-filter=d", head, tree];
-  const absent = readRawList(await gitBytes(workspace, changed)).filter((path) => isAbsent(workspace.cwd, path));
+  const absent = (await differingFiles(workspace, head, tree, "d")).filter((path) => isAbsent(workspace.cwd, path));
   if (absent.length === 0) return;
   await onIndexCopy(workspace, "whole", async ({ env, config }) => {
     const options = { env, config: { ...config, "core.sparseCheckout": "false" } };

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { inside, isCovered, parentsOf, type RawPath, readRawList, toRaw } from "../git/raw-path.ts";
 import { branchRef, updateRefs } from "../git/refs.ts";
 import { git, gitBytes } from "../git/runner.ts";
-import { SUBMODULE_MODE, treeChanges } from "../git/tree-changes.ts";
+import { differingFiles, SUBMODULE_MODE, treeChanges } from "../git/tree-changes.ts";
 import { copyFolder, copyItems, survey } from "./copy.ts";
 import { isPlaceholder } from "./excludes.ts";
 import { statOf } from "./files.ts";
@@ -28,10 +28,7 @@ export interface Switch {
 }
 
 async function findObstacles(workspace: Workspace, from: string, to: string): Promise<RawPath[]> {
-  const list = async (filter: string): Promise<RawPath[]> => {
-    const args = ["diff-tree", "-r", "-z", "--name-only", "--ignore-submodules", `--diff-filter=${filter}`, from, to];
-    return readRawList(await gitBytes(workspace, args));
-  };
+  const list = (filter: string): Promise<RawPath[]> => differingFiles(workspace, from, to, filter);
   const [added, deleted] = await Promise.all([list("A"), list("D").then((paths) => new Set(paths))]);
   const obstacles = new Set<RawPath>();
   for (const path of added) {

@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { toRaw } from "../../git/raw-path.ts";
-import { git, gitBytes } from "../../git/runner.ts";
+import { toRaw, writeRawList } from "../../git/raw-path.ts";
+import { git } from "../../git/runner.ts";
+import { differingFiles } from "../../git/tree-changes.ts";
 import { noticeOf, refusal } from "../../i18n/errors.ts";
 import { copyFolder, copyItems, survey } from "../../workspace/copy.ts";
 import { overwriteFiles } from "../../workspace/rebuild.ts";
@@ -17,11 +18,10 @@ import type { Saved } from "./state.ts";
 /** Writes each file of `base` that `tree` has changed or deleted. */
 function takeBackEdits(workspace: Workspace, base: string, tree: string): Promise<void> {
   return onIndexCopy(workspace, "teardown", async (options) => {
-    const edited = ["diff-tree", "-r", "-z", "--name-only", "--ignore-submodules", "--diff-filter=a", base, tree];
     await git(workspace, ["read-tree", "--reset", "-i", base], options);
     await git(workspace, ["checkout-index", "--force", "-z", "--stdin"], {
       ...options,
-      input: await gitBytes(workspace, edited),
+      input: writeRawList(await differingFiles(workspace, base, tree, "a")),
     });
   });
 }
