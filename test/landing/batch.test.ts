@@ -107,6 +107,31 @@ test("undo takes back one session or the rest of the batch, and files get their 
   expect([..."abc"].map((name) => statSync(world.path(name)).mode & 0o777)).toEqual([0o600, 0o600, 0o600]);
 });
 
+for (const strategy of MERGE_STRATEGIES) {
+  test(`an undo inside a ${strategy} batch verifies the rest, and leaves the session ready to land again`, async () => {
+    await using desk = await open();
+    const [first, { id: b }] = [await sessionsFor(desk, "x", "y"), await desk.session("B", { b: "" })];
+    await desk.client.call("landing.merge", { ids: [...idsOf(first), b], strategy });
+    const { rows } = await desk.client.call("workspace.undo", {});
+    expect(runsOf(desk)).toBe(2);
+    expect(rows).toMatchObject([{ id: b, status: "completed", diff: { files: 1 }, next: "merge" }]);
+    await desk.merge({ id: b }, strategy);
+    expect(desk.world.git("diff", "--name-only", "main@{1}", "main")).toBe("b");
+  });
+}
+
+test("an undo inside a batch is refused if the rest fails without that session", async () => {
+  await using desk = await open({ config: { verify: "[ ! -f page ] || [ -f api ]", mode: "full" } });
+  const { world, client } = desk;
+  const [page, api] = idsOf([await desk.session("Page", { page: "" }), await desk.session("API", { api: "" })]);
+  await client.call("landing.merge", { ids: [page, api] });
+  const landed = world.git("rev-parse", "main");
+  expect(await refusalOf(client.call("workspace.undo", {}))).toBe("batchUndoBreaks");
+  expect(world.git("rev-parse", "main")).toBe(landed);
+  expect(await client.call("session.get", { id: api })).toMatchObject({ status: "merged", diff: { files: 1 } });
+  expect(idsOf((await world.json("undo", "--batch")).sessions)).toEqual([page, api]);
+});
+
 test("a daemon that is killed as the base moves finishes the whole batch, in its order", async () => {
   const beforeGit =
     'case "$*" in *" --ff-only "*) if rm "$ROOT/trap" 2> /dev/null; then "$GIT" "$@"; kill -s KILL $PPID; exit; fi;; esac';

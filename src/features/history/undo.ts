@@ -3,27 +3,34 @@ import { noticeOf, refusal } from "../../i18n/errors.ts";
 import { isLive } from "../../model/rest.ts";
 import { subjectOf } from "../../platform/git/history.ts";
 import type { Location } from "../../platform/git/location.ts";
+import { treeOf } from "../../platform/git/objects.ts";
 import type { Env } from "../../platform/paths.ts";
 import { Serial } from "../../platform/serial.ts";
 import type { UndoKind, UndoPreview } from "../../protocol/workspaces.ts";
 import { Move } from "../landing/journal.ts";
+import type { Undone } from "../landing/land.ts";
 import type { LandingQueue } from "../landing/queue.ts";
 import type { Sync } from "../landing/sync.ts";
 import { assertAtRest, type Core, type Operation } from "../sessions/index.ts";
 import type { Turns } from "../turns/turns.ts";
+import type { Verifier } from "../verify/verifier.ts";
 import type { Archive } from "../workspaces/archive.ts";
-import type { Workspaces } from "../workspaces/index.ts";
+import type { Checkpoints, Workspaces } from "../workspaces/index.ts";
 import { RevertStep, type Rewinds } from "../workspaces/rewinds.ts";
+import type { Scratch } from "../workspaces/scratch.ts";
 import { isDiscarding, type UndoStep, type UndoSteps } from "../workspaces/undo-steps.ts";
 
 export interface UndoNeeds extends Core<"sessions" | "logs" | "operations"> {
   turns: Turns;
   workspaces: Workspaces;
+  checkpoints: Checkpoints;
   archive: Archive;
   rewinds: Rewinds;
   undoSteps: UndoSteps;
   landingQueue: LandingQueue;
   sync: Sync;
+  scratch: Scratch;
+  verifier: Verifier;
 }
 
 /** The ways back: rewind, restore and undo. */
@@ -107,13 +114,44 @@ export class Undo {
   }
 
   async #undoMerge(repo: string, { ids: [id = ""], data }: UndoStep, env: Env, batch?: boolean): Promise<string[]> {
-    const { landingQueue, undoSteps } = this.uses;
-    const undone = await landingQueue.undoMerge(id, env, data, { batch });
+    const { sessions, checkpoints, landingQueue, undoSteps } = this.uses;
+    const undone = await landingQueue.undoMerge({ id, env }, data, {
+      batch,
+      check: (part) => this.#assertRestPasses(part, env),
+    });
     for (const { id, move } of undone) {
+      // The diff of a session that is back already was measured against a base that had its work.
+      if (isLive(sessions.get(id))) await checkpoints.refreshDiff({ id, env });
       await this.#bringBack(id, env);
       undoSteps.forget(repo, id, ({ key }) => key === `merge ${move.to}`);
     }
     return undone.map(({ id }) => id);
+  }
+
+  /** A batch is verified as a whole, so what is left of it without this session has not been. */
+  async #assertRestPasses({ id, move: { base, from: commit } }: Undone, env: Env): Promise<void> {
+    const { sessions, logs, operations, workspaces, scratch, verifier, archive } = this.uses;
+    const tree = await treeOf(workspaces.store({ id, env }), commit);
+    if (!verifier.isNeeded(id, tree)) return;
+    const before = sessions.get(id);
+    // The run needs the ignored files and the ports of a worktree.
+    await this.#bringBack(id, env);
+    await operations.run(id, env, async (op) => {
+      try {
+        await using rest = await scratch.open(op, { branch: base, commit });
+        await rest.fill();
+        const { passed, output } = await verifier.onResult(op, { place: rest.place, tree, base });
+        if (passed) return;
+        const refused = refusal("batchUndoBreaks", { id, base });
+        logs.notice(id, refused.notice, { level: "error", body: output });
+        throw refused;
+      } catch (error) {
+        if (isLive(before)) throw error;
+        await archive.archive({ ...op, signal: new AbortController().signal }, "merged");
+        workspaces.update(id, { diff: before.diff });
+        throw error;
+      }
+    });
   }
 
   #bringBack(id: string, env: Env): Promise<void> {

@@ -94,9 +94,10 @@ export class Lander {
 
   /**
    * Moves the base back to where it was before the first of these sessions landed, in one step. They are consecutive
-   * parts of one move. It does nothing to a base that is there already.
+   * parts of one move. It does nothing to a base that is there already. `check` may refuse a place inside a batch,
+   * where the base has never stood.
    */
-  async undo(env: Env, parts: [Undone, ...Undone[]]): Promise<void> {
+  async undo(env: Env, parts: [Undone, ...Undone[]], check: (part: Undone) => Promise<void>): Promise<void> {
     const { sessions, ownWork, forecaster, parents } = this.uses;
     const [{ id, move }] = parts;
     const { to } = parts.at(-1)?.move ?? move;
@@ -109,6 +110,7 @@ export class Lander {
       if (tip !== to) throw moved;
       const remote = await this.#pushedTo({ id, env }, move);
       if (remote) throw refusal("landingUndoPushed", { remote, id });
+      if (move.batch && move.from !== move.batch.from) await check({ id, move });
       if (!(await base.retreat(move.from, to, move.batch))) throw moved;
     }
     for (const part of parts) {

@@ -87,12 +87,16 @@ export class LandingQueue {
    * `data` is that of the merge's undo step. With `batch`, the base goes back past all that landed with it, and those
    * are returned, oldest first. The caller holds no operation of these sessions.
    */
-  async undoMerge(id: string, env: Env, data: unknown, { batch = false } = {}): Promise<Undone[]> {
+  async undoMerge(
+    { id, env }: Scope,
+    data: unknown,
+    { batch, check }: { batch?: boolean; check: (part: Undone) => Promise<void> },
+  ): Promise<Undone[]> {
     const { sessions, lander } = this.uses;
     const move = Move.parse(data);
     const [first = { id, move }, ...rest] = batch ? lander.batchOf(sessions.get(id).repo, move) : [];
     await Promise.all([first, ...rest].map((part) => this.#entries.get(part.id)?.outcome));
-    await this.#withBase(id, move.base, () => lander.undo(env, [first, ...rest]));
+    await this.#withBase(id, move.base, () => lander.undo(env, [first, ...rest], check));
     return [first, ...rest];
   }
 

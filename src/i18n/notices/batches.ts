@@ -19,6 +19,8 @@ export const batchNotices = catalogue(
     batchChangedBy: (p: Ids) => `That was changed by ${en(p)}.`,
     batchConflict: (p: Ids & Files) => `Conflicts with ${en(p)} in ${filesEn(p)}.`,
     batchHeld: (p: { id: string }) => `It lands only together with ${nameEn(p.id)}, which cannot land now.`,
+    batchUndoBreaks: (p: { id: string; base: string }) =>
+      `Without ${nameEn(p.id)}, ${p.base} fails verify, so nothing was undone. Its log has the output. Undo the whole batch with: ${undoBatch()}`,
     batchUndoOrder: (p: { id: string; last: string }) =>
       `${nameEn(p.last)} landed on top of ${nameEn(p.id)}. Undo that first, or the whole batch with: ${undoBatch()}`,
 
@@ -47,6 +49,8 @@ export const batchNotices = catalogue(
     batchChangedBy: (p) => `その箇所は${ja(p)}が変更しました。`,
     batchConflict: (p) => `${filesJa(p)} が${ja(p)}と競合します。`,
     batchHeld: (p) => `${nameJa(p.id)}と一緒でなければマージできませんが、そちらは今マージできません。`,
+    batchUndoBreaks: (p) =>
+      `${nameJa(p.id)}を除くと ${p.base} が verify に通らないため、取り消していません。出力はログにあります。${undoBatch()} でまとめて取り消せます。`,
     batchUndoOrder: (p) =>
       `${nameJa(p.id)}の後に${nameJa(p.last)}がマージされています。先にそちらを取り消すか、${undoBatch()} でまとめて取り消してください。`,
 
