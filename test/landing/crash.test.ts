@@ -77,3 +77,17 @@ test.each(MERGE_STRATEGIES)(
     }
   },
 );
+
+test("a checkpoint that failed is taken before the next turn changes the files", async () => {
+  const beforeGit = 'case "$*" in *write-tree*) [ ! -f "$ROOT/full" ] || exit 128;; esac';
+  await using desk = await openDesk({ beforeGit });
+  const { world } = desk;
+  const session = await desk.session("Task");
+  world.write(join(world.root, "full"), "");
+  await desk.turn(session, { "a.txt": "one\n" });
+  const turns = async () => (await world.json("checkpoints", session.id)).map(({ turn }) => turn);
+  expect(await turns()).toEqual([0, 1]);
+  desk.remove(world.root, "full");
+  await desk.turn(session);
+  expect(await turns()).toEqual([0, 1, 2, 3]);
+});

@@ -170,6 +170,9 @@ export class Checkpoints {
     // The agent may build on any of the user's objects, and their gc must not take those away during the turn.
     await this.#store(op.id).holdObjects().catch(logFault);
     await this.noteBases(op, await this.baseTips(op));
+    const lastTurn = this.uses.sessions.get(op.id).turns - 1;
+    // The last turn's checkpoint failed, as on a full disk. If it fails again, the agent may be the one to cure that.
+    if ((this.latest(op.id)?.turn ?? lastTurn) < lastTurn) await this.afterTurn(op, lastTurn).catch(logFault);
     const known = this.latest(op.id)?.head;
     const head = known && (await resolveCommit(workspaces.worktree(op), "HEAD"));
     if (!head || head === known) return;
