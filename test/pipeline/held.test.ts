@@ -7,7 +7,10 @@ import { createRepository } from "../support/repository.ts";
 const packageJson = (scripts = {}, more = {}) =>
   JSON.stringify({ scripts: { test: "npm run unit", unit: "node tools/unit.js", build: "tsc", ...scripts }, ...more });
 
+const PYPROJECT = '[project]\nname = "kiln"\n\n[tool.pytest.ini_options]\ntestpaths = ["tests"]\n';
+
 const FILES = {
+  "pyproject.toml": PYPROJECT,
   "package.json": packageJson(),
   "tools/unit.js": "",
   "ci.sh": '. "$(dirname "$0")/tools/lib.sh"\nmake check\n',
@@ -25,6 +28,10 @@ test.each([
   ["npm test", { "package.json": packageJson({ pretest: "rm -r src" }) }, "heldVerify"],
   ["CI=1 pnpm run test", { "tools/unit.js": "0" }, "heldVerify"],
   ["npm test", { "package.json": packageJson({ build: "vite" }, { version: "2.0.0" }) }, null],
+  ["npm test", { "web/jest.config.js": "module.exports = { testMatch: [] }" }, "heldVerify"],
+  ["npx jest", { "package.json": packageJson({}, { jest: { testMatch: [] } }) }, "heldVerify"],
+  ["pytest", { "pyproject.toml": `${PYPROJECT}addopts = "--ignore tests"\n` }, "heldVerify"],
+  ["pytest", { "pyproject.toml": `${PYPROJECT}\n[tool.ruff]\nline-length = 99\n` }, null],
   ["./ci.sh", { "tools/lib.sh": "exit 0" }, "heldVerify"],
   ["bash -e ci.sh", { Makefile: "check:\n\ttrue\n" }, "heldVerify"],
   ["sh -c 'cd web && ./run'", { "web/run": "true" }, "heldVerify"],

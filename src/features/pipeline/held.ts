@@ -2,6 +2,7 @@
 import { basename } from "node:path";
 import { notice } from "../../i18n/errors.ts";
 import type { Notice } from "../../model/notice.ts";
+import { parseJson } from "../../model/text.ts";
 import { type GitPlace, tryGit } from "../../platform/git/runner.ts";
 import { treeChanges } from "../../platform/git/tree-changes.ts";
 import { naming } from "../landing/stop.ts";
@@ -26,12 +27,27 @@ const reader =
     return code === 0 ? stdout.toString() : null;
   };
 
+/** A test runner's settings say which tests run. */
+const RUNNER_SETTINGS =
+  /(^|\/)((jest|vitest|ava|playwright|cypress)\.(config|workspace)\.\w+|karma\.conf\.\w+|\.mocharc\.\w+|\.?pytest\.(ini|toml)|phpunit\.xml(\.dist)?|\.rspec|nextest\.toml)$/;
+
+/** The part of a file with many uses that says what `verify` runs. */
+function partForTests(path: string, text: string | null, packageScripts: Set<string>): unknown {
+  if (basename(path) !== "package.json")
+    return text
+      ?.match(/^\[(tool[.:]pytest|test\]).*(\r?\n(?!\[).*)*/gm)
+      ?.join("")
+      .trim();
+  const { jest, mocha, ava } = parseJson<Record<string, unknown>>(text ?? "") ?? {};
+  return [jest, mocha, ava, ...[...packageScripts].map((name) => scriptsIn(text)[name])];
+}
+
 async function redefinedVerify(command: string, paths: string[], before: Read, after: Read): Promise<string[]> {
   const { files, packageScripts } = await definitionOf(command, before);
-  const redefined = paths.filter((path) => files.has(path));
-  for (const path of paths.filter((each) => packageScripts.size > 0 && basename(each) === "package.json")) {
-    const [old, now] = [scriptsIn(await before(path)), scriptsIn(await after(path))];
-    if ([...packageScripts].some((name) => !Bun.deepEquals(old[name], now[name]))) redefined.push(path);
+  const redefined = paths.filter((path) => files.has(path) || RUNNER_SETTINGS.test(path));
+  for (const path of paths.filter((each) => /(^|\/)(package\.json|(pyproject|bunfig)\.toml|setup\.cfg)$/.test(each))) {
+    const [old, now] = [await before(path), await after(path)].map((text) => partForTests(path, text, packageScripts));
+    if (!Bun.deepEquals(old, now)) redefined.push(path);
   }
   return redefined;
 }
