@@ -8,6 +8,7 @@ import { reduce, unsentMessages } from "../../model/reducer.ts";
 import { isClosed, isLive } from "../../model/rest.ts";
 import { type Row, rowOf } from "../../model/row.ts";
 import { type Listing, type Parts, type Session, type Source, withNotice } from "../../model/session.ts";
+import { syncToDisk } from "../../platform/database/database.ts";
 import {
   deleteSession,
   loadClosed,
@@ -55,6 +56,8 @@ export class Sessions {
   readonly #unsaved = new Set<string>();
   #retry: Timer | undefined;
   #isRefused = false;
+  #syncing = Promise.resolve();
+  #isSyncDue = false;
 
   constructor(private readonly uses: { database: Database; paths: Paths; logs: Logs }) {
     this.#byId = new Map(loadOpen(uses.database).map((session) => [session.id, session]));
@@ -179,9 +182,22 @@ export class Sessions {
       saveSession(this.uses.database, next);
       return next;
     });
+    this.#syncSoon();
     this.#byId.set(session.id, session);
     this.events.emit("changed", session, previous);
     return this.get(session.id);
+  }
+
+  /** Without this, a power cut could take the prompts of the last half minute. One sync serves all that wait for it. */
+  #syncSoon(): void {
+    if (this.#isSyncDue) return;
+    this.#isSyncDue = true;
+    const sync = (): Promise<void> => {
+      this.#isSyncDue = false;
+      return syncToDisk(this.uses.database);
+    };
+    // Closing the database removes its log, and has synced it. Any other failure shows at the next write.
+    this.#syncing = this.#syncing.then(sync).catch(() => {});
   }
 
   /** Stores sessions and logs in one transaction, so that a stored status never runs ahead of its log. */

@@ -1,5 +1,6 @@
 import { Database } from "bun:sqlite";
 import { closeSync, openSync } from "node:fs";
+import { open } from "node:fs/promises";
 import { refusal } from "../../i18n/errors.ts";
 import { MIGRATIONS } from "./schema.ts";
 
@@ -14,6 +15,12 @@ export const schemaVersionOf = (database: Database): number =>
  */
 export function compact(database: Database): void {
   database.run("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
+}
+
+/** Puts all that was committed on the disk. SQLite could do that at each commit, but would block the daemon. */
+export async function syncToDisk(database: Database): Promise<void> {
+  await using log = await open(`${database.filename}-wal`);
+  await log.datasync();
 }
 
 export function openDatabase(path: string): Database {
