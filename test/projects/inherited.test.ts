@@ -108,6 +108,18 @@ withPython("a Python that is not copied imports the session's code first", async
   expect((await yard.task()).sh(`${COOL}; heat`)).toBe("20");
 });
 
+withPython("a shared Python lends its packages and commands, and what a session installs stays its own", async () => {
+  await using yard = withVirtualenv("../envs/kiln");
+  const prefix = yard.path("../envs/kiln");
+  // A sparse file makes it too large to copy.
+  yard.sh(`dd if=/dev/null of='${prefix}/weights' bs=1048576 seek=3000 2> /dev/null`);
+  const task = await yard.task();
+  expect(await yard.daemon.archive.holdsWork(yard.scope(task.id))).toBe(false);
+  const install = `echo HEAT = 20 > "$(python3 -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/glaze.py"`;
+  expect(task.sh(`${install}; echo 'from glaze import HEAT' > src/kiln.py; heat`)).toBe("20");
+  expect(yard.sh(`heat; find '${prefix}' -name 'glaze*'`)).toBe("900");
+});
+
 withPython("Poetry's virtualenv for the checkout becomes the worktree's .venv, also after a restore", async () => {
   await using yard = withVirtualenv("../poetry/kiln-py3", { active: false });
   yard.env.POETRY_VIRTUALENVS_PATH = yard.path("../poetry");

@@ -13,7 +13,7 @@ import { carry, planCarry } from "./worktree/carry.ts";
 import { readInclude } from "./worktree/carry-choice.ts";
 import { composeProjectOf } from "./worktree/environment.ts";
 import { writeExcludes } from "./worktree/excludes.ts";
-import { copyVirtualenv, findOutsidePython } from "./worktree/python.ts";
+import { addLayer, copyVirtualenv, findOutsidePython } from "./worktree/python.ts";
 import type { Relocation } from "./worktree/relocate.ts";
 import { readIgnored, untouchedAmong } from "./worktree/save.ts";
 import { linkSiblings } from "./worktree/siblings.ts";
@@ -141,13 +141,15 @@ export class Carrying {
   async #carryVirtualenv(op: Operation): Promise<RawPath[]> {
     const { workspaces } = this.uses;
     const { python } = workspaces.records.get(op.id) ?? {};
-    if (!python || !("virtualenv" in python)) return [];
-    const copy = join(workspaces.worktree(op).cwd, python.copy);
-    const entries = [toRaw(python.copy)];
-    const isNew = !statOf(copy);
+    const folder = python && ("copy" in python ? python.copy : python.layer?.folder);
+    if (!folder) return [];
+    const to = join(workspaces.worktree(op).cwd, folder);
+    const entries = [toRaw(folder)];
+    const isNew = !statOf(to);
     this.#noteCarried(op.id, entries);
-    if (isNew || statOf(copy)?.isDirectory())
-      await copyVirtualenv(python.virtualenv, copy, this.#relocation(op), op.signal);
+    if (!isNew && !statOf(to)?.isDirectory()) return [];
+    if ("copy" in python) await copyVirtualenv(python.virtualenv, to, this.#relocation(op), op.signal);
+    else if (python.layer) await addLayer(python.layer, to, op.env);
     return isNew ? entries : [];
   }
 

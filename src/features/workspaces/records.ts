@@ -87,7 +87,14 @@ export const Saved = z.looseObject({
 export type Saved = z.infer<typeof Saved>;
 
 /** A virtualenv outside the checkout, with the place of its copy; or else the folders to put on PYTHONPATH. */
-const OutsidePython = z.union([z.object({ virtualenv: text, copy: text }), z.object({ imports: texts })]);
+/** A small virtualenv at `folder` in the worktree, which sees the packages of the Python at `prefix`. */
+const PythonLayer = z.object({ prefix: text, sites: texts, folder: text });
+export type PythonLayer = z.infer<typeof PythonLayer>;
+
+const OutsidePython = z.union([
+  z.object({ virtualenv: text, copy: text }),
+  z.object({ imports: texts, layer: z.optional(PythonLayer) }),
+]);
 export type OutsidePython = z.infer<typeof OutsidePython>;
 
 /** Loose, so that the migration finds the fields of an earlier release. */

@@ -78,6 +78,8 @@ export const workspacesNotices = catalogue(
     postCheckoutFailed: () => "Your post-checkout hook failed in the new worktree. The session goes on.",
     postMergeNotRun: () =>
       "Your post-merge hook did not run in your checkout, since it would have no sandbox there. To run it: git hook run post-merge -- 0",
+    pythonLayerFailed: (p: { python: string; reason: string }) =>
+      `${p.python} could not make a virtualenv for the session: ${p.reason}`,
     hooksMissing: (p: { path: string }) =>
       `This branch has no ${p.path}, so the agent's own commits run none of your hooks. Those that codiva makes do.`,
     siblingsUnresolved: (p: { paths: readonly string[] }) =>
@@ -189,6 +191,7 @@ export const workspacesNotices = catalogue(
     postCheckoutFailed: () => "新しいワークツリーで post-checkout フックが失敗しました。セッションは続行します。",
     postMergeNotRun: () =>
       "サンドボックスの外になるため、チェックアウトでは post-merge フックを実行していません。実行するには: git hook run post-merge -- 0",
+    pythonLayerFailed: (p) => `${p.python} でセッション用の仮想環境を作れませんでした: ${p.reason}`,
     hooksMissing: (p) =>
       `このブランチには ${p.path} がないため、エージェント自身のコミットではフックが実行されません。codiva が作るコミットでは実行されます。`,
     siblingsUnresolved: (p) =>

@@ -67,7 +67,11 @@ export function relocateEnv(env: Env, moves: Moves, { worktree, python }: Omit<D
   if (python && "imports" in python) {
     // This comes before an editable install in Python's search.
     const folders = [...python.imports.map((folder) => join(worktree, folder)), moved.PYTHONPATH];
-    moved.PYTHONPATH = folders.filter(Boolean).join(":");
+    if (python.imports.length > 0) moved.PYTHONPATH = folders.filter(Boolean).join(":");
+    if (python.layer) {
+      moved.VIRTUAL_ENV = join(worktree, python.layer.folder);
+      moved.PATH = `${moved.VIRTUAL_ENV}/bin:${moved.PATH}`;
+    }
   }
   return moved;
 }

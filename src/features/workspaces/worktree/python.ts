@@ -1,13 +1,14 @@
 // A Python whose packages lie outside the checkout may still import the project from there, by an editable install.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
+import { refusal } from "../../../i18n/errors.ts";
 import { copyItems, sizeOf, survey } from "../../../platform/copy/copy.ts";
 import type { Item } from "../../../platform/copy/copy-batch.ts";
 import { isWithin, namesIn, physicalPath, statOf } from "../../../platform/files.ts";
 import { fromRaw, toRaw } from "../../../platform/git/raw-path.ts";
 import type { Env } from "../../../platform/paths.ts";
 import { findProgram, run } from "../../../platform/process.ts";
-import type { OutsidePython } from "../records.ts";
+import type { OutsidePython, PythonLayer } from "../records.ts";
 import { MAX_ENTRY_BYTES } from "./carry.ts";
 import { type Relocation, relocateFiles, relocator } from "./relocate.ts";
 
@@ -91,7 +92,30 @@ export async function findOutsidePython(
     const usual = join(project ?? checkout, ".venv");
     return { virtualenv: prefix, copy: relative(checkout, statOf(usual) ? `${usual}-active` : usual) };
   }
-  return imports.length > 0 ? { imports } : null;
+  const hasOwn = [".venv", "venv", "uv.lock"].some((name) => statOf(join(project ?? checkout, name)));
+  const isUsers = isVirtual || prefix === env.CONDA_PREFIX || isWithin(env.HOME ?? prefix, prefix);
+  if (imports.length === 0 && (!project || hasOwn || !isUsers || sites.length === 0)) return null;
+  const folder = relative(checkout, join(project ?? checkout, ".venv-active"));
+  return { imports, layer: mayCopy ? { prefix, sites, folder } : undefined };
+}
+
+/** Makes a virtualenv that has all of a shared Python's packages and commands, and takes what the session installs. */
+export async function addLayer({ prefix, sites }: PythonLayer, to: string, env: Env): Promise<void> {
+  const python = join(prefix, "bin/python3");
+  const made = await run([python, "-I", "-m", "venv", "--without-pip", to], { cwd: "/", env, timeoutMs: 60_000 });
+  const [site] = sitesOf(to);
+  if (made.code !== 0 || !site) throw refusal("pythonLayerFailed", { python, reason: made.stderr.toString().trim() });
+  const lines = sites.map((shared) => `import site; site.addsitedir(${JSON.stringify(shared)})\n`);
+  writeFileSync(join(site, "shared.pth"), lines.join(""));
+  // A command such as pip or pytest names its interpreter.
+  const scripts = [];
+  for (const path of namesIn(join(prefix, "bin")).map((name) => `bin/${name}`)) {
+    const start = statOf(join(prefix, path))?.isFile() ? await Bun.file(join(prefix, path)).slice(0, 512).text() : "";
+    if (start.startsWith("#!") && start.includes(`${prefix}/bin/python`)) scripts.push(toRaw(path));
+  }
+  const items = await survey(prefix, scripts);
+  await copyItems(prefix, to, items);
+  await relocateFiles(to, items, { moves: new Map([[join(prefix, "bin"), join(to, "bin")]]) });
 }
 
 /** Copies a virtualenv into a worktree. What is there already stays. */

@@ -19,7 +19,7 @@ export async function slugOf(title: string): Promise<string> {
 function withoutKanji(text: string): string {
   if (!/[\p{sc=Hiragana}\p{sc=Katakana}]/u.test(text)) return text;
   const hasOtherWords = /[\p{sc=Katakana}ー\p{sc=Latin}]{2}/u.test(text);
-  return hasOtherWords ? text.replace(/[\p{sc=Han}\p{sc=Hiragana}]+/gu, " ") : text;
+  return hasOtherWords || /\p{sc=Han}/u.test(text) ? text.replace(/[\p{sc=Han}\p{sc=Hiragana}]+/gu, " ") : text;
 }
 
 async function transliterate(text: string): Promise<string> {
