@@ -18,6 +18,7 @@ export interface Route {
   target: Project;
   /** Where the base is fetched from: the target's remote if it has one. */
   upstream: Remote;
+  origin: Remote;
   remotes: Remote[];
 }
 
@@ -76,12 +77,22 @@ function targetOf(origin: Remote, remotes: Remote[], config: Map<string, string>
   return (upstream ?? origin).project;
 }
 
+const remoteNames = (config: Map<string, string>): string[] =>
+  [...config.keys()].flatMap((key) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? []);
+
+/** With no origin, the remote that the user pushes to by default takes its place, or else their only one. */
+function originName(config: Map<string, string>): string {
+  const names = remoteNames(config);
+  if (names.includes("origin")) return "origin";
+  return config.get("remote.pushdefault") ?? ((names.length === 1 && names[0]) || "origin");
+}
+
 /** Null unless origin is on a forge that codiva knows. Asks nothing of the network. */
 export async function findRoute(place: GitPlace): Promise<Route | null> {
   const config = await readRemoteConfig(place);
-  const origin = await remoteOf(place, "origin", config);
+  const origin = await remoteOf(place, originName(config), config);
   if (!origin) return null;
-  const names = [...config.keys()].flatMap((key) => /^remote\.(?!origin\.url$)(.+)\.url$/.exec(key)?.[1] ?? []);
+  const names = remoteNames(config).filter((name) => name !== origin.name);
   const others = await Promise.all(names.map((name) => remoteOf(place, name, config)));
   const remotes = [origin, ...others.filter((remote) => remote !== null)];
   const target = targetOf(origin, remotes, config);
@@ -89,13 +100,14 @@ export async function findRoute(place: GitPlace): Promise<Route | null> {
   const url = config.get(`remote.${pushed.name}.pushurl`);
   const project = url && (await projectAt(place, url));
   const push = project ? { name: pushed.name, url, project } : pushed;
-  return { push, target, upstream: remoteFor(remotes, target) ?? origin, remotes };
+  return { push, target, upstream: remoteFor(remotes, target) ?? origin, origin, remotes };
 }
 
 export async function requireRoute(place: GitPlace): Promise<Route> {
   const route = await findRoute(place);
   if (route) return route;
-  const url = (await readRemoteConfig(place)).get("remote.origin.url");
+  const config = await readRemoteConfig(place);
+  const url = config.get(`remote.${originName(config)}.url`);
   // A URL may carry a token.
   throw url ? refusal("forgeUnknown", { url: url.replace(/\/\/[^/]*@/, "//") }) : refusal("forgeNoOrigin");
 }

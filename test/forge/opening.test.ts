@@ -119,6 +119,11 @@ test("autoPr asks once, pushes nothing before the answer, and never publishes th
   // The commits are still in the session after the base has dropped them.
   world.git("reset", "--quiet", "--hard", "origin/main");
   expect(await call("pr.preview", { id: leaky.id })).toMatchObject({ unpublished: 2, base: "main" });
+  const asking = world.terminal([world.bin, "pr", leaky.id]);
+  await asking.sees("This also publishes 2 commits of your local main");
+  asking.type("n\r");
+  expect(await asking.exited).not.toBe(0);
+  expect(github.branches()).not.toContain(leaky.branch);
   expect(await call("pr.open", { id: leaky.id })).toMatchObject({ pr: { draft: true } });
   expect(await call("pr.preview", { id: leaky.id })).toMatchObject({ unpublished: 0 });
   // With the base as it was, no obstacle to landing could hide the earlier failure.

@@ -48,3 +48,14 @@ test("pull requests go where gh would send them, and branches where git would pu
   home.git("config", "remote.pushDefault", "mine");
   expect(await route()).toEqual(["mine", "team/shop"]);
 });
+
+test("without an origin, the only remote or the default for pushes serves, and no guess is made between two", async () => {
+  await using home = await createRepository();
+  const pushedTo = async () => (await findRoute({ cwd: home.repo, env: home.env }))?.push.name;
+  home.git("remote", "add", "github", "https://github.com/acme/shop.git");
+  expect(await pushedTo()).toBe("github");
+  home.git("remote", "add", "mine", "https://github.com/me/shop.git");
+  expect(await pushedTo()).toBeUndefined();
+  home.git("config", "remote.pushDefault", "mine");
+  expect(await pushedTo()).toBe("mine");
+});

@@ -160,7 +160,7 @@ const TABLE = {
   verify: { group: "land", args: "ID..." },
   "fix-verify": { group: "land", args: "ID" },
   pick: { group: "land", args: "ID" },
-  pr: { group: "land", args: "ID" },
+  pr: { group: "land", args: "ID", options: ["yes"] },
   "fix-ci": { group: "land", args: "ID" },
   "fix-review": { group: "land", args: "ID" },
   "merge-pr": { group: "land", args: "ID", options: ["strategy"] },

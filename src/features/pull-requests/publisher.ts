@@ -219,7 +219,7 @@ export class Publisher {
 
   /** A fork's branch may have any name. Elsewhere a push to the base or the default branch would skip the review. */
   async #assertNotBase(id: string, { route, forge, remote, branch, base, pull }: Plan): Promise<void> {
-    if (pull?.fork && remote !== "origin") return;
+    if (pull?.fork && remote !== route.origin.name) return;
     const isBase = branch === base || branch === this.uses.sessions.get(id).base;
     if (isBase || (pull?.phase !== "open" && branch === (await forge.defaultBranch(route.target))))
       throw refusal("prBranchIsBase", { branch });

@@ -73,7 +73,7 @@ async function fetchPull(
   const startCommit = fetched && (await resolveCommit(place, to));
   if (!startCommit || pull.fork === "") throw refusal("prBranchGone", { number: pull.number });
   await fetchBranch(place, source.name, pull.base);
-  if (source.name !== "origin") await fetchBranch(place, "origin", pull.base);
+  if (source.name !== route.origin.name) await fetchBranch(place, route.origin.name, pull.base);
 
   const refs = await readRefs(place, BRANCH_REFS);
   const local = refs.get(branchRef(pull.branch));

@@ -8,7 +8,7 @@ import type { Result } from "../../../view/results.ts";
 import { resultOf } from "../../../view/results.ts";
 import { consentFor } from "../input.ts";
 import type { Handlers, Invocation } from "../invocation.ts";
-import { print, printJson, warn } from "../output.ts";
+import { isTerminal, print, printJson, warn } from "../output.ts";
 import { report, reportChange } from "../report.ts";
 
 const resultJson = ({ ok, notice, output = null }: Result): object => ({
@@ -68,6 +68,10 @@ export const commands: Handlers<"land"> = {
   },
 
   async pr(run) {
+    if (isTerminal(0) && !run.options.yes) {
+      const { unpublished, base } = await run.call("pr.preview", { id: run.id });
+      if (unpublished > 0) await consentFor("pr", run)(viewWords().askPublishBase(unpublished, base));
+    }
     const row = await run.call("pr.open", { id: run.id });
     reportChange(run, row, row.pr?.url);
   },
