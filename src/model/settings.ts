@@ -27,6 +27,23 @@ export interface AgentOverride {
   sandbox?: boolean;
 }
 
+/** Where a task's name for a host or pool would stand, this means this machine. */
+export const HERE = "here";
+
+/** A pool may be written one key at a time, so what it must have is checked when it is used. */
+export interface PoolSettings {
+  context?: string;
+  namespace?: string;
+  /** A file with a pod, in YAML or JSON. */
+  podTemplate?: string;
+  maxPods?: number;
+  /** How long a pod outlives the last sign of its owner. */
+  abandonAfterSeconds?: number;
+}
+
+/** The names that a task can run on, besides `here`. */
+export const placeNames = ({ hosts, pools }: Partial<Settings>): string[] => Object.keys({ ...hosts, ...pools });
+
 /** The configuration with its defaults applied. An optional key has no default value. */
 export interface Settings {
   language: Language | "auto";
@@ -75,6 +92,11 @@ export interface Settings {
   daemonIdleSeconds: number;
   keys: Record<string, string | string[]>;
   hosts: Record<string, string[]>;
+  pools: Record<string, PoolSettings>;
+  /** The host or pool for new tasks, or `here`. */
+  on?: string;
+  /** The host or pool for a task that would have to queue here. */
+  overflow?: string;
   notifications: boolean;
   /** The address at which devices reach the web app from outside. */
   webUrl?: string;

@@ -4,7 +4,7 @@ import { catalogue } from "../language.ts";
 /** `file` is empty for a value that was typed rather than read. */
 type BadValue = { file: string; key: string; value: string };
 
-const place = (p: BadValue): string => (p.file ? `${p.file}: ` : "");
+const place = (p: { file: string }): string => (p.file ? `${p.file}: ` : "");
 const bad = (p: BadValue): string => `${place(p)}${p.key} cannot be ${p.value}.`;
 const badJa = (p: BadValue): string => `${place(p)}${p.key} に ${p.value} は指定できません。`;
 
@@ -60,6 +60,8 @@ export const configNotices = catalogue(
       `${p.file}: a repository cannot set ${p.key}, so it is ignored. Set it with ${cliOrApp('"codiva config set"', "/config")}.`,
     configNoSuchKey: (p: { key: string }) =>
       `${p.key} is not a setting. ${cliOrApp('"codiva config get"', "/config")} lists them.`,
+    configPoolNameTaken: (p: { file: string; name: string }) =>
+      `${place(p)}${p.name} cannot name a pool, since it also means a host or this machine. Rename one.`,
     configNotUtf8: (p: { file: string }) => `${p.file} is not UTF-8 text. Save it as UTF-8.`,
     configNotSmallFile: (p: { file: string }) => `${p.file} must be an ordinary file of at most 1 MB.`,
     configUnreadable: (p: { file: string; message: string }) =>
@@ -89,6 +91,8 @@ export const configNotices = catalogue(
       `${p.file}: ${p.key} はリポジトリでは設定できないため無視します。${cliOrApp("codiva config set", "/config")} で設定してください。`,
     configNoSuchKey: (p) =>
       `${p.key} という設定はありません。一覧は ${cliOrApp("codiva config get", "/config")} で見られます。`,
+    configPoolNameTaken: (p) =>
+      `${place(p)}${p.name} はホストまたはこのマシンの名前でもあるため、プールの名前にはできません。どちらかを変えてください。`,
     configNotUtf8: (p) => `${p.file} は UTF-8 のテキストではありません。UTF-8 で保存してください。`,
     configNotSmallFile: (p) => `${p.file} は 1 MB 以下の通常のファイルにしてください。`,
     configUnreadable: (p) => `${p.file} を読めません (${p.message})。権限を確認してください。`,

@@ -5,7 +5,7 @@ import type { Notice } from "../../model/notice.ts";
 import type { Settings } from "../../model/settings.ts";
 import { isSameFile } from "../files.ts";
 import { BYTE_ORDER_MARK } from "./file.ts";
-import { checkSetting, isObject, unknownAgent } from "./schema.ts";
+import { checkSetting, isObject, takenPoolName, unknownName } from "./schema.ts";
 import { holdsEverywhere, isSettingKey, REPOSITORIES, SETTINGS } from "./table.ts";
 
 export type Scope = "user" | "repository";
@@ -89,10 +89,11 @@ function readSection(file: string, given: object, section: Section, reading: Rea
     }
   }
   for (const [key, value] of Object.entries(values)) {
-    const unknown = unknownAgent(where, key, value, { ...reading.values, ...values });
+    const unknown = unknownName(where, key, value, { ...reading.values, ...values });
     if (unknown) Reflect.deleteProperty(values, key);
     reading.problem ??= unknown;
   }
+  reading.problem ??= takenPoolName(where, values);
   return values;
 }
 

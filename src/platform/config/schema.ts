@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { notice, refusal } from "../../i18n/errors.ts";
 import type { Notice } from "../../model/notice.ts";
-import { BUILT_IN_AGENT_IDS, type Settings } from "../../model/settings.ts";
+import { BUILT_IN_AGENT_IDS, HERE, placeNames, type Settings } from "../../model/settings.ts";
 import { isSettingKey, SETTINGS, type SettingKey } from "./table.ts";
 
 /** What a value may be, as JSON Schema. Error messages, completion and the app's editor are worded from it. */
@@ -88,16 +88,25 @@ export function checkSetting(
   return { value: data, unknown: droppedKeys(key, value, data) };
 }
 
-/** The settings that name an agent, with the other words that each takes. */
-const OTHER_WORDS = new Map([
-  ["agent", []],
-  ["onRateLimit", ["stop", "wait"]],
+const agentNames = ({ agents }: Partial<Settings>): string[] => [...BUILT_IN_AGENT_IDS, ...Object.keys(agents ?? {})];
+
+/** The settings that name an agent, a host or a pool, with all that each may be. */
+const NAMES = new Map<string, (settings: Partial<Settings>) => string[]>([
+  ["agent", agentNames],
+  ["onRateLimit", (settings) => ["stop", "wait", ...agentNames(settings)]],
+  ["on", (settings) => [HERE, ...placeNames(settings)]],
+  ["overflow", (settings) => [HERE, ...placeNames(settings)]],
 ]);
 
-/** The problem with a value that should name an agent, and names neither a built-in one nor one under `agents`. */
-export function unknownAgent(file: string, key: string, value: unknown, { agents }: Partial<Settings>): Notice | null {
-  const words = OTHER_WORDS.get(key);
-  if (!words || typeof value !== "string") return null;
-  const choices = [...new Set([...words, ...BUILT_IN_AGENT_IDS, ...Object.keys(agents ?? {})])];
-  return choices.includes(value) ? null : explain(file, key, value, { enum: choices });
+/** The problem with a value that should name something which is built in or defined in `settings`, and does not. */
+export function unknownName(file: string, key: string, value: unknown, settings: Partial<Settings>): Notice | null {
+  const names = NAMES.get(key)?.(settings);
+  if (!names || typeof value !== "string" || names.includes(value)) return null;
+  return explain(file, key, value, { enum: [...new Set(names)] });
+}
+
+/** The problem with a pool whose name already means another place. */
+export function takenPoolName(file: string, { hosts = {}, pools = {} }: Partial<Settings>): Notice | null {
+  const name = Object.keys(pools).find((each) => each === HERE || Object.hasOwn(hosts, each));
+  return name === undefined ? null : notice("configPoolNameTaken", { file, name });
 }

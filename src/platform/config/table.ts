@@ -43,6 +43,17 @@ const agent = like(
   }),
 );
 const sshCommand = like(["ssh", "box"], z.array(anyText).check(z.minLength(1)));
+const POOL = { context: "prod", namespace: "agents", podTemplate: "~/.codiva/pod.yaml", maxPods: 20 };
+const pool = like(
+  POOL,
+  z.object({
+    context: z.optional(text(POOL.context)),
+    namespace: z.optional(text(POOL.namespace, /^[a-z\d]([-a-z\d]{0,61}[a-z\d])?$/)),
+    podTemplate: z.optional(text(POOL.podTemplate, /^~?\//)),
+    maxPods: z.optional(z.int().check(z.gte(1), z.lte(10_000))),
+    abandonAfterSeconds: z.optional(seconds(5)),
+  }),
+);
 const keyBinding = z.union([text("ctrl+g"), like(["ctrl+g", "f2"], z.array(text("ctrl+g")))]);
 
 /** Every setting, in the order in which they are shown. Their help lines are in i18n/settings.ts. */
@@ -93,6 +104,9 @@ export const SETTINGS: { [Key in SettingKey]-?: Setting<Settings[Key]> } = {
   daemonIdleSeconds: { schema: seconds(0.1), default: 600 },
   keys: { schema: like({ "scope.action": "ctrl+x" }, z.record(z.string(), keyBinding)), default: {} },
   hosts: { schema: like({ box: ["ssh", "box"] }, z.record(z.string(), sshCommand)), default: {} },
+  pools: { schema: like({ cluster: POOL }, z.record(z.string(), pool)), default: {} },
+  on: { schema: text("box") },
+  overflow: { schema: text("cluster") },
   notifications: { schema: flag, default: true },
   webUrl: { schema: text("https://box.example.ts.net", /^https?:\/\/([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?\/?$/) },
   mouse: { schema: flag, default: true },

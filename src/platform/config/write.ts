@@ -2,7 +2,7 @@ import { CodedError, refusal } from "../../i18n/errors.ts";
 import { editDocument, nest } from "./edit.ts";
 import { readText, writeText } from "./file.ts";
 import { parseDocument, parseSettings, sectionOf } from "./parse.ts";
-import { checkSetting, locateKey, unknownAgent } from "./schema.ts";
+import { checkSetting, locateKey, takenPoolName, unknownName } from "./schema.ts";
 import { holdsEverywhere, REPOSITORIES } from "./table.ts";
 
 /** Reads a value as typed on a command line: text as it is, a list as JSON or with commas, all else as JSON. */
@@ -47,8 +47,11 @@ export function setSetting(file: string, key: string, value: unknown, repo?: str
   const section = repo && sectionOf(repositories, repo);
   const within = section ? [REPOSITORIES, section] : [];
   let after = edit(before, [...within, ...path], value);
-  const unknown = unknownAgent("", key, value, values);
-  if (unknown) throw new CodedError(unknown);
+  const namesPlace = value !== undefined && (path[0] === "hosts" || path[0] === "pools");
+  const problem = namesPlace
+    ? takenPoolName("", parseSettings(file, after, "user").values)
+    : unknownName("", key, value, values);
+  if (problem) throw new CodedError(problem);
   if (key === "agent" && (section ? repositories[section] : values)?.agent !== value) {
     // The model and the effort belonged to the previous agent.
     for (const stale of ["model", "effort"]) after = edit(after, [...within, stale], undefined);
