@@ -22,6 +22,7 @@ const FEATURES = [
   "pipeline",
   "races",
   "plans",
+  "remote",
 ].map((name) => `features/${name}`);
 
 const BASE = ["model", "i18n", "platform"];
@@ -38,6 +39,8 @@ const ALLOWED: Record<string, string[]> = {
   agents: [...BASE, "sandbox"],
   forge: BASE,
   ...Object.fromEntries(FEATURES.map((name, index) => [name, [...BACK_END, ...FEATURES.slice(0, index)]])),
+  // It is a client of the daemons on other machines.
+  "features/remote": [...BACK_END, ...FEATURES, "client"],
   server: [...BACK_END, ...FEATURES],
   client: [...BASE, "protocol"],
   view: ["model", "i18n", "protocol"],

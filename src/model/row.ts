@@ -34,7 +34,7 @@ const SHOWN_AS_THEY_ARE = [
   "until", "reviewer", "stage", "round", "summary",
   "tokens", "context", "costUsd", "activeMs", "turns",
   "effort", "planning", "url",
-  "run", "takenOver",
+  "run", "takenOver", "runsOn",
   "createdAt", "statusSince", "queuedAt", "resetAt",
 ] as const;
 

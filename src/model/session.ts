@@ -171,6 +171,8 @@ export interface Parts {
   /** The session on whose unlanded work this one is built. */
   stack: { stackedOn: string | null };
   plans: { inPlan: InPlan | null };
+  /** The host or pool on which its agent and its scripts run; null for this machine. Fixed once it has a workspace. */
+  place: { runsOn: string | null };
 }
 
 export type Session = Listing &
@@ -187,6 +189,7 @@ export type Session = Listing &
   Parts["pipeline"] &
   Parts["stack"] &
   Parts["plans"] &
+  Parts["place"] &
   Parts["race"] & {
     /** What went wrong. Each source sets and clears only its own. */
     problems: BySource;
@@ -280,6 +283,7 @@ export function createSession(seed: SessionSeed, now: number): Session {
     race: null,
     stackedOn: null,
     inPlan: null,
+    runsOn: null,
     activity: null,
     problems: {},
     notes: {},

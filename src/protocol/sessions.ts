@@ -22,6 +22,8 @@ export const taskOptions = {
   /** Plan first, and change nothing until the plan is approved. */
   plan: flag,
   mode: z.optional(z.enum(MODES)),
+  /** The host or pool to run on. */
+  on: optionalText,
   base: optionalText,
   branch: optionalText,
   /** It starts once all of these have landed. */

@@ -65,6 +65,13 @@ export class Tasks {
     const mode = task.mode ?? settings.mode;
     // The session's branch follows its work in the user's repository, so a sandboxed caller must not choose it.
     caller.assertMayUse(task.branch === undefined ? mode : "full");
+    const runsOn = task.on ?? null;
+    if (runsOn !== null) {
+      // Another machine has credentials of its own, which no sandbox here guards.
+      caller.assertMayUse("full");
+      const known = Object.keys(settings.hosts);
+      if (!known.includes(runsOn)) throw refusal("hostUnknown", { host: runsOn, known });
+    }
     const place = { cwd: location.checkout, env: caller.env };
     const agent = task.agent === undefined ? await probes.defaultAgent(place) : findAgent(settings, task.agent).id;
     const chosenModel = task.model ?? (await probes.configuredFor(agent, settings, place)).model;
@@ -105,7 +112,7 @@ export class Tasks {
       : {};
     const choices = { ...course, agent, chosenModel, effort: task.effort || null, planning: task.plan ?? false, mode };
     return createSession(
-      { ...placement, ...choices, id, title, titleSource, after, awaits, stackedOn, notes, ...seed },
+      { ...placement, ...choices, id, title, titleSource, after, awaits, stackedOn, notes, runsOn, ...seed },
       Date.now(),
     );
   }
