@@ -14,7 +14,7 @@ const AS_IN_THE_ROW = [
   "until", "reviewer", "stage", "round", "summary", "finishedAt",
   "tokens", "context", "costUsd", "turns",
   "effort", "planning", "url", "conversationId",
-  "run", "takenOver",
+  "run", "takenOver", "runsOn",
   "createdAt", "statusSince", "queuedAt", "resetAt",
 ] as const;
 

@@ -172,7 +172,7 @@ export interface Parts {
   stack: { stackedOn: string | null };
   plans: { inPlan: InPlan | null };
   /** The host or pool on which its agent and its scripts run; null for this machine. Fixed once it has a workspace. */
-  place: { runsOn: string | null };
+  place: { runsOn: string | null; mayOverflow: boolean };
 }
 
 export type Session = Listing &
@@ -284,6 +284,7 @@ export function createSession(seed: SessionSeed, now: number): Session {
     stackedOn: null,
     inPlan: null,
     runsOn: null,
+    mayOverflow: false,
     activity: null,
     problems: {},
     notes: {},

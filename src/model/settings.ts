@@ -44,6 +44,12 @@ export interface PoolSettings {
 /** The names that a task can run on, besides `here`. */
 export const placeNames = ({ hosts, pools }: Partial<Settings>): string[] => Object.keys({ ...hosts, ...pools });
 
+const DEFAULT_MAX_PODS = 10;
+
+/** How many sessions work there at once. A host is taken to be as large as this machine. */
+export const capacityOf = (name: string, { pools, maxRunning }: Settings): number =>
+  Object.hasOwn(pools, name) ? (pools[name]?.maxPods ?? DEFAULT_MAX_PODS) : maxRunning;
+
 /** The configuration with its defaults applied. An optional key has no default value. */
 export interface Settings {
   language: Language | "auto";

@@ -23,13 +23,19 @@ export interface Racer {
   verdict: Verdict | null;
 }
 
-const { cwd, mode, base, images } = taskOptions;
+const { cwd, mode, base, images, on } = taskOptions;
 
 export const raceMethods = {
   /** Each of `agents` is an agent's id, or `ID:MODEL`. */
-  "race.start": method("work", { prompt: z.string(), agents: z.array(z.string()), cwd, mode, base, images }).returns<
-    Row[]
-  >(),
+  "race.start": method("work", {
+    prompt: z.string(),
+    agents: z.array(z.string()),
+    cwd,
+    mode,
+    base,
+    images,
+    on,
+  }).returns<Row[]>(),
   /** `id` is any session of the race. */
   "race.compare": method("read", { id }).returns<Racer[]>(),
   /** Has a reviewer judge the race, and answers as `race.compare` does. `agent` is in the form of the setting. */

@@ -22,7 +22,7 @@ export const taskOptions = {
   /** Plan first, and change nothing until the plan is approved. */
   plan: flag,
   mode: z.optional(z.enum(MODES)),
-  /** The host or pool to run on. */
+  /** The host or pool to run on, or `here`. */
   on: optionalText,
   base: optionalText,
   branch: optionalText,

@@ -38,7 +38,9 @@ export interface DeviceRepository {
   repo: string;
   /** False if nobody has run codiva there since the daemon started, so that a device can start nothing. */
   hasEnvironment: boolean;
-  defaults: Pick<Settings, "agent" | "until">;
+  defaults: Pick<Settings, "agent" | "until" | "on">;
+  /** The names of the hosts and pools. */
+  places: string[];
 }
 
 /** Push services are on HTTPS. Plain HTTP is for one that runs on this machine. */

@@ -74,6 +74,10 @@ export const courseOf = ({ until, status }: Row): Toned => ({
   tone: "special",
 });
 
+/** Empty for a session of this machine. */
+export const runsOnOf = ({ runsOn }: Pick<Row, "runsOn">): string =>
+  runsOn ? viewWords().runsOn(printableLine(runsOn)) : "";
+
 export const verifyOf = (verify: VerifyState): Badge => badge(VERIFY_LOOKS[verify], labels().verify[verify]);
 
 /** `caveat` is set if the latest check failed, so that the state is only what was known before. */

@@ -150,7 +150,7 @@ test("docs/cli.md lists every command and option", () => {
 test("a session's JSON has every field of 1.0.0, its actions, and nothing else that a row may hold", () => {
   const fields = `id title status agent model mode nextMode sandboxed repo worktree branch base port diff conflicts verify
     effort planning url conversationId
-    awaits stackedOn inPlan blockedBy
+    awaits stackedOn inPlan blockedBy runsOn
     until reviewer stage round summary finishedAt run takenOver
     landing prs race after activity note unread plan tokens context costUsd activeMs turns resetAt createdAt statusSince
     queuedAt group progress pending queued conflictsWith pr error errorCode noteCode reachable actions next`;

@@ -51,7 +51,9 @@ function writeConfiguration() {
   writeJson("cni/10.conflist", {
     cniVersion: "1.0.0",
     name: "pods",
-    plugins: [{ type: "bridge", bridge: "cni0", isGateway: true, ipam: { type: "host-local", subnet: "10.99.1.0/24" } }],
+    plugins: [
+      { type: "bridge", bridge: "cni0", isGateway: true, ipam: { type: "host-local", subnet: "10.99.1.0/24" } },
+    ],
   });
   // With disable_cgroup, containers stay under the caller's own cgroup and its limits. Pods' limits are not enforced.
   writeFileSync(

@@ -1,5 +1,12 @@
 import { once } from "node:events";
-import { type AddressInfo, connect, createServer, type ListenOptions, type NetConnectOpts, type Socket } from "node:net";
+import {
+  type AddressInfo,
+  connect,
+  createServer,
+  type ListenOptions,
+  type NetConnectOpts,
+  type Socket,
+} from "node:net";
 
 /** Passes connections on. With a unix socket between two of them, it joins two network namespaces. */
 export async function startRelay(from: ListenOptions, to: () => NetConnectOpts | null) {

@@ -73,3 +73,14 @@ test("/plan-first and /with-effort start a task with that choice", async () => {
   expect(choices).toContainEqual({ effort: "low", planning: false });
   expect(choices).toContainEqual({ effort: null, planning: true });
 }, 120_000);
+
+test("/on sends one task to a place, or all that follow", async () => {
+  await using world = await createWorld({ config: { hosts: { box: ["false"], spare: ["false"] } } });
+  const app = await world.launch();
+  await app.command("/on spare First");
+  await app.sees(line("First", "@spare"));
+  await app.command("/on box");
+  await app.sees("New tasks run on: box");
+  await app.submit("Second");
+  await app.sees(line("Second", "@box"));
+});

@@ -1,6 +1,7 @@
 import { connect } from "../../client/connect.ts";
 import { helpWords } from "../../i18n/cli/help.ts";
 import { settingHelp } from "../../i18n/settings.ts";
+import { HERE, placeNames } from "../../model/settings.ts";
 import { STATUSES } from "../../model/status.ts";
 import { printableLine } from "../../model/text.ts";
 import { choicesOf, shapeOf } from "../../platform/config/schema.ts";
@@ -57,7 +58,10 @@ async function valuesOf(kind: string, line: CommandLine): Promise<Candidate[]> {
       return commandWords();
     case "KEY":
       return SETTING_KEYS.map((name) => [name, settingHelp()[name]]);
+    case "PLACE":
+      return plain([HERE, ...placeNames(readSettings(pathsOf(process.env).config))]);
     case "VALUE":
+      if (key === "on" || key === "overflow") return valuesOf("PLACE", line);
       return plain(isSettingKey(key) ? choicesOf(shapeOf(key)) : []);
     case "NAME[:PATH]":
       return plain(Object.keys(readSettings(pathsOf(process.env).config).hosts));

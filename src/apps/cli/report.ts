@@ -78,6 +78,7 @@ function printSession(run: Invocation, row: Row): void {
     [field.agent, agentText(row)],
     [field.effort, row.effort],
     [field.mode, modeText(row)],
+    [field.runsOn, row.runsOn],
     [field.repo, row.repo],
     [field.branch, row.base ? `${row.branch} -> ${row.base}` : row.branch],
     [field.worktree, row.worktree],
@@ -126,6 +127,7 @@ function printSessions(run: Invocation, rows: Row[]): void {
     { text: row.id, tone: "bold" },
     statusOf(row),
     row.mode === "full" ? { text: `${row.agent} (full)`, tone: "bad" } : row.agent,
+    row.runsOn ?? "",
     showsRepo ? row.repo : "",
     row.title,
     row.diff?.files ? `+${row.diff.added} -${row.diff.removed}` : "",
@@ -134,6 +136,6 @@ function printSessions(run: Invocation, rows: Row[]): void {
     figuresOf(row, Date.now()).time,
     { text: noteText(run, row), tone: "dim" },
   ]);
-  const { id, status, agent, repo, title, changes, verify, pr, active, note } = outputWords().field;
-  printTable([id, status, agent, repo, title, changes, verify, pr, active, note], cells, [3, 4, 9]);
+  const { id, status, agent, runsOn, repo, title, changes, verify, pr, active, note } = outputWords().field;
+  printTable([id, status, agent, runsOn, repo, title, changes, verify, pr, active, note], cells, [4, 5, 10]);
 }

@@ -14,7 +14,7 @@ export type TaskOptions = Omit<ParamsOf<"session.create">, "prompt">;
 
 export async function taskOptionsOf({ options }: Invocation): Promise<TaskOptions> {
   const { agent, model, mode, base, branch, after, title, image, wait, timeout } = options;
-  const { effort, plan, stack } = options;
+  const { effort, plan, stack, on } = options;
   if (timeout && !wait) throw new UsageError((say) => say.needsOption("--timeout", "--wait"));
   const images = image && (await readImages(image));
   const course = { until: options.until as Until | undefined, reviewer: options.reviewer };
@@ -31,5 +31,6 @@ export async function taskOptionsOf({ options }: Invocation): Promise<TaskOption
     images,
     effort,
     plan,
+    on,
   };
 }

@@ -89,6 +89,7 @@ export function addTools(server: McpServer, link: () => ReconnectingLink): void 
         model: z.string().optional(),
         title: z.string().optional(),
         base: z.string().optional().describe("The branch to start from; by default the one checked out"),
+        on: z.string().optional().describe("One of the user's hosts or pools, or here; by default the user's choice"),
         stack: id.optional().describe("Start on top of that session's unmerged work, once it is finished and green"),
         after: id.optional().describe("Start only when that session has been merged"),
         until: z

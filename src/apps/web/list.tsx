@@ -5,7 +5,7 @@ import { webWords } from "../../i18n/web/app.ts";
 import { type Row, waitingSince } from "../../model/row.ts";
 import { printableLine } from "../../model/text.ts";
 import { arrangeRows } from "../../view/order.ts";
-import { forecastsOf, prStateOf, statusOf, summaryOf, verifyOf } from "../../view/row.ts";
+import { forecastsOf, prStateOf, runsOnOf, statusOf, summaryOf, verifyOf } from "../../view/row.ts";
 import { DigestBanner } from "./digest.tsx";
 import { Icon } from "./icons.tsx";
 import { Button, Counts, IconLink, Pill, Waiting } from "./parts.tsx";
@@ -52,7 +52,7 @@ function Card({ row, isOpen, now }: { row: Row; isOpen: boolean; now: number }):
           {row.verify && !isDone && row.group !== "working" && <Pill badge={verifyOf(row.verify)} />}
           {pr && <Pill badge={{ ...pr, text: `#${row.pr?.number} ${pr.text}` }} />}
           <span class="where">
-            {nameOfRepository(row.repo)} · {row.agent}
+            {[nameOfRepository(row.repo), row.agent, runsOnOf(row)].filter(Boolean).join(" · ")}
           </span>
           {row.diff && <Counts {...row.diff} />}
         </span>

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { describe } from "../../i18n/describe.ts";
 import { notice, refusal } from "../../i18n/errors.ts";
 import { webWords } from "../../i18n/web/app.ts";
-import { UNTILS, type Until } from "../../model/settings.ts";
+import { HERE, UNTILS, type Until } from "../../model/settings.ts";
 import { Composer, type Message } from "./composer.tsx";
 import { link, useAnswer } from "./link.ts";
 import { Header, Option, Select, Waiting } from "./parts.tsx";
@@ -16,6 +16,7 @@ export function NewTask({ takesFocus }: { takesFocus: boolean }): JSX.Element {
   const known = useAnswer(() => link.call("device.repositories", {}), [takesFocus]);
   const [lastRepo, setRepo] = useStored<string>("repository");
   const [agent, setAgent] = useState("");
+  const [on, setOn] = useState("");
   const [until, setUntil] = useState<Until>();
   const all = known.value ?? [];
   const chosen =
@@ -33,7 +34,7 @@ export function NewTask({ takesFocus }: { takesFocus: boolean }): JSX.Element {
     if (!cwd) throw refusal("webNoRepository");
     const row = await link.call(
       "session.create",
-      { prompt: text, images, cwd, agent: agent || undefined, until },
+      { prompt: text, images, cwd, agent: agent || undefined, on: on || undefined, until },
       once,
     );
     location.replace(sessionHref(row.id));
@@ -78,6 +79,18 @@ export function NewTask({ takesFocus }: { takesFocus: boolean }): JSX.Element {
                   ]}
                   onChange={setAgent}
                 />
+                {chosen.places.length > 0 && (
+                  <Select
+                    label={words.runsOn}
+                    value={on}
+                    options={[
+                      ["", words.defaultAgent(chosen.defaults.on)],
+                      [HERE, words.here],
+                      ...chosen.places.map((name): [string, string] => [name, name]),
+                    ]}
+                    onChange={setOn}
+                  />
+                )}
               </div>
               <fieldset>
                 <legend>{words.until}</legend>

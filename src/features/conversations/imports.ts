@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import { relative } from "node:path";
 import { adapterOf, agentsOf, findAgent } from "../../agents/registry.ts";
 import { hasCode, notice, refusal } from "../../i18n/errors.ts";
+import { HERE } from "../../model/settings.ts";
 import { titleOf } from "../../model/text.ts";
 import { copyItems, survey } from "../../platform/copy/copy.ts";
 import { logFault } from "../../platform/faults.ts";
@@ -73,7 +74,7 @@ export class Imports {
 
     const draft = await tasks.draft(
       caller,
-      { prompt: title, cwd: location.checkout, agent, staysLocal: true },
+      { prompt: title, cwd: location.checkout, agent, staysLocal: true, on: HERE },
       {
         conversations: { [agent]: { id: original, seenThrough: 0, fork: { anchor: null, cwd } } },
         subdirectory: relative(location.checkout, cwd),

@@ -61,7 +61,7 @@ export function createTurns(needs: Needs): TurnsFeature {
   const turns = new Turns(shared);
   const uses = { ...shared, turns };
   const tasks = new Tasks(uses);
-  const scheduler = new Scheduler(uses);
+  const scheduler = new Scheduler({ ...uses, setPlace: needs.sessions.claim("place") });
   const rateLimits = new RateLimits(uses);
   const cutOff = new CutOffTurns(uses);
   needs.lifetime.onStop(() => {

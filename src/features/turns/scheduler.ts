@@ -8,6 +8,7 @@ import { STATUSES } from "../../model/status.ts";
 import { background } from "../../platform/faults.ts";
 import type { Reserve } from "../accounts/reserve.ts";
 import type { Core, Setter } from "../sessions/index.ts";
+import { overflowFor } from "./placing.ts";
 import type { Turns } from "./turns.ts";
 
 /** A start is heavy on the processor, so only this many are under way at once. */
@@ -19,6 +20,7 @@ interface Uses extends Core<"sessions" | "logs" | "environments" | "settings"> {
   turns: Turns;
   reserve: Reserve;
   setTurn: Setter<"turn">;
+  setPlace: Setter<"place">;
 }
 
 const holdsSlot = ({ status }: Session): boolean => STATUSES[status].active;
@@ -121,11 +123,19 @@ export class Scheduler {
       if (session.status === "queued") sessions.setNote(id, "turn", note);
       // A session whose background tasks run holds its slot already.
       const slots = holdsSlot(session) ? 0 : 1;
+      if (!note && slots > 0 && freeSlots <= 0) this.#overflow(session);
       if (note || (slots > 0 && freeSlots <= 0)) continue;
       if (this.#starts >= PARALLEL_STARTS && !turns.runner(id).hasProcess) continue;
       freeSlots -= slots;
       this.#begin(id);
     }
+  }
+
+  #overflow(session: Session): void {
+    const { sessions, settings, setPlace } = this.uses;
+    if (!session.mayOverflow) return;
+    const runsOn = overflowFor(session, settings.forRepository(session.checkout), sessions.all());
+    if (runsOn) setPlace(session.id, { runsOn, mayOverflow: false });
   }
 
   #begin(id: string): void {

@@ -3,6 +3,7 @@ import { findAgent } from "../../agents/registry.ts";
 import { notice, noticeOf, refusal } from "../../i18n/errors.ts";
 import { hasLanded, isLive } from "../../model/rest.ts";
 import { createSession, type Session } from "../../model/session.ts";
+import { HERE } from "../../model/settings.ts";
 import { titleOf } from "../../model/text.ts";
 import { copyEntries } from "../../platform/database/entries.ts";
 import type { Records } from "../../platform/database/records.ts";
@@ -13,6 +14,7 @@ import type { Caller, Core } from "../sessions/index.ts";
 import type { Checkpoints, Preparation } from "../workspaces/index.ts";
 import type { Parents } from "../workspaces/parents.ts";
 import { assertSendable, storeMessage } from "./messages.ts";
+import { placeOfTask } from "./placing.ts";
 import type { TurnEnd } from "./runner.ts";
 import type { Turns } from "./turns.ts";
 import { assertReachable, leavesSession } from "./until.ts";
@@ -65,13 +67,7 @@ export class Tasks {
     const mode = task.mode ?? settings.mode;
     // The session's branch follows its work in the user's repository, so a sandboxed caller must not choose it.
     caller.assertMayUse(task.branch === undefined ? mode : "full");
-    const runsOn = task.on ?? null;
-    if (runsOn !== null) {
-      // Another machine has credentials of its own, which no sandbox here guards.
-      caller.assertMayUse("full");
-      const known = Object.keys(settings.hosts);
-      if (!known.includes(runsOn)) throw refusal("hostUnknown", { host: runsOn, known });
-    }
+    const machine = placeOfTask(task.on, settings, caller);
     const place = { cwd: location.checkout, env: caller.env };
     const agent = task.agent === undefined ? await probes.defaultAgent(place) : findAgent(settings, task.agent).id;
     const chosenModel = task.model ?? (await probes.configuredFor(agent, settings, place)).model;
@@ -112,7 +108,7 @@ export class Tasks {
       : {};
     const choices = { ...course, agent, chosenModel, effort: task.effort || null, planning: task.plan ?? false, mode };
     return createSession(
-      { ...placement, ...choices, id, title, titleSource, after, awaits, stackedOn, notes, runsOn, ...seed },
+      { ...placement, ...choices, id, title, titleSource, after, awaits, stackedOn, notes, ...machine, ...seed },
       Date.now(),
     );
   }
@@ -152,6 +148,7 @@ export class Tasks {
       mode: source.mode,
       base: source.base ?? undefined,
       staysLocal: true,
+      on: source.runsOn ?? HERE,
     };
     const { subdirectory } = source;
     const seed = { conversations, subdirectory, status: "awaiting_input", asks: true, titleSource: "agent" } as const;

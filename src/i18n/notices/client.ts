@@ -28,6 +28,9 @@ export const clientNotices = catalogue(
     hostUnknown: (p: { host: string; known: readonly string[] }) =>
       `There is no host named ${p.host}${aside(p.known.length > 0 ? `there are: ${p.known.join(", ")}` : "")}. ` +
       `Add one with: codiva config set hosts.NAME '["ssh", "box"]'`,
+    placeUnknown: (p: { name: string; known: readonly string[] }) =>
+      `There is no host or pool named ${p.name}${aside(p.known.length > 0 ? `there are: ${p.known.join(", ")}` : "")}. ` +
+      "Add one under hosts or pools with: codiva config set",
     hostUnreachable: (p: { host: string; message: string }) =>
       `Cannot reach ${p.host}${aside(p.message)}. Check that its command in the hosts setting works by itself.`,
     hostLacksCodiva: (p: { host: string; message: string }) =>
@@ -77,6 +80,9 @@ export const clientNotices = catalogue(
     hostUnknown: (p) =>
       `${p.host} というホストはありません${aside(p.known.length > 0 ? `登録済み: ${p.known.join(", ")}` : "")}。` +
       `codiva config set hosts.NAME '["ssh", "box"]' で追加できます。`,
+    placeUnknown: (p) =>
+      `${p.name} というホストやプールはありません${aside(p.known.length > 0 ? `登録済み: ${p.known.join(", ")}` : "")}。` +
+      "codiva config set で hosts か pools に追加できます。",
     hostUnreachable: (p) =>
       `${p.host} に接続できません${aside(p.message)}。hosts 設定のコマンドが単独で動くか確認してください。`,
     hostLacksCodiva: (p) =>

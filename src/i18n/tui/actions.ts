@@ -103,6 +103,9 @@ export const actionWords = catalogue(
     autoPrAnswers: { always: "Always", never: "Never", not_now: "Not now" },
 
     outsideRepository: "Outside a repository, all are shown.",
+    whichPlace: "Where do new tasks run?",
+    noPlaces: "There is no host or pool yet. Add one under hosts or pools in /config.",
+    tasksRunOn: (place: string) => `New tasks run on: ${place}`,
     whichRepository: "Which repository do new tasks go to?",
     otherRepository: "Another folder",
     pathPlaceholder: "A path, or HOST:PATH",
@@ -249,6 +252,9 @@ export const actionWords = catalogue(
     autoPrAnswers: { always: "常に作成", never: "作成しない", not_now: "今はしない" },
 
     outsideRepository: "リポジトリの外では、すべてを表示します。",
+    whichPlace: "新しいタスクをどこで実行しますか?",
+    noPlaces: "ホストもプールもまだありません。/config で hosts か pools に追加してください。",
+    tasksRunOn: (place) => `新しいタスクの実行場所: ${place}`,
     whichRepository: "新しいタスクをどのリポジトリに送りますか？",
     otherRepository: "ほかのフォルダ",
     pathPlaceholder: "パス、または ホスト:パス",

@@ -3,6 +3,7 @@ import { agentsOf } from "../../agents/registry.ts";
 import { type Caller, type Handlers, serve } from "../../features/sessions/index.ts";
 import { repositoryExists } from "../../features/workspaces/place.ts";
 import { refusal } from "../../i18n/errors.ts";
+import { placeNames } from "../../model/settings.ts";
 import { Records } from "../../platform/database/records.ts";
 import { background } from "../../platform/faults.ts";
 import { deviceMethods, type WebStatus, webMethods } from "../../protocol/web.ts";
@@ -80,11 +81,12 @@ export class Web {
           return [...new Set([...environments.repositories(), ...sessions.repositories()])]
             .filter(repositoryExists)
             .map((repo) => {
-              const { agent, until } = settings.forRepository(repo);
+              const { agent, until, on, hosts, pools } = settings.forRepository(repo);
               return {
                 repo,
                 hasEnvironment: environments.ofRepository(repo) !== undefined,
-                defaults: { agent, until },
+                defaults: { agent, until, on },
+                places: placeNames({ hosts, pools }),
               };
             });
         },

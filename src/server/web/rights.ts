@@ -23,7 +23,7 @@ export const DEVICE_RIGHTS: { [Name in MethodName]?: readonly (keyof ParamsOf<Na
   "log.body": ["id", "seq", "part"],
   "log.notices": ["id", "from", "direction", "limit"],
 
-  "session.create": ["prompt", "cwd", "agent", "until", "images"],
+  "session.create": ["prompt", "cwd", "agent", "until", "on", "images"],
   "session.send": ["id", "text", "images", "steer"],
   "session.unqueue": ["id", "seq"],
   "session.stop": ["id"],

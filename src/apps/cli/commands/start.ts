@@ -126,8 +126,9 @@ export const commands: Handlers<"start"> = {
       .map((agent) => agent.trim())
       .filter(Boolean);
     if (!agents) throw new UsageError((say) => say.missing("--agents"));
-    const { mode, base, images } = await taskOptionsOf(run);
-    const started = await run.call("race.start", { prompt: await readMessage(run.args), agents, mode, base, images });
+    const { mode, base, images, on } = await taskOptionsOf(run);
+    const prompt = await readMessage(run.args);
+    const started = await run.call("race.start", { prompt, agents, mode, base, images, on });
     return reportStarted(run, started, (rows) => reportSessions(run, rows));
   },
 

@@ -35,7 +35,8 @@ export const race: Handler = async ({ app, args }) => {
     agents = answer.split(/[\s,、]+/).filter(Boolean);
   }
   const prompt = task ?? args;
-  const params = { prompt, agents, cwd, mode: app.fleet.chosenMode, images: await attachmentsOf(prompt, place) };
+  const images = await attachmentsOf(prompt, place);
+  const params = { prompt, agents, cwd, mode: app.fleet.chosenMode, on: host.chosenOn, images };
   const rows = await withTrust(app, place, () => host.link.call("race.start", params));
   if (!rows?.[0]) throw new AppError(words.raceCalledOff);
   app.list.select(host.adopt(rows[0]));

@@ -11,7 +11,7 @@ import * as pullRequests from "./pull-requests.ts";
 import * as sessions from "./sessions.ts";
 import * as settings from "./settings.ts";
 import type { CommandName } from "./table.ts";
-import { planFirst, withEffort } from "./task-options.ts";
+import { planFirst, runOn, withEffort } from "./task-options.ts";
 import { verifyAll } from "./together.ts";
 import { web } from "./web.ts";
 import * as workspace from "./workspace.ts";
@@ -30,6 +30,7 @@ export const HANDLERS: Record<CommandName, Handler> = {
   plan,
   "verify-all": verifyAll,
   "with-effort": withEffort,
+  on: runOn,
   pr: pullRequests.open,
   "open-pr": pullRequests.show,
   "merge-pr": pullRequests.merge,

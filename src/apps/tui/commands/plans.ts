@@ -57,6 +57,7 @@ async function planGoal(call: Call): Promise<string | undefined> {
           cwd,
           until,
           mode: app.fleet.chosenMode,
+          on: host.chosenOn,
           spentUsd,
         });
         return words.started(rows.length);

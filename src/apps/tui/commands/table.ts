@@ -31,6 +31,7 @@ const DETAILS: Partial<Record<CommandName, Command>> = {
   race: { argument: "[a,b] task" },
   "plan-first": { argument: "task", only: "list" },
   "with-effort": { argument: "effort task", only: "list" },
+  on: { argument: "[place] [task]", only: "list" },
   fork: { argument: "[turn]" },
   after: { argument: "task" },
   stack: { argument: "task" },

@@ -1,7 +1,7 @@
 import { describe } from "../../../i18n/describe.ts";
 import { screenWords } from "../../../i18n/tui/screens.ts";
 import { printableLine } from "../../../model/text.ts";
-import { contextPercentOf, courseOf, figuresOf, hasForecast, modelOf } from "../../../view/row.ts";
+import { contextPercentOf, courseOf, figuresOf, hasForecast, modelOf, runsOnOf } from "../../../view/row.ts";
 import type { Entry } from "../fleet/host.ts";
 import { cut, joinFitting, rule, spread, widthOf } from "../lines.ts";
 import {
@@ -41,6 +41,7 @@ function figures({ row }: Entry, width: number): string {
   const { cost, tokens } = figuresOf(row, Date.now());
   const parts = [
     courseOf(row).text && styled(courseOf(row)),
+    row.runsOn && theme.info(runsOnOf(row)),
     serverText(row),
     row.verify && verifyText(row.verify),
     diffText(row.diff),

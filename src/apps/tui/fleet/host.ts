@@ -74,6 +74,8 @@ export class Host extends EventEmitter<HostEvents> {
   offersInit = false;
   agents: AgentsView | undefined;
   spentToday: Spending[] = [];
+  /** Where /on has sent new tasks; undefined leaves that to the settings. */
+  chosenOn: string | undefined;
   #midnight: Timer | undefined;
   readonly #entries = new Map<string, Entry>();
   readonly #placeholders = new Set<Entry>();

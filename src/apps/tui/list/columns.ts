@@ -5,7 +5,7 @@ import { STATUSES } from "../../../model/status.ts";
 import { printableLine } from "../../../model/text.ts";
 import { modelOf, saidOf, statusOf, summaryOf } from "../../../view/row.ts";
 import type { Entry } from "../fleet/host.ts";
-import { clamp, fit, fitRight, spread, widthOf } from "../lines.ts";
+import { clamp, cut, fit, fitRight, spread, widthOf } from "../lines.ts";
 import { agentText, alarm, diffText, progressBar, prText, serverText, statusText, verifyText } from "../row-text.ts";
 import { appearance, theme } from "../theme.ts";
 import type { Item } from "./order.ts";
@@ -47,6 +47,7 @@ function badgesOf(row: Row, compact: boolean): string {
   const isLive = !STATUSES[row.status].archived;
   return [
     row.mode === "full" && isLive && alarm(screenWords().full),
+    isLive && row.runsOn && theme.dim(`@${cut(printableLine(row.runsOn), compact ? 6 : 12)}`),
     isLive && serverText(row, compact),
     row.verify && isLive && verifyText(row.verify, compact),
     row.pr && prText(row.pr, row.prs.length - 1, compact),

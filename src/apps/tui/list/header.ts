@@ -3,8 +3,10 @@ import { initWords } from "../../../i18n/init.ts";
 import { formatCost, formatTime } from "../../../i18n/labels.ts";
 import { screenWords } from "../../../i18n/tui/screens.ts";
 import type { UsageWindow } from "../../../model/agent-info.ts";
+import { HERE } from "../../../model/settings.ts";
 import { printableLine } from "../../../model/text.ts";
 import { VERSION } from "../../../platform/installation.ts";
+import { runsOnOf } from "../../../view/row.ts";
 import type { App } from "../context.ts";
 import { messageLines } from "../flashes.ts";
 import type { Host } from "../fleet/host.ts";
@@ -56,12 +58,14 @@ function agentParts(host: Host, text: string): (string | false)[] {
   if (!agent) return [];
   const settings = host.settings?.settings;
   const usual = (agent.isDefault ? settings?.model : undefined) ?? settings?.agents[agent.id]?.model;
-  const isUnusable = agent.state === "missing" || agent.state === "signed_out";
+  const on = host.chosenOn ?? settings?.on ?? HERE;
+  const isUnusable = on === HERE && (agent.state === "missing" || agent.state === "signed_out");
   const model = printableLine(choice.model ?? usual ?? screenWords().defaultModel);
   return [
     agentColour(agent.id)(printableLine(agent.plan ? `${agent.label} (${agent.plan})` : agent.label)),
     isUnusable ? theme.warning(screenWords().agentState[agent.state]) : theme.dim(model),
     theme.dim(choice.effort ?? ""),
+    on !== HERE && theme.info(runsOnOf({ runsOn: on })),
   ];
 }
 

@@ -75,7 +75,7 @@ export async function startTask(
   attached: Promise<Image[]>,
   after?: string,
   at?: Place,
-  options?: { plan?: true; stack?: string; effort?: string },
+  options?: { plan?: true; stack?: string; effort?: string; on?: string },
 ): Promise<boolean> {
   // A known place is not awaited, so that the row is there for the very next key.
   const place = at ?? app.fleet.place ?? (await placeForTask(app));
@@ -88,6 +88,7 @@ export async function startTask(
     createTask(host.link, {
       prompt,
       ...choice,
+      on: host.chosenOn,
       ...options,
       cwd,
       after,

@@ -2,7 +2,7 @@ import { formatDuration } from "../../../i18n/labels.ts";
 import { previewWords } from "../../../i18n/tui/preview.ts";
 import { STATUSES } from "../../../model/status.ts";
 import { printableLine } from "../../../model/text.ts";
-import { courseOf, figuresOf, hasForecast, modelOf } from "../../../view/row.ts";
+import { courseOf, figuresOf, hasForecast, modelOf, runsOnOf } from "../../../view/row.ts";
 import type { App } from "../context.ts";
 import type { RequestView } from "../dialogs/request.ts";
 import type { Entry } from "../fleet/host.ts";
@@ -29,6 +29,7 @@ function factLines({ row, host }: Entry, width: number, most: number): string[] 
   const parts = [
     `${agentText(row.agent)} ${theme.dim(modelOf(row))}`.trimEnd(),
     theme.dim(row.id),
+    row.runsOn && theme.info(runsOnOf(row)),
     courseOf(row).text && styled(courseOf(row)),
     row.url ? link(row.url, theme.info(row.url)) : serverText(row),
     row.verify === "passed" && !STATUSES[row.status].archived && verifyText(row.verify),

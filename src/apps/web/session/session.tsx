@@ -5,7 +5,7 @@ import { labels } from "../../../i18n/labels.ts";
 import { webWords } from "../../../i18n/web/app.ts";
 import type { Row } from "../../../model/row.ts";
 import { printable, printableLine } from "../../../model/text.ts";
-import { figuresOf, forecastsOf, statusOf, waitsOf } from "../../../view/row.ts";
+import { figuresOf, forecastsOf, runsOnOf, statusOf, waitsOf } from "../../../view/row.ts";
 import { Composer, type Message } from "../composer.tsx";
 import { link, useAnswer } from "../link.ts";
 import { showError } from "../overlays.tsx";
@@ -134,7 +134,7 @@ export function Session({ id, tab }: { id: string; tab: Tab }): JSX.Element {
   }
   const { pending } = row;
   const goal = row.until !== "turn" && row.group === "working" && `→ ${webWords().task.untils[row.until].label}`;
-  const facts = [goal, nameOfRepository(row.repo), row.agent, figuresOf(row, Date.now()).cost, row.id];
+  const facts = [goal, nameOfRepository(row.repo), row.agent, runsOnOf(row), figuresOf(row, Date.now()).cost, row.id];
   const below = (
     <p class="facts">
       <span role="status">
