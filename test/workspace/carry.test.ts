@@ -242,3 +242,10 @@ test("what is left is committed with the checkout's hooks, never the agent's", a
   yard.sh("cp .hooks/pre-commit .git/hooks; git config core.hooksPath /dev/null");
   expect(await yard.commitLeftovers(task.id)).not.toBe(tip);
 });
+
+test("a cache that ignores its own contents is no work", async () => {
+  await using yard = new Yard();
+  const task = await yard.task();
+  await task.turn("mkdir -p .pytest_cache/v; cd .pytest_cache; echo '*' > .gitignore; touch CACHEDIR.TAG v/nodeids");
+  expect(await yard.daemon.checkpoints.ignoredWork(yard.scope(task.id))).toEqual([]);
+});

@@ -1,6 +1,6 @@
 // What a worktree holds that must outlive it: in git, and as plain files.
 import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { copyItems, type Skip, survey } from "../../../platform/copy/copy.ts";
 import type { Item } from "../../../platform/copy/copy-batch.ts";
 import { copyIndex, removeFolder, statOf } from "../../../platform/files.ts";
@@ -81,7 +81,9 @@ export const readIgnored = (place: GitPlace, ignoreSubmodules: "all" | "dirty" =
   readStatus(place, ["--untracked-files=normal", "--ignored=matching", `--ignore-submodules=${ignoreSubmodules}`]);
 
 /** A folder with this file says of itself that all in it can be made again. Its name alone would not. */
-const isCache = (names: RawPath[] | undefined): boolean => names?.includes("CACHEDIR.TAG") ?? false;
+const CACHE_MARK = "CACHEDIR.TAG";
+
+const isCache = (names: RawPath[] | undefined): boolean => names?.includes(CACHE_MARK) ?? false;
 
 /** The entries of `copies` in which none of `items` has changed. */
 export function untouchedAmong(items: Item[], copies: Copies): Set<RawPath> {
@@ -94,7 +96,10 @@ export function untouchedAmong(items: Item[], copies: Copies): Set<RawPath> {
 
 /** The ignored entries in which the session has made or changed a file. */
 export async function ignoredWorkIn(workspace: Workspace, copies: Copies): Promise<RawPath[]> {
-  const entries = new Set([...(await readIgnored(workspace)).ignored, ...workspace.carried]);
+  const ignored = [...(await readIgnored(workspace)).ignored, ...workspace.carried];
+  // Git lists a cache that ignores its own contents, such as pytest's, piece by piece.
+  const caches = new Set(ignored.filter((path) => basename(path) === CACHE_MARK).map(dirname));
+  const entries = new Set(ignored.filter((path) => !isCovered(caches, path)));
   const skip: Skip = (path, names) => isCache(names) || isCompilerLitter(path);
   const files = (await survey(workspace.cwd, entries, skip)).filter(({ kind }) => kind !== "folder");
   const untouched = untouchedAmong(files, copies);
