@@ -7,7 +7,7 @@ import { withoutRepositoryVariables } from "../platform/git/runner.ts";
 import type { Env } from "../platform/paths.ts";
 import { findProgram, usersPath } from "../platform/process.ts";
 import { commandLine, programsIn, quoted, type Word } from "../platform/shell.ts";
-import { wrapperOf } from "../sandbox/confine.ts";
+import { canConfine, machineIsSandbox, wrapperOf } from "../sandbox/confine.ts";
 import { type Errand, errandOf } from "../sandbox/errands.ts";
 import { configParameters, confineHooks } from "../sandbox/hooks.ts";
 import { type Limits, type Reach, rulesOf, widened } from "../sandbox/reach.ts";
@@ -26,6 +26,10 @@ export const temporaryOf = (scratch: string): string => physicalPath(scratch, "t
 /** Whether the agent is to be confined, if this machine can. */
 export const wantsSandbox = ({ mode, readOnly, unconfined }: OpenOptions): boolean =>
   !unconfined && (mode !== "full" || !!readOnly);
+
+/** Whether an agent that is to be confined will be. `network` is what its sandbox must have. */
+export const getsSandbox = (options: OpenOptions, env: Env, network = options.reach.network): boolean =>
+  wantsSandbox(options) && (canConfine(env, network) || machineIsSandbox(options.reach));
 
 /** The host for an agent's requests. One that may change nothing is refused here, with or without a sandbox. */
 export function refusingChanges(host: AgentHost, { readOnly }: OpenOptions): AgentHost {
@@ -105,7 +109,11 @@ export class Confinement {
   /** The words that start a program of `env` in codiva's own sandbox. */
   wrapper(env: Env, reach = this.reach): string[] {
     const walls = { rules: rulesOf(reach), network: reach.network, sockets: true };
-    return [...withVariables(this.variables(env, reach)), ...wrapperOf(walls, this.options.env)];
+    const isLeftToMachine = machineIsSandbox(reach) && !canConfine(this.options.env, reach.network);
+    return [
+      ...withVariables(this.variables(env, reach)),
+      ...(isLeftToMachine ? [] : wrapperOf(walls, this.options.env)),
+    ];
   }
 
   /** Writes a script that starts its arguments in codiva's own sandbox, and returns its path. */

@@ -207,6 +207,8 @@ interface Progress {
   status: Status;
   /** The status that restore returns to. */
   lastStopped: Status;
+  /** The sandboxed session that started this one, after those that started that. Their processes may see it. */
+  startedBy: string[];
   /** The first of `awaits`. */
   after: string | null;
   /** The sessions that this one still waits for before its first turn. */
@@ -258,6 +260,7 @@ export function createSession(seed: SessionSeed, now: number): Session {
     statusSince: now,
     status: "queued",
     lastStopped: "interrupted",
+    startedBy: [],
     after: null,
     awaits: seed.after ? [seed.after] : [],
     titleSource: "prompt",

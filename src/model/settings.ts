@@ -12,6 +12,10 @@ export type Until = (typeof UNTILS)[number];
 export const PROJECT_COMMANDS = ["setup", "teardown", "verify", "run"] as const;
 export type ProjectCommand = (typeof PROJECT_COMMANDS)[number];
 
+export const WITHOUT_SANDBOX = ["ask", "scripts", "all"] as const;
+/** What the user lets run unasked where no sandbox can hold it. `all` says that the machine itself is the sandbox. */
+export type WithoutSandbox = (typeof WITHOUT_SANDBOX)[number];
+
 export type Language = "en" | "ja";
 
 export const BUILT_IN_AGENT_IDS = ["claude", "codex", "grok", "gemini", "opencode"] as const;
@@ -57,6 +61,7 @@ export interface Settings {
   sandboxRead: string[];
   sandboxWrite: string[];
   sandboxEnv: string[];
+  withoutSandbox: WithoutSandbox;
   permissionMode?: "default" | "acceptEdits" | "plan" | "dontAsk" | "auto" | "bypassPermissions";
   claudeSettingSources: ("user" | "project" | "local")[];
   codexSandbox?: "read-only" | "workspace-write" | "danger-full-access";

@@ -2,10 +2,11 @@ import * as z from "zod/mini";
 
 /**
  * Who may call a method. `user` shuts out any process that a sandboxed session started; `work` lets one in,
- * but the handler must keep it from reaching a session of a higher mode. `owner` shuts out the processes of every
+ * but the handler must keep it from reaching a session of a higher mode. `overview` is a read across sessions, and shuts
+ * them out too. `owner` shuts out the processes of every
  * session, in `full` too. A paired device may call only what server/web/rights.ts lists.
  */
-export type Access = "read" | "work" | "user" | "owner";
+export type Access = "read" | "overview" | "work" | "user" | "owner";
 
 export interface Method<Params extends z.ZodMiniType = z.ZodMiniType, Result = unknown> {
   access: Access;

@@ -29,7 +29,7 @@ export const pipelineMethods = {
    * digest if that was only just now.
    * With `all`, or outside a repository, it covers every repository.
    */
-  digest: method("read", {
+  digest: method("overview", {
     cwd,
     all: flag,
     since: z.optional(z.union([natural, z.literal("away")])),

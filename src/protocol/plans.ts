@@ -41,10 +41,10 @@ export const planMethods = {
     title: z.string(),
     spentUsd: z.optional(z.number()),
   }).returns<PlanView>(),
-  "plan.list": method("read", { cwd }).returns<PlanView[]>(),
-  "plan.get": method("read", { id }).returns<PlanView>(),
+  "plan.list": method("overview", { cwd }).returns<PlanView[]>(),
+  "plan.get": method("overview", { id }).returns<PlanView>(),
   /** Returns once it is no longer running. */
-  "plan.wait": method("read", { id }).returns<PlanView>(),
+  "plan.wait": method("overview", { id }).returns<PlanView>(),
   "plan.stop": method("user", { id }).returns<PlanView>(),
   "plan.resume": method("user", { id }).returns<PlanView>(),
   /** As one step that `undo` reverses. */

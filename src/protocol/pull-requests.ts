@@ -40,7 +40,7 @@ export const pullRequestMethods = {
   "pr.refresh": method("user", { id }).returns<Row>(),
   "pr.fixCi": method("user", { id }).returns<Row>(),
   "pr.fixReview": method("user", { id }).returns<Row>(),
-  "pr.stuck": method("read", { cwd }).returns<Row[]>(),
+  "pr.stuck": method("overview", { cwd }).returns<Row[]>(),
   "pr.recover": method("user", { cwd }).returns<Recovery[]>(),
   /** Merges on the forge, only if its head is still `headCommit`. */
   "pr.merge": method("user", {
@@ -49,7 +49,7 @@ export const pullRequestMethods = {
     strategy: z.optional(z.enum(MERGE_STRATEGIES)),
   }).returns<Row>(),
   /** The open questions. Terminal apps get `prQuestions` when they change. */
-  "pr.questions": method("read", {}).returns<AutoPrQuestion[]>(),
+  "pr.questions": method("overview", {}).returns<AutoPrQuestion[]>(),
   "pr.answer": method("user", { repo: z.string(), answer: z.enum(["always", "never", "not_now"]) }).returns(),
 };
 

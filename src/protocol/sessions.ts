@@ -65,7 +65,7 @@ export const sessionMethods = {
     older: Older;
   }>(),
   /** What turns have cost since midnight, also those of sessions that are gone. `all` is as for the watch. */
-  "session.spentToday": method("read", { cwd, all: flag }).returns<Spending[]>(),
+  "session.spentToday": method("overview", { cwd, all: flag }).returns<Spending[]>(),
   /** Returns once none of them is busy. */
   "session.wait": method("read", { ids: z.array(id) }).returns<Row[]>(),
   "session.send": method("work", { id, text: z.string(), images, steer: flag }).returns<Row>(),

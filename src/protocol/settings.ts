@@ -15,7 +15,7 @@ export interface SettingsView {
 
 export const settingsMethods = {
   /** Also sends `settings` from then on. */
-  "settings.get": method("read", { cwd }).returns<SettingsView>(),
+  "settings.get": method("overview", { cwd }).returns<SettingsView>(),
   /** `key` may be dotted. `text` is the value as a person types it; null takes the key out. */
   "settings.set": method("user", {
     cwd,

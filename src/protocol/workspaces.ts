@@ -56,18 +56,18 @@ export const workspaceMethods = {
   /** Null outside a repository. Also sends `repository` whenever that checkout's branch changes. */
   "workspace.repository": method("read", { cwd }).returns<RepositoryView | null>(),
   /** Every repository that has had a session and still exists. */
-  "workspace.repositories": method("read", {}).returns<RepositoryView[]>(),
+  "workspace.repositories": method("overview", {}).returns<RepositoryView[]>(),
   /** Looks for changes made by hand, and returns the rows with `diff` and `verify` true to the files. Takes whole ids. */
   "workspace.refresh": method("read", { ids: z.array(id) }).returns<Row[]>(),
   "workspace.unmerged": method("read", { id }).returns<Unmerged>(),
   "workspace.discard": method("user", { id }).returns<{ row: Row; unmerged: Unmerged }>(),
   "workspace.remove": method("user", { id }).returns<{ row: Row; unmerged: Unmerged }>(),
   /** `left` counts the stopped sessions that stay because they hold unmerged work. */
-  "workspace.clearable": method("read", { cwd }).returns<{ removable: number; left: number }>(),
+  "workspace.clearable": method("overview", { cwd }).returns<{ removable: number; left: number }>(),
   "workspace.clear": method("user", { cwd }).returns<{ removed: number; left: number }>(),
   "workspace.restore": method("user", { id }).returns<Row>(),
   /** Refuses as the undo would where there is nothing to undo. */
-  "workspace.undoPreview": method("read", { cwd, id: z.optional(id) }).returns<UndoPreview>(),
+  "workspace.undoPreview": method("overview", { cwd, id: z.optional(id) }).returns<UndoPreview>(),
   /** With `step`, refuses if that is no longer the one that would be undone. With `batch`, a merge takes its batch along. */
   "workspace.undo": method("user", {
     cwd,
@@ -84,10 +84,10 @@ export const workspaceMethods = {
 
 export const permissionMethods = {
   /** While this is not `trusted`, starting a session is refused with the code `untrusted`. */
-  "permission.trustState": method("read", { cwd }).returns<TrustView>(),
+  "permission.trustState": method("overview", { cwd }).returns<TrustView>(),
   /** With `digest`, refuses if the code is no longer what was shown. */
   "permission.trust": method("user", { cwd, digest: optionalText }).returns<TrustView>(),
-  "permission.rules": method("read", { cwd }).returns<Rule[]>(),
+  "permission.rules": method("overview", { cwd }).returns<Rule[]>(),
   "permission.revoke": method("user", { cwd, rule: z.string() }).returns<Rule>(),
   /** The rule that "always" would store for the session's first request, or null if there can be none. */
   "permission.ruleFor": method("read", { id }).returns<Omit<Rule, "id"> | null>(),

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { mkdir, mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { refusal } from "../i18n/errors.ts";
 import type { SandboxFault } from "../model/agent-info.ts";
 import type { Env } from "../platform/paths.ts";
 import { findProgram } from "../platform/process.ts";
@@ -11,7 +12,7 @@ import { seatbelt } from "./seatbelt.ts";
 import { variablesOf, withVariables } from "./variables.ts";
 
 export interface Confined extends AsyncDisposable {
-  /** Null where no sandbox can be had. */
+  /** Null where no sandbox can be had, and the user has agreed to go without. */
   argv: string[] | null;
 }
 
@@ -47,6 +48,16 @@ const trialOf = (env: Env, network: boolean): string[] => wrapperOf({ rules: [],
 /** Tries the sandbox, since a container or a hardened kernel may have bubblewrap and refuse it. */
 export const canConfine = (env: Env, network: boolean): boolean => tryOut(trialOf(env, network)) === null;
 
+/** The user has said that this machine is the sandbox, as a pod is. It cannot turn the network off for one command. */
+export const machineIsSandbox = ({ withoutSandbox, network }: Reach): boolean => withoutSandbox === "all" && network;
+
+/** Whether `code`, which may run an agent's files, gets a sandbox. Refuses if it cannot and the user has not agreed to that. */
+export function confinesOrMayRun(code: string, reach: Reach, env: Env): boolean {
+  if (canConfine(env, reach.network)) return true;
+  if (reach.withoutSandbox === "ask") throw refusal("needsSandbox", { code });
+  return false;
+}
+
 function isUnderAppArmor(): boolean {
   try {
     return readFileSync(APPARMOR_SWITCH, "utf8").trim() === "1";
@@ -65,10 +76,10 @@ export function sandboxFault(env: Env, network: boolean): SandboxFault | null {
 
 /**
  * A sandbox with that reach, a temporary folder of its own and no Unix sockets. Its `argv` is the words to put before
- * any program and its arguments. Disposing of it removes the temporary folder.
+ * any program and its arguments. Disposing of it removes the temporary folder. `code` names what is to run there.
  */
-export async function openSandbox(reach: Reach, env: Env): Promise<Confined> {
-  if (!canConfine(env, reach.network)) return { argv: null, [Symbol.asyncDispose]: async () => {} };
+export async function openSandbox(code: string, reach: Reach, env: Env): Promise<Confined> {
+  if (!confinesOrMayRun(code, reach, env)) return { argv: null, [Symbol.asyncDispose]: async () => {} };
   const settings = await realpath(await mkdtemp(join(env.TMPDIR || tmpdir(), "codiva-")));
   const temporary = join(settings, "tmp");
   await mkdir(temporary);
@@ -83,7 +94,7 @@ export async function openSandbox(reach: Reach, env: Env): Promise<Confined> {
 }
 
 /** Wraps one shell command in a sandbox. */
-export async function confine(command: string, reach: Reach, env: Env): Promise<Confined> {
-  const sandbox = await openSandbox(reach, env);
+export async function confine(command: string, reach: Reach, env: Env, name = command): Promise<Confined> {
+  const sandbox = await openSandbox(name, reach, env);
   return { ...sandbox, argv: sandbox.argv && [...sandbox.argv, "/bin/sh", "-c", command] };
 }

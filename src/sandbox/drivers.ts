@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { writeWhole } from "../platform/files.ts";
 import type { Env } from "../platform/paths.ts";
 import { quoted } from "../platform/shell.ts";
-import { canConfine, wrapperOf } from "./confine.ts";
+import { confinesOrMayRun, wrapperOf } from "./confine.ts";
 import { type Reach, rulesOf } from "./reach.ts";
 import { INSIDE, variablesOf, withVariables } from "./variables.ts";
 
@@ -35,13 +35,15 @@ export function confinedDrivers(drivers: Setting[], folder: string): Setting[] {
   );
 }
 
-/** `folder` must be one that the reach protects. Without a sandbox, or inside one already, a driver runs as it is. */
+/** `folder` must be one that the reach protects. Inside a sandbox already, a driver runs as it is. */
 export function writeDriverLauncher(folder: string, reach: Reach, env: Env): void {
   const temporary = join(reach.gitDir, "tmp");
   mkdirSync(temporary, { recursive: true });
   const walls = { rules: rulesOf(reach), network: reach.network, sockets: false };
   const variables = variablesOf(reach, env, { settings: folder, temporary });
-  const wrapper = canConfine(env, reach.network) ? [...withVariables(variables), ...wrapperOf(walls, env)] : [];
+  const wrapper = confinesOrMayRun("git filters and drivers", reach, env)
+    ? [...withVariables(variables), ...wrapperOf(walls, env)]
+    : [];
   const script = `#!/bin/sh\n[ -n "$${INSIDE}" ] && exec "$@"\nexec ${wrapper.map(quoted).join(" ")} "$@"\n`;
   writeWhole(launcherIn(folder), script);
   chmodSync(launcherIn(folder), 0o700);

@@ -57,7 +57,7 @@ export async function confineHooks(
   const [files, commands] = await Promise.all([hookFiles(hooksFolder), hookCommands(place)]);
   const hasHooks = files.length + commands.size > 0;
   await using cleanups = new AsyncDisposableStack();
-  const sandbox = hasHooks ? cleanups.use(await openSandbox(reach, place.env)).argv : null;
+  const sandbox = hasHooks ? cleanups.use(await openSandbox("git hooks", reach, place.env)).argv : null;
   if (!sandbox) {
     const hooks = files.length > 0 ? hooksFolder : "/dev/null";
     return { place: { ...place, hooks }, confined: !hasHooks, [Symbol.asyncDispose]: async () => {} };

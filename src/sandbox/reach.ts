@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readlinkSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
-import type { Settings } from "../model/settings.ts";
+import type { Settings, WithoutSandbox } from "../model/settings.ts";
 import { isWithin, namesIn, statOf } from "../platform/files.ts";
 import type { Env } from "../platform/paths.ts";
 import { findProgram } from "../platform/process.ts";
@@ -23,6 +23,7 @@ export interface Reach extends Limits {
   network: boolean;
   /** Variables with credentials that the user lets in. */
   keptVariables: string[];
+  withoutSandbox: WithoutSandbox;
 }
 
 export interface ReachRequest {
@@ -36,7 +37,7 @@ export interface ReachRequest {
   /** The codiva home and the folder of worktrees. */
   hidden: string[];
   env: Env;
-  settings: Pick<Settings, "networkAccess" | "sandboxRead" | "sandboxWrite" | "sandboxEnv">;
+  settings: Pick<Settings, "networkAccess" | "sandboxRead" | "sandboxWrite" | "sandboxEnv" | "withoutSandbox">;
 }
 
 /** Download caches by the program that fills them. None of them is on PATH or holds configuration. */
@@ -109,6 +110,7 @@ export function reachOf({ worktree, gitDir, readOnlyGit, readable, hidden, env, 
     hidden: existing([...hidden, ...secretPaths(env)]).filter((path) => !opened.includes(path)),
     network: settings.networkAccess,
     keptVariables: settings.sandboxEnv,
+    withoutSandbox: settings.withoutSandbox,
   };
 }
 

@@ -62,11 +62,18 @@ export class Client implements Caller {
     return this.line.peer.confined;
   }
 
+  get startedBy(): string[] {
+    return this.line.peer.startedBy;
+  }
+
+  readonly sees = (session: Session): boolean => this.line.peer.sees(session);
+
   session(reference: string): Session {
-    const { id, repo } = this.uses.sessions.resolve(reference, (session) => isPlaceOf(session, this.cwd));
-    this.line.peer.assertMayReach(repo);
-    this.#enter(repo);
-    return this.uses.sessions.get(id);
+    const { sessions } = this.uses;
+    const found = sessions.resolve(reference, (session) => isPlaceOf(session, this.cwd), this.sees);
+    this.line.peer.assertSees(found);
+    this.#enter(found.repo);
+    return sessions.get(found.id);
   }
 
   async locate(named = "."): Promise<Location> {

@@ -157,7 +157,7 @@ export class Connection implements Line {
     if (!handler) throw refusal("unknownMethod", { method: name.slice(0, 100) });
     // Any client can always ask how the daemon is, and stop it.
     const isControl = Object.hasOwn(daemonMethods, name);
-    const acts = handler.access !== "read" && !isControl;
+    const acts = handler.access !== "read" && handler.access !== "overview" && !isControl;
     if (this.#mismatch && !isControl) throw this.#mismatch;
     if (lifetime.stopping && acts) throw refusal("daemonStopping");
     const parsed = handler.params.safeParse(params ?? {});

@@ -41,6 +41,20 @@ export class Peer {
     return { cwd: session?.checkout ?? "/", env: (session && this.uses.environments.find(session)) ?? {} };
   }
 
+  get startedBy(): string[] {
+    const session = this.confined ? this.#session : undefined;
+    return session ? [...session.startedBy, session.id] : [];
+  }
+
+  sees({ id, startedBy }: Session): boolean {
+    if (!this.confined) return true;
+    return this.identity.kind === "session" && [...startedBy, id].includes(this.identity.id);
+  }
+
+  assertSees(session: Session): void {
+    this.#assert(this.sees(session));
+  }
+
   assertAccess(access: Access): void {
     if (access === "owner" && this.identity.kind !== "user") throw refusal("webOnlyOwner");
     this.#assert(access === "read" || (access === "work" && this.#session !== undefined));

@@ -104,6 +104,27 @@ test("a confined caller may work in its own repository, with its own session's e
   expect(free.output).toBe("false\n");
 });
 
+test("a confined caller sees its own session and those that it started, and no other", async () => {
+  await using world = await createStandInWorld();
+  const other = await world.task("job=SECRET");
+  const named = ["show", "log", "diff", "wait", "checkpoints", "fork", "stop", "verify"];
+  const commands = [
+    ...named.map((name) => `${name} ${other.id}`),
+    `new --stack ${other.id} x`,
+    "digest",
+    "config get agents",
+  ];
+  const { id, worktree, output } = await inside(
+    world,
+    `${trying("own", commands)}
+    "${CODIVA}" log "$("${CODIVA}" new --wait --json job=child | grep -o '"id": *"[a-z0-9]*' | sed 's/.*"//;q')" > child.txt
+    "${CODIVA}" ls --all --json`,
+  );
+  expect(notRefused(world.read(worktree, "own.txt"), REFUSED)).toEqual([]);
+  expect(world.read(worktree, "child.txt")).toContain("job=child");
+  expect(JSON.parse(output)).toMatchObject([{ id }, { title: "job=child" }]);
+});
+
 requires("linux")("a process that outlives its daemon is refused by the next one, and the user never is", async () => {
   await using world = await createStandInWorld();
   const { commands, state, before } = await tempt(world);

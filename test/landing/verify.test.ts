@@ -178,8 +178,8 @@ requires("bwrap")("verify and the landing's setup reach no further than the agen
   expect(world.exists("outside.out")).toBe(false);
 });
 
-requires("linux")("where no sandbox works, verify runs and the log says so", async () => {
-  await using desk = await openDesk({ config: { verify: "test -f a.txt" }, beforeGit: ":" });
+requires("linux")("where no sandbox works and the user has agreed, verify runs and the log says so", async () => {
+  await using desk = await openDesk({ config: { verify: "test -f a.txt", withoutSandbox: "scripts" }, beforeGit: ":" });
   desk.script(join(desk.world.root, "wrapper/bwrap"), "exit 1");
   const session = await desk.session("Bare", { "a.txt": "a\n" });
   await desk.sees(session, (row) => row.verify === "passed");

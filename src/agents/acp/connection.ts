@@ -14,8 +14,7 @@ import type { Listener } from "../../platform/listeners.ts";
 import type { Env } from "../../platform/paths.ts";
 import { findProgram } from "../../platform/process.ts";
 import { within } from "../../platform/within.ts";
-import { canConfine } from "../../sandbox/confine.ts";
-import { Confinement, refusingChanges, wantsSandbox } from "../confinement.ts";
+import { Confinement, getsSandbox, refusingChanges, wantsSandbox } from "../confinement.ts";
 import type { AgentConnection, AgentHost, Message, OpenOptions } from "../contract.ts";
 import { adapterFailure } from "../failure.ts";
 import { repositoryInstructions } from "../instruction-files.ts";
@@ -79,7 +78,7 @@ export class AcpConnection implements AgentConnection, Connection {
     if (!program) throw refusal("programMissing", { program: profile.command });
     this.#program = program;
     const asked = refusingChanges(daemon, options);
-    const confinement = wantsSandbox(options) && canConfine(env, true) ? new Confinement(options, asked) : null;
+    const confinement = getsSandbox(options, env, true) ? new Confinement(options, asked) : null;
     const shell = confinement && profile.usesShell ? commandShell(confinement, env) : null;
     const host = confinement?.host ?? asked;
     const instructions = [(confinement ?? options).instructions, missed].filter(Boolean).join("\n\n");

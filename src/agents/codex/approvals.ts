@@ -17,6 +17,7 @@ import type {
   ToolRequestUserInputParams,
 } from "./protocol.ts";
 import { bareCommand, keptInSandbox, SandboxCheck, scriptOf } from "./shell.ts";
+import type { Thread } from "./thread.ts";
 
 const commandAsk = (command: string, reason?: string): PermissionAsk => ({
   kind: "permission",
@@ -53,7 +54,7 @@ export interface ApprovalContext {
 
 /** Brings Codex's calls to the daemon, from the gate and from Codex's own requests. */
 export class Approvals {
-  sandboxed = false;
+  sandbox: Thread["sandbox"] = null;
   /** Calls that were allowed at the gate, about which Codex may ask again, and whether a person allowed them. */
   readonly #allowed = new Map<string, boolean>();
   readonly #checks = new Map<string, SandboxCheck>();
@@ -64,6 +65,10 @@ export class Approvals {
     private readonly host: AgentHost,
     private readonly context: ApprovalContext,
   ) {}
+
+  get sandboxed(): boolean {
+    return this.sandbox !== null;
+  }
 
   /** Whether a command that stays in the sandbox, if there is one, needs nobody's consent. */
   get isUnattended(): boolean {
@@ -86,7 +91,7 @@ export class Approvals {
       }
       this.#allowed.set(id, !reply.unasked);
     }
-    if (!this.sandboxed || isPatch) return undefined;
+    if (this.sandbox !== "codex" || isPatch) return undefined;
     this.#checks.set(id, new SandboxCheck(this.context.folder));
     return { command: keptInSandbox(command, this.#checks.get(id)?.prefix) };
   }
@@ -151,13 +156,8 @@ export class Approvals {
         : { ...otherAsk(SHELL.name, `${command}\n${why ?? ""}`.trim()), needsPerson: true };
     const byPerson = this.#allowed.get(itemId);
     this.#allowed.delete(itemId);
-    if (
-      check &&
-      !why &&
-      /\brm\b/.test(command) &&
-      ask.action === "command" &&
-      scriptOf(wrapped)?.startsWith(check.prefix)
-    ) {
+    const staysInside = this.sandbox === "machine" || (check && scriptOf(wrapped)?.startsWith(check.prefix));
+    if (staysInside && !why && /\brm\b/.test(command) && ask.action === "command") {
       ask.sandboxed = true;
       if (this.context.confinement?.deletesElsewhere(command, params.cwd ?? undefined)) ask.needsPerson = true;
     }

@@ -162,12 +162,13 @@ export class CodexConnection implements AgentConnection {
       openThread(this.#server, this.#options, opening),
       listSkills(this.#server, this.#options.cwd).catch(() => []),
     ]);
-    const { id: conversationId, resumed, sandboxed, memo } = thread;
+    const { id: conversationId, resumed, sandbox, memo } = thread;
+    const sandboxed = sandbox !== null;
     this.#thread = thread;
     this.#skills = skills;
     this.#translator.threadId = conversationId;
     this.#translator.canFallBack = usesWebSockets(thread.config);
-    this.#approvals.sandboxed = sandboxed;
+    this.#approvals.sandbox = sandbox;
     this.#host.emit({ type: "commands", commands: commandsOf(skills) });
     this.#host.emit({ type: "ready", conversationId, resumed, capabilities: this.#agent.capabilities, sandboxed });
     this.#host.emit({ type: "usage", memo });

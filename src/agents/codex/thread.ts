@@ -1,7 +1,7 @@
 import { join, relative } from "node:path";
 import type { Conversation } from "../../model/session.ts";
 import type { Env } from "../../platform/paths.ts";
-import { canConfine } from "../../sandbox/confine.ts";
+import { canConfine, machineIsSandbox } from "../../sandbox/confine.ts";
 import { mainCheckoutOf } from "../checkout.ts";
 import type { Program } from "../child.ts";
 import type { Confinement } from "../confinement.ts";
@@ -26,7 +26,8 @@ export interface Thread {
   id: string;
   model: string;
   resumed: boolean;
-  sandboxed: boolean;
+  /** What confines its commands, if anything does. */
+  sandbox: "codex" | "machine" | null;
   /** Whether Codex runs our hook. An administrator or the user can switch hooks off. */
   gated: boolean;
   config: UserConfig;
@@ -106,12 +107,11 @@ export async function openThread(server: RpcPeer, options: OpenOptions, opening:
   ]);
   // Codex writes a project into the user's configuration as trusted, unless it finds a level of trust for it.
   const project = { trust_level: (config.projects?.[checkout] ?? config.projects?.[main])?.trust_level ?? "trusted" };
-  const confinement = works ? opening.confinement : null;
+  const confinement = works || machineIsSandbox(reach) ? opening.confinement : null;
   const { instructions } = confinement ?? options;
   const layers = [config, ...(project.trust_level === "trusted" ? projectLayers(options) : [])];
-  const confined: ThreadStartParams = confinement
-    ? profileOf(options, confinement, layers)
-    : { sandbox: "danger-full-access" };
+  const confined: ThreadStartParams =
+    confinement && works ? profileOf(options, confinement, layers) : { sandbox: "danger-full-access" };
   const launcher =
     confinement && canConfine(program.env, confinement.network) ? confinement.launcher(program.env) : null;
   const listWith = (flags: string[]): ReturnType<typeof listHooks> =>
@@ -148,12 +148,11 @@ export async function openThread(server: RpcPeer, options: OpenOptions, opening:
   if (reopened && conversation.memo?.instructions !== digest) {
     await tellModel(server, thread.id, `These instructions from codiva replace its earlier ones.\n\n${instructions}`);
   }
-  const sandboxed = sandbox.type !== "dangerFullAccess";
   return {
     id: thread.id,
     model,
     resumed: !!reopened,
-    sandboxed,
+    sandbox: sandbox.type !== "dangerFullAccess" ? "codex" : confinement && "machine",
     gated: hooks.gated,
     config,
     memo: { instructions: digest },

@@ -115,8 +115,8 @@ export function createLanding(needs: Needs): Landing {
       if (chosen.some((id) => !needs.scripts.command(id, "verify"))) throw refusal("verifyNotSet");
       return landingQueue.addAll({ ids: chosen, trial: true }, caller.env);
     },
-    "landing.forecast": async ({ ids }, { env }) => {
-      const found = ids.flatMap((id) => sessions.find(id) ?? []);
+    "landing.forecast": async ({ ids }, { env, sees }) => {
+      const found = ids.flatMap((id) => sessions.find(id) ?? []).filter(sees);
       const bases = new Map(found.map((session) => [`${session.repo}\0${session.base}`, session])).values();
       const looks = [...bases].map(({ repo, base }) => forecaster.lookAtCheckout(repo, base, env).catch(logFault));
       await within(FORECAST_WAIT_MS, Promise.all(looks));

@@ -89,7 +89,12 @@ export function createRaces(needs: Needs): { handlers: Handlers[] } {
       return racers.map(({ id }) => sessions.row(id));
     },
 
-    "race.compare": ({ id }, caller) => compare(caller.session(id), caller.env),
+    "race.compare"({ id }, caller) {
+      const racer = caller.session(id);
+      // A racer's own process must not see its rivals.
+      for (const rival of racersWith(racer)) caller.session(rival.id);
+      return compare(racer, caller.env);
+    },
 
     async "race.judge"({ id, agent }, caller) {
       const session = caller.session(id);

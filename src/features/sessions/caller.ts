@@ -13,9 +13,13 @@ export interface Caller {
   readonly isApp: boolean;
   /** A sandboxed session started this client. */
   readonly isConfined: boolean;
+  /** For a session that this client starts. */
+  readonly startedBy: Session["startedBy"];
   /** Aborts when the client leaves. */
   readonly gone: AbortSignal;
-  /** Finds a session by a prefix of its id or branch. */
+  /** A confined client sees only its own session, and those that it has started. */
+  readonly sees: (session: Session) => boolean;
+  /** Finds a session that it sees, by a prefix of its id or branch. */
   session(reference: string): Session;
   /** The repository that holds `cwd`, by default the client's own; refuses outside one. */
   locate(cwd?: string): Promise<Location>;

@@ -30,8 +30,11 @@ export function sessionHandlers({ sessions, rowWatchers }: { sessions: Sessions;
   return serve(sessionMethods, {
     "session.list": async ({ cwd, all }, caller) => {
       const location = await caller.tryLocate(cwd);
-      if (all) return sessions.listed(null).map(rowOf);
-      return (location ? sessions.inRepository(location.repo) : sessions.all()).filter(isLive).map(rowOf);
+      if (all) return sessions.listed(null).filter(caller.sees).map(rowOf);
+      return (location ? sessions.inRepository(location.repo) : sessions.all())
+        .filter(isLive)
+        .filter(caller.sees)
+        .map(rowOf);
     },
     "session.get": ({ id }, caller) => rowOf(caller.session(id)),
     "session.watch": async ({ cwd, all, history = false }, caller) => {

@@ -117,12 +117,12 @@ export class Sessions {
   }
 
   /** By id, or by a unique prefix of an id or a branch. A whole name wins over a prefix, and a live session over others. */
-  resolve(reference: string, isNear: (session: Session) => boolean): Session {
+  resolve(reference: string, isNear: (session: Session) => boolean, isSeen = (_: Session): boolean => true): Session {
     const exact = this.find(reference);
     if (exact) return exact;
     const namesOf = ({ id, branch }: Session): string[] => [id, branch, branch.slice(branch.indexOf("/") + 1)];
-    let matches = this.#withOpen(loadNamed(this.uses.database, reference)).filter((session) =>
-      namesOf(session).some((name) => name.startsWith(reference)),
+    let matches = this.#withOpen(loadNamed(this.uses.database, reference)).filter(
+      (session) => isSeen(session) && namesOf(session).some((name) => name.startsWith(reference)),
     );
     const isWhole = (session: Session): boolean => namesOf(session).includes(reference);
     for (const prefer of [isWhole, isNear, isLive]) if (matches.some(prefer)) matches = matches.filter(prefer);

@@ -38,13 +38,15 @@ class Watch {
   ) {}
 
   covers(session: Session): boolean {
-    return isListed(session, this.repo);
+    return isListed(session, this.repo) && this.caller.sees(session);
   }
 
   begin(history: boolean): { rows: Row[]; older: Older } {
-    const shown = this.uses.sessions.listed(this.repo, history ? undefined : CLOSED_AT_FIRST);
+    // The count of older sessions would include those that a confined caller does not see.
+    const isWhole = history || this.caller.isConfined;
+    const shown = this.uses.sessions.listed(this.repo, isWhole ? undefined : CLOSED_AT_FIRST).filter(this.caller.sees);
     for (const session of shown) this.#sent.set(session.id, session);
-    if (!history) this.#older = this.#countOlder();
+    if (!isWhole) this.#older = this.#countOlder();
     return { rows: shown.map(rowOf), older: this.#older };
   }
 

@@ -111,8 +111,9 @@ export class Tasks {
       ? { turn: stackedOn ? notice("stackWaiting", { ids: awaits }) : notice("waitingForSession", { after }) }
       : {};
     const choices = { ...course, agent, chosenModel, effort: task.effort || null, planning: task.plan ?? false, mode };
+    const links = { after, awaits, stackedOn, startedBy: caller.startedBy };
     return createSession(
-      { ...placement, ...choices, id, title, titleSource, after, awaits, stackedOn, notes, runsOn, ...seed },
+      { ...placement, ...choices, ...links, id, title, titleSource, notes, runsOn, ...seed },
       Date.now(),
     );
   }

@@ -60,8 +60,8 @@ export function workspaceHandlers(uses: { sessions: Sessions; checkpoints: Check
           .map((repo) => viewOf(repo, repo, env)),
       ),
 
-    async "workspace.refresh"({ ids }, { env }) {
-      const found = ids.flatMap((id) => sessions.find(id) ?? []);
+    async "workspace.refresh"({ ids }, { env, sees }) {
+      const found = ids.flatMap((id) => sessions.find(id) ?? []).filter(sees);
       const waiting = found.filter((session) => isIdle(session) && repositoryExists(session.repo)).values();
       const look = async (): Promise<void> => {
         for (const { id } of waiting) await checkpoints.refreshDiff({ id, env }).catch(logFault);

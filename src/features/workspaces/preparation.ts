@@ -9,6 +9,7 @@ import { readRefs } from "../../platform/git/refs.ts";
 import type { Status } from "../../platform/git/status.ts";
 import { readBranch } from "../../platform/git/upstream.ts";
 import type { Env } from "../../platform/paths.ts";
+import { confinesOrMayRun } from "../../sandbox/confine.ts";
 import type { Reach } from "../../sandbox/reach.ts";
 import { agentCodeIn, type SelfRunning, withScripts } from "../permissions/self-running.ts";
 import { sourcesOf, type Trust } from "../permissions/trust.ts";
@@ -114,7 +115,8 @@ export class Preparation {
 
     // Some agents take a project's settings from the checkout, which may have changed since the task was accepted.
     trust.assert(session.repo, agentCodeIn(workspace.checkout, ""));
-    const sources = sourcesOf(trust.untrusted(session.repo, this.#codeOfWorktree(session)));
+    const code = this.#codeOfWorktree(session);
+    const sources = sourcesOf(trust.untrusted(session.repo, code));
     if (sources.length > 0) throw refusal("untrustedWorktree", { sources, id });
 
     const cwd = join(workspace.cwd, session.subdirectory);
@@ -135,6 +137,8 @@ export class Preparation {
       instructions: instructionsFor(session, settings.forRepository(session.checkout).ignoredFiles === "symlink"),
       scratch,
     };
+    const hooks = code.length > 0 ? sourcesOf(agentCodeIn(workspace.cwd, session.subdirectory)) : [];
+    if (hooks.length > 0 && session.mode !== "full") confinesOrMayRun(hooks.join(", "), prepared.reach, op.env);
     const whole = this.#complete(op, isBase, looking);
     // The caller may fail to start the agent, and never come to wait for this.
     whole.catch(() => {});

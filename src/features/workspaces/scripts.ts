@@ -84,7 +84,7 @@ export class Scripts {
     const isConfined = options.confined && session.mode !== "full";
     const reach =
       isConfined && workspaces.reach(scope, place, { readOnlyGit: name === "verify" || !!lasting || !!options.place });
-    await using sandbox = reach ? await confine(command, reach, scope.env) : null;
+    await using sandbox = reach ? await confine(command, reach, scope.env, name) : null;
     if (sandbox && !sandbox.argv) this.#warnUnconfined(scope.id, name);
     const startedAt = Date.now();
     const result = await runToEnd(sandbox?.argv ?? ["/bin/sh", "-c", command], {
@@ -247,6 +247,7 @@ export class Scripts {
   }
 
   #warnUnconfined(id: string, script: string): void {
+    if (this.uses.settings.forRepository(this.uses.sessions.get(id).checkout).withoutSandbox === "all") return;
     this.uses.logs.notice(id, notice("verifyUnsandboxed", { script }), { level: "warning" });
   }
 }

@@ -69,6 +69,10 @@ export const sessionsNotices = catalogue(
     effortNotTaken: (p: { agent: string }) => `${p.agent} has no effort setting, so it runs at its own.`,
     sandboxMissingHere: (p: { agent: string }) =>
       `The sandbox of ${p.agent} cannot run here, so commands ask first. On Linux, install bubblewrap; codiva doctor says more.`,
+    needsSandbox: (p: { code: string }) =>
+      `${p.code} could run an agent's files, and no sandbox works here (codiva doctor names the cure). To go on without one: codiva config set withoutSandbox scripts (add --repo for this repository only)`,
+    hookCannotBeConfined: (p: { agent: string; source: string }) =>
+      `${p.agent} would start a program in ${p.source} outside the sandbox, where it could run the agent's files. To allow that: codiva config set withoutSandbox scripts (add --repo for this repository only)`,
     agentHasNoSandbox: (p: { agent: string }) => `${p.agent} has no sandbox, so commands ask first.`,
     switchTargetMissing: (p: { agent: string; install: string }) =>
       `${p.agent} is not installed.${p.install && ` Install it with: ${p.install}`}`,
@@ -162,6 +166,10 @@ export const sessionsNotices = catalogue(
     effortNotTaken: (p) => `${p.agent} には effort の設定がないため、既定のまま実行します。`,
     sandboxMissingHere: (p) =>
       `この環境では ${p.agent} のサンドボックスが使えないため、コマンドは実行前に確認します。Linux では bubblewrap を入れてください (詳細は codiva doctor)。`,
+    needsSandbox: (p) =>
+      `${p.code} はエージェントのファイルを実行する可能性がありますが、この環境ではサンドボックスが使えません (対処は codiva doctor)。サンドボックスなしで続けるには: codiva config set withoutSandbox scripts (このリポジトリだけなら --repo を付けます)`,
+    hookCannotBeConfined: (p) =>
+      `${p.agent} は ${p.source} のプログラムをサンドボックスの外で起動するため、エージェントのファイルが実行される可能性があります。許可するには: codiva config set withoutSandbox scripts (このリポジトリだけなら --repo を付けます)`,
     agentHasNoSandbox: (p) => `${p.agent} にはサンドボックスがないため、コマンドは実行前に確認します。`,
     switchTargetMissing: (p) => `${p.agent} はインストールされていません。${p.install && `インストール: ${p.install}`}`,
     waitingForClient: () => "このリポジトリで codiva が実行され、その環境を受け取るのを待っています。",

@@ -1,6 +1,13 @@
 import { availableParallelism, totalmem } from "node:os";
 import * as z from "zod/mini";
-import { BUILT_IN_AGENT_IDS, MERGE_STRATEGIES, MODES, type Settings, UNTILS } from "../../model/settings.ts";
+import {
+  BUILT_IN_AGENT_IDS,
+  MERGE_STRATEGIES,
+  MODES,
+  type Settings,
+  UNTILS,
+  WITHOUT_SANDBOX,
+} from "../../model/settings.ts";
 
 export type SettingKey = keyof Settings;
 
@@ -72,6 +79,7 @@ export const SETTINGS: { [Key in SettingKey]-?: Setting<Settings[Key]> } = {
   sandboxRead: { schema: paths("~/.aws"), default: [] },
   sandboxWrite: { schema: paths("~/.cache/my-tool"), default: [] },
   sandboxEnv: { schema: like(["GITHUB_TOKEN"], z.array(text("GITHUB_TOKEN", /^\w+$/))), default: [] },
+  withoutSandbox: { schema: z.enum(WITHOUT_SANDBOX), default: "ask" },
   permissionMode: { schema: z.enum(["default", "acceptEdits", "plan", "dontAsk", "auto", "bypassPermissions"]) },
   claudeSettingSources: {
     schema: like(["user", "project"], z.array(z.enum(["user", "project", "local"]))),

@@ -25,6 +25,8 @@ const answered = new Recent<unknown>(200);
 export class DeviceClient implements Caller {
   readonly isApp = false;
   readonly isConfined = false;
+  readonly startedBy = [];
+  readonly sees = (): boolean => true;
   readonly gone: AbortSignal;
   readonly notify: Caller["notify"];
   readonly whenReading: Caller["whenReading"];
