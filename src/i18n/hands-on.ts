@@ -22,7 +22,7 @@ export const handsOnWords = catalogue(
 
     looking: "Looking for conversations…",
     none: "Claude Code and Codex have no conversation in this repository.",
-    which: "Which conversation goes on as a session?",
+    which: "Continue which conversation?",
     columns: ["CONVERSATION", "AGENT", "LAST USED", "TITLE"],
     howToImport: (uncommitted: number) =>
       `To go on with one: codiva import CONVERSATION${uncommitted > 0 ? `\nAdd --with-changes for a copy of your uncommitted changes (${count(uncommitted, "file")}).` : ""}`,

@@ -16,6 +16,7 @@ interface Labels {
   until: Record<Until, string>;
   alert: Record<Alert, string>;
   takenOver: string;
+  blocked: string;
   step(current: number, total: number): string;
 }
 
@@ -62,6 +63,7 @@ export const labels = catalogue<Labels>(
       interrupted: "Interrupted",
     },
     takenOver: "Taken over",
+    blocked: "Blocked",
     step: (current, total) => `Step ${current}/${total}`,
   },
   {
@@ -106,6 +108,7 @@ export const labels = catalogue<Labels>(
       interrupted: "中断しました",
     },
     takenOver: "手動で操作中",
+    blocked: "問題あり",
     step: (current, total) => `ステップ ${current}/${total}`,
   },
 );

@@ -4,7 +4,7 @@ import { pipelineWords } from "../i18n/pipeline.ts";
 import type { Row } from "../model/row.ts";
 import { firstLine, printableLine } from "../model/text.ts";
 import type { Digest } from "../protocol/pipeline.ts";
-import { forecastsOf, sizeOf, statusOf, summaryOf } from "./row.ts";
+import { forecastsOf, sizeOf, statusOf, summaryOf, verifyOf } from "./row.ts";
 import type { Tone, Toned } from "./text.ts";
 
 export interface DigestSection {
@@ -47,6 +47,8 @@ const whatWasDone = (row: Row): string => [sizeOf(row.diff), row.summary].filter
 
 function whyStopped(row: Row): string {
   const [forecast] = row.pending || row.error ? [] : forecastsOf(row);
+  if (row.verify === "failed" && row.status === "completed" && !row.error)
+    return [verifyOf(row.verify).text, row.summary].filter(Boolean).join(" · ");
   return forecast ?? (row.error || row.pending ? summaryOf(row).text : `${statusOf(row).text}: ${summaryOf(row).text}`);
 }
 

@@ -11,10 +11,16 @@ export const outputLinesOf = (output: string): string[] =>
     )
     .filter(Boolean);
 
+/** A line of a stack trace that is in a runtime or a dependency. */
+const FOREIGN_FRAME = /^\s*(at .*(\bnode:|node_modules\/|<anonymous>\)$)|-{3,}$)/;
+
 /** Up to `count` lines, from the first that reports a failure. Output that names none gives its end. */
 export function failingPartOf(output: string, count: number): string[] {
-  const lines = outputLinesOf(output);
+  const lines = outputLinesOf(output).filter((line) => !FOREIGN_FRAME.test(line));
   const first = lines.findIndex(reportsFailure);
   const start = Math.max(0, Math.min(first < 0 ? lines.length : first, lines.length - count));
-  return lines.slice(start, start + count);
+  const part = lines.slice(start, start + count);
+  // A count of failures and a test's name may fill a few lines, and the error's own message says more than the last.
+  const message = lines.slice(start, start + 12).findIndex((line) => /^\s*\w*(Error|Exception)\b.*: /.test(line));
+  return message >= count && count > 0 ? part.with(-1, lines[start + message] ?? "") : part;
 }

@@ -61,11 +61,12 @@ export function statusOf(row: Row): Badge {
   const onlyOffers = row.status === "awaiting_input" && row.group !== "needs_you";
   const status = isMergedOnForge ? "merged" : onlyOffers ? "completed" : row.status;
   const look = row.pending ? "awaiting_input" : row.landing || row.stage ? "running" : status;
-  // A green tick would say that all is well with work that cannot land.
+  // "Completed" and a green tick would say that all is well with work that cannot land.
   const isStuck = look === "completed" && row.group === "needs_you";
   if (row.takenOver) return badge(["◐", "special"], labels().takenOver);
   if (row.group === "stopped") return badge(["■", "dim"], statusLabel(row));
-  return badge(isStuck ? ["!", "warning"] : STATUS_LOOKS[look], statusLabel({ ...row, status }));
+  if (isStuck) return badge(["!", "warning"], labels().blocked);
+  return badge(STATUS_LOOKS[look], statusLabel({ ...row, status }));
 }
 
 /** How far a live session goes by itself. Empty if no further than its turn. */

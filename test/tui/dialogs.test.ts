@@ -26,7 +26,7 @@ test("permissions: the whole command, no stolen keys, no click that confirms, re
   await app.sees(/line \d+ of \d+/);
   expect(app.lines()[0]).toContain("Job");
   app.press("pagedown", "pagedown", "pagedown", "pagedown");
-  await app.sees(/^ +file.*THE-TAIL$/m);
+  await app.sees(/^┃ +file.*THE-TAIL +┃$/m);
   app.press("tab");
   await app.sees("─ log ");
   app.press("tab");

@@ -171,7 +171,7 @@ test("marked rows land together, and giving up work names it and can be undone",
   const app = await world.launch();
   await app.sees("would conflict with “rival”: one.txt");
   await app.sees(line("one", "verify passed"));
-  await app.sees(line("bad", "! Completed", "verify failed"));
+  await app.sees(line("bad", "! Blocked", "verify failed"));
 
   app.press("tab", "home", "F");
   await app.sees("Sent to the agent");

@@ -28,6 +28,32 @@ test("a running command shows its time and its last lines", async () => {
   await app.sees(/make all.* \d+s.*(\n.*){3}\n.*compiled 2000/);
 });
 
+test("so does a command of Claude's, which streams no output", async () => {
+  await using world = await createWorld({ config: { agent: "claude", mode: "full" } });
+  await world.start("Build [[sh seq 41 43; until test -e go; do sleep 0.2; done]]");
+  const app = await world.launch();
+  await app.sees(/running \d+s.*\n.*│ 41.*\n.*│ 42.*\n.*│ 43/);
+});
+
+test("a command that waits for permission is not said to run", async () => {
+  await using world = await createWorld({ config: { agent: "claude", mode: "confirm" } });
+  await world.task("Tidy [[say I will tidy up.]] [[sh rm README.md]]");
+  const app = await world.launch();
+  await app.sees(/Latest[\s\S]*I will tidy up/);
+  expect(app.screen()).not.toContain("running");
+  app.press("enter");
+  await app.sees(line("? Bash rm README.md", "waiting"));
+});
+
+test("on a wide terminal a short list has the whole width, and a long one stands beside the preview", async () => {
+  await using world = await createLoadWorld();
+  seed(world, Array(12).fill({ status: "failed" }));
+  const app = await world.launch({ cols: 220, rows: 70 });
+  await app.sees(/^╭─ s0000/m);
+  app.resize(220, 40);
+  await app.sees(/Sessions.*╮╭─ s0000/);
+});
+
 test("the header's cost is today's, and stays when its session is removed", async () => {
   await using world = await createWorld({ config: { agent: "claude" } });
   seed(world, [{ title: "Last week's", costUsd: 40 }]);
@@ -80,6 +106,13 @@ test.each([
   ["どちらの方式にしましょうか？", false],
 ])("whether %j ends in an offer", (text, isOffer) => {
   expect(endsInOffer(text)).toBe(isOffer);
+});
+
+test("the failing part of an output has the error's message, and no frame of a dependency", () => {
+  const frames = "  at node_modules/supertest/lib/test.js:308:13\n  at emit (node:events:524:28)\n";
+  const output = `1 failing\n1) res\n  should set ETag:\n  Error: no ETag\n${frames}  at test/res.js:95:8\n`;
+  expect(failingPartOf(output, 2)).toEqual(["1 failing", "  Error: no ETag"]);
+  expect(failingPartOf(output, 9).slice(3)).toEqual(["  Error: no ETag", "  at test/res.js:95:8"]);
 });
 
 test("the failing part of an output passes over counts of no failures", () => {

@@ -206,7 +206,7 @@ test("the review follows the agent and keeps your place; seen marks, ranges, rev
 test("the mouse chooses files, lines and ranges; in Japanese and at 40x10, the review stays usable", async () => {
   await using world = await createPlayerWorld({ files: { "b.js": source } });
   await sessionWith(world, `printf '一行目\\n二行目\\n三行目\\n' > 日本語.txt; sed 's/;/ ;/' b.js > new; mv new b.js`);
-  const app = await world.launch({ cols: 80, rows: 24, env: { CODIVA_LANG: "ja" } });
+  const app = await world.launch({ cols: 100, rows: 24, env: { CODIVA_LANG: "ja" } });
   await openReview(app);
   await app.sees("- const value1 = 1;");
   for (let turn = 0; turn < 10; turn++) app.mouse("wheelDown", { x: 50, y: 10 });

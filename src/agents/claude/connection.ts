@@ -11,6 +11,7 @@ import { Confinement, getsSandbox, refusingChanges } from "../confinement.ts";
 import type { Agent, AgentConnection, AgentHost, Message, OpenOptions } from "../contract.ts";
 import { adapterFailure, causeOf } from "../failure.ts";
 import { titlePrompt } from "../tool-calls.ts";
+import { CommandOutput } from "./command-output.ts";
 import { commandsOf } from "./inquiries.ts";
 import { conversationOptions, queryOptions } from "./options.ts";
 import { Permissions } from "./permissions.ts";
@@ -23,6 +24,7 @@ import { NOTHING_SPENT, type Totals, totalsOf } from "./usage.ts";
 interface Session extends Query {
   interrupt(options?: { cancelQueued: boolean }): ReturnType<Query["interrupt"]>;
   getSettings(): Promise<{ effective: Settings; applied?: { model?: string; effort?: string | null } }>;
+  getTaskOutput(task: string): Promise<{ output: string }>;
   generateSessionTitle(description: string, options: { persist: boolean }): Promise<string | null>;
 }
 
@@ -275,6 +277,10 @@ export class ClaudeConnection implements AgentConnection {
   async #listen(session: Session, translator: Translator, firstId: string, resumed: boolean): Promise<void> {
     let id = firstId;
     this.#emitReady(id, resumed);
+    const output = new CommandOutput(
+      (task) => session.getTaskOutput(task),
+      (event) => this.#host.emit(event),
+    );
     try {
       for await (const message of session) {
         try {
@@ -284,6 +290,7 @@ export class ClaudeConnection implements AgentConnection {
             this.#emitReady(id, true);
           }
           if (message.type === "result" && this.#choice) await this.#keepChoice(session);
+          output.take(message);
           translator.take(message);
           if (message.type === "stream_event" || message.type === "assistant") this.#requestTitle(session);
           if (message.type === "stream_event" && message.event.type === "message_stop") this.#reportCost(session);
@@ -294,6 +301,8 @@ export class ClaudeConnection implements AgentConnection {
       }
     } catch {
       // The SDK throws when the process ends. `closed` gives the reason.
+    } finally {
+      output.stop();
     }
   }
 }

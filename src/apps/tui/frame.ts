@@ -11,6 +11,7 @@ import { appKeys, dialogKeys } from "./keys.ts";
 import { isText } from "./letters.ts";
 import { joinFitting, spread, widthOf } from "./lines.ts";
 import type { Modal } from "./modals.ts";
+import { hasBorders } from "./pane.ts";
 import type { Content } from "./terminal/display.ts";
 import { browse } from "./terminal/programs.ts";
 import { suspend } from "./terminal/signals.ts";
@@ -19,7 +20,7 @@ import { type Band, heightOf } from "./view.ts";
 
 const REPORT_ACTIVITY_MS = 15_000;
 
-/** The lines that the list or the log keeps, however tall a dialog or the input is. */
+/** The lines that the list or the log keeps, however tall a request or the input is. */
 const leastBody = (height: number): number => (height >= 16 ? Math.floor(height * 0.3) : height >= 8 ? 2 : 0);
 
 /** Puts the screen, a modal, the messages and the hints together, and decides which of them gets a key. */
@@ -34,10 +35,12 @@ export class Frame implements Content {
     const { screen, modals } = this.app;
     const modal = modals.current?.view;
     const notices = this.#notices(width, height >= 16 ? 5 : 2);
-    const room = Math.max(1, height - 1 - leastBody(height) - notices.length);
-    const dock = modal?.layout(width, room, true) ?? screen.dock?.(width, room) ?? [];
+    const isBoxed = hasBorders({ columns: width, rows: height });
+    // A long text, such as the help or a QR code, may take the whole screen.
+    const room = Math.max(1, height - 1 - (modal && isBoxed ? 0 : leastBody(height)) - notices.length);
+    const dock = modal?.layout(width, room, true, isBoxed) ?? screen.dock?.(width, room) ?? [];
     const bodyHeight = Math.max(0, height - 1 - notices.length - heightOf(dock));
-    const body = bodyHeight > 0 ? screen.layout(width, bodyHeight, !modal) : [];
+    const body = bodyHeight >= (isBoxed ? 3 : 1) ? screen.layout(width, bodyHeight, !modal) : [];
     const footer = this.#footer(modal?.hints() ?? this.#screenHints(), modal ? "" : (screen.status?.() ?? ""), width);
     const padding = { lines: [], height: bodyHeight - heightOf(body) };
     return [...body, padding, { lines: notices }, ...dock, { lines: [footer] }];

@@ -76,7 +76,8 @@ export const inputKeys = new KeyTable(
   "input",
   {
     send: ["enter"],
-    newline: ["shift+enter", "ctrl+j"],
+    // The hint names the first, and many terminals send Shift+Enter as Enter.
+    newline: ["ctrl+j", "shift+enter"],
     older: ["ctrl+up"],
     newer: ["ctrl+down"],
     editor: ["ctrl+g"],

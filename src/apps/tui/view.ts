@@ -22,8 +22,8 @@ export const heightOf = (bands: readonly Band[]): number =>
 
 /** A whole screen, or a part of one. The app draws a frame after every key and every mouse event that was taken. */
 export interface View {
-  /** Called for every frame, so cache what is costly. The bands' heights add up to at most `height`. */
-  layout(width: number, height: number, focused: boolean): Band[];
+  /** Called for every frame, so cache what is costly. The bands' heights add up to at most `height`. A dialog draws a border if `isBoxed`. */
+  layout(width: number, height: number, focused: boolean, isBoxed?: boolean): Band[];
   /** Whether the key was taken. */
   handleKey(data: string): boolean;
   /** For the app's bottom line, the most useful first. */

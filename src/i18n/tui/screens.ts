@@ -12,7 +12,7 @@ export const screenWords = catalogue(
     pressAgainInDemo: (key: string) => `Press ${key} again to end the demo.`,
 
     taskPlaceholder: "Describe a task, @ for another agent, or / for commands",
-    taskAway: (key: string) => `Describe a task: press ${key} first`,
+    taskAway: (key: string, twice: boolean) => `Describe a task: press ${key} ${twice ? "twice" : "first"}`,
     inputAway: (key: string) => `Send a follow-up: press ${key} first`,
     strayText: (key: string | undefined) =>
       `Letters are commands here, so that text went nowhere.${key ? ` ${key} leads to the input.` : ""}`,
@@ -64,7 +64,14 @@ export const screenWords = catalogue(
     update: (version: string) => `codiva ${version} is out. /update installs it.`,
 
     empty: "No sessions yet.",
-    emptyHelp: "Each task gets its own agent, branch and worktree. Type several; they run side by side.",
+    emptyHelp: "Each task gets its own agent and worktree, and they run side by side.",
+    examples: [
+      ["Fix the flaky login test", "starts a task"],
+      ["@codex Add a dark theme", "gives it to another agent"],
+      ["/race Speed up the build", "lets several agents try"],
+      ["/plan Move to Postgres", "splits a goal into tasks"],
+      ["/import", "continues a Claude Code or Codex chat"],
+    ],
     noMatch: "No session matches the filter.",
     filter: "Filter",
     search: { placeholder: "Type the text to find, then Enter", searching: "Searching…", none: "No more matches" },
@@ -81,7 +88,7 @@ export const screenWords = catalogue(
     noSandbox: "auto (no sandbox: commands ask)",
     nextTurn: (mode: string) => `${mode} from the next turn`,
     context: (percent: number) => `context ${percent}%`,
-    plan: "Plan",
+    plan: "Step",
   },
   {
     needsTerminal: "アプリには端末が必要です。スクリプトからは codiva --help を参照してください。",
@@ -94,17 +101,20 @@ export const screenWords = catalogue(
     pressAgainInDemo: (key) => `もう一度 ${key} でデモを終了します。`,
 
     taskPlaceholder: "タスクを入力 (@ で別のエージェント、/ でコマンド)",
-    taskAway: (key) => `タスクを入力するには ${key}`,
+    taskAway: (key, twice) => `タスクを入力するには ${key}${twice ? " を 2 回" : ""}`,
     inputAway: (key) => `追加の指示を送るには ${key}`,
     strayText: (key) =>
       `ここでは文字がコマンドになるため、入力を無視しました。${key ? `${key} で入力欄へ移れます。` : ""}`,
     newTask: "新しいタスク",
     replyTo: (title) => `「${title}」に返信`,
-    thisTask: { agent: (label) => `このタスクだけ ${label} (:MODEL や :EFFORT も可)`, effort: "このタスクの思考量" },
+    thisTask: {
+      agent: (label) => `このタスクだけ ${label} (:MODEL や :EFFORT も可)`,
+      effort: "このタスクの推論の深さ",
+    },
     sessionsTitle: "セッション",
     tally: { needs_you: (n) => `要対応 ${n}`, working: (n) => `作業中 ${n}`, ready: (n) => `確認待ち ${n}` },
     folded: (n, key) => `ほか ${n} 件 (${key})`,
-    planNamed: (title) => `計画: ${title}`,
+    planNamed: (title) => `プラン: ${title}`,
     messagePlaceholder: (agent) => `${agent} に追加の指示を送る`,
     answerPlaceholder: "回答を入力",
     replyPlaceholder: "一覧のまま返信",
@@ -139,7 +149,14 @@ export const screenWords = catalogue(
     update: (version) => `codiva ${version} が公開されています。/update で更新できます。`,
 
     empty: "セッションはまだありません。",
-    emptyHelp: "タスクごとに専用のエージェント、ブランチ、ワークツリーが作られ、並行して進みます。",
+    emptyHelp: "タスクごとにエージェントとワークツリーが用意され、並行して進みます。",
+    examples: [
+      ["不安定なテストを直して", "タスクを開始"],
+      ["@codex ダークテーマを追加", "別のエージェントに任せる"],
+      ["/race ビルドを速くして", "複数のエージェントで競わせる"],
+      ["/plan Postgres に移行", "目標をタスクに分割"],
+      ["/import", "Claude Code や Codex の会話を続ける"],
+    ],
     noMatch: "条件に合うセッションはありません。",
     filter: "絞り込み",
     search: { placeholder: "検索する文字を入力して Enter", searching: "検索中…", none: "これ以上見つかりません" },
@@ -156,6 +173,6 @@ export const screenWords = catalogue(
     noSandbox: "auto (サンドボックスなし: コマンドは確認)",
     nextTurn: (mode) => `次のターンから ${mode}`,
     context: (percent) => `コンテキスト ${percent}%`,
-    plan: "計画",
+    plan: "ステップ",
   },
 );

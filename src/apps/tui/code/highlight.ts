@@ -51,6 +51,9 @@ const STYLES = spread<Style>([
   [theme.accent, "type built_in"],
 ]);
 
+const BLOCK_COMMENTS = /^(c|cpp|csharp|java|javascript|typescript|kotlin|php|rust|scala|swift)$/;
+const IN_COMMENT = /^( +\*( .*)?\n)* +\*\/|^( +\*( .*)?(\n|$)){2,}$/;
+
 /** Grammars can take long on minified code, where colour helps nobody. */
 const LONGEST_LINE = 1000;
 /** A grammar loads after this delay, so that the frame that first needs it is painted before. */
@@ -113,5 +116,9 @@ export function syntaxMarks(lines: readonly string[], language: string): Mark[][
   }
   if (!engine || grammars.get(name) !== "ready") return [];
   const code = lines.map((line) => (line.length > LONGEST_LINE ? "" : line)).join("\n");
-  return marksOf(engine.highlight(code, { language: name, ignoreIllegals: true }).value);
+  // A hunk often begins inside a block comment, whose words would be coloured as code.
+  const opening = IN_COMMENT.test(code) && BLOCK_COMMENTS.test(name) ? "/*\n" : "";
+  return marksOf(engine.highlight(opening + code, { language: name, ignoreIllegals: true }).value).slice(
+    opening ? 1 : 0,
+  );
 }

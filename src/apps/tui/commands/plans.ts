@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { planText, readPlan } from "../../../client/plan-file.ts";
 import { planWords } from "../../../i18n/plans.ts";
 import { actionWords } from "../../../i18n/tui/actions.ts";
+import { screenWords } from "../../../i18n/tui/screens.ts";
 import type { Plan } from "../../../model/plan.ts";
 import { planLineOf, treeOf } from "../../../view/plan.ts";
 import { batchOf } from "../../../view/results.ts";
@@ -34,7 +35,8 @@ async function planGoal(call: Call): Promise<string | undefined> {
   while (plan) {
     const { title, tasks }: Plan = plan;
     const body = [...treeOf(tasks), ...(said ? ["", said] : [])].join("\n");
-    const step = await pick(app, { title, body, choices: STEPS.map((value) => ({ value, label: words[value] })) });
+    const choices = STEPS.map((value) => ({ value, label: words[value] }));
+    const step = await pick(app, { title: screenWords().planNamed(title), body, choices });
     if (!step) return;
     said = "";
     try {

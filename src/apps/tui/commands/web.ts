@@ -4,7 +4,8 @@ import { printableLine } from "../../../model/text.ts";
 import { qrLines } from "../../../platform/qr-lines.ts";
 import type { App, Handler } from "../context.ts";
 import { confirm, pick, tell } from "../dialogs/ask.ts";
-import { wrap } from "../lines.ts";
+import { widthOf, withLinks, wrap } from "../lines.ts";
+import { beside } from "../pane.ts";
 import { oneOf } from "./call.ts";
 
 async function pair(app: App): Promise<void> {
@@ -12,12 +13,16 @@ async function pair(app: App): Promise<void> {
   const { link } = app.fleet.home;
   await link.call("web.start", {});
   const { url, expiresAt, qr } = await link.call("web.pair", {});
-  const notes = [
-    printableLine(url),
-    say.scan(formatTime(expiresAt)),
-    url.startsWith("http://127.") ? say.onlyHere : "",
-  ];
-  await tell(app, say.pairTitle, (width) => [...notes.flatMap((note) => wrap(note, width)), ...qrLines(qr)]);
+  const notes = [say.scan(formatTime(expiresAt)), ...(url.startsWith("http://127.") ? ["", say.onlyHere] : [])];
+  const code = qrLines(qr);
+  const left = widthOf(code[0] ?? "") + 2;
+  // The code comes first, since one that is cut off cannot be scanned.
+  await tell(app, say.pairTitle, (width) => {
+    const address = wrap(withLinks(printableLine(url)), width);
+    const text = (room: number): string[] => notes.flatMap((note) => wrap(note, room));
+    if (width - left < 24) return [...code, ...address, ...text(width)];
+    return [...beside({ lines: code }, left, { lines: ["", ...text(width - left)] }).lines, ...address];
+  });
 }
 
 async function revoke(app: App): Promise<string | undefined> {

@@ -9,7 +9,7 @@ import { STATUSES } from "../../../model/status.ts";
 import { clip, printable, printableLine } from "../../../model/text.ts";
 import type { Racer } from "../../../protocol/races.ts";
 import { standingOf, verdictOf } from "../../../view/race.ts";
-import { figuresOf, statusOf, verifyOf } from "../../../view/row.ts";
+import { figuresOf, modelOf, statusOf, verifyOf } from "../../../view/row.ts";
 import { codeAppearance } from "../code/highlight.ts";
 import type { App } from "../context.ts";
 import type { Entry } from "../fleet/host.ts";
@@ -18,13 +18,15 @@ import { compareKeys } from "../keys.ts";
 import { clamp, fit, rule, spread, topShowing, widthOf, wrap } from "../lines.ts";
 import { markdownLines } from "../log/markdown.ts";
 import { counts, cutPath } from "../review/file-lines.ts";
+import { NO_CHANGES, type PatchStart, patchStartLines, readPatchStart } from "../review/patch-start.ts";
 import { listBlocks, Viewport } from "../scroll/viewport.ts";
 import { VirtualScroll } from "../scroll/virtual-scroll.ts";
-import { styled, theme } from "../theme.ts";
+import { agentColour, styled, theme } from "../theme.ts";
 import type { Band, MouseHandler, Screen } from "../view.ts";
 import { progressOf, ViewContext } from "../view-context.ts";
 
 const NARROWEST_COLUMN = 20;
+const NARROWEST_DIFF = 32;
 const BORDER = " │ ";
 
 const MOST_FILES = 10;
@@ -66,6 +68,7 @@ export class CompareScreen implements Screen {
   readonly scope = "compare";
   private readonly context: ViewContext;
   #racers: Racer[] = [];
+  #changes = new Map<string, PatchStart>();
   #problem: Notice | null = null;
   #chosen: string;
   /** The first racer that shows, and the columns' measures. */
@@ -158,7 +161,13 @@ export class CompareScreen implements Screen {
 
   async #read(): Promise<void> {
     try {
-      this.#racers = await this.context.link.call("race.compare", { id: this.#chosen });
+      const { link } = this.context;
+      const racers = await link.call("race.compare", { id: this.#chosen });
+      // A racer that has no workspace yet has no diff to show.
+      const read = async ({ row: { id } }: Racer) =>
+        [id, await readPatchStart(link, id).catch(() => NO_CHANGES)] as const;
+      this.#changes = new Map(await Promise.all(racers.map(read)));
+      this.#racers = racers;
       if (this.#index < 0) this.#choose(0);
     } catch (error) {
       this.#racers = [];
@@ -191,11 +200,14 @@ export class CompareScreen implements Screen {
   }
 
   #name(racer: Racer): string {
-    const { id, agent, model } = this.#rowOf(racer);
+    const row = this.#rowOf(racer);
+    const { id, agent } = row;
     // A verdict names the racers by their ids.
     const isNamed = racer.verdict !== null || racer.sameAs.length > 0;
-    const name = printableLine([isNamed && id, agent, model].filter(Boolean).join(" · "));
-    return id === this.#chosen ? theme.accent(theme.inverse(fit(`❯ ${name}`, this.#grid.column))) : theme.bold(name);
+    const name = printableLine([isNamed && id, agent, modelOf(row)].filter(Boolean).join(" · "));
+    return id === this.#chosen
+      ? theme.accent(theme.inverse(fit(`❯ ${name}`, this.#grid.column)))
+      : agentColour(agent)(theme.bold(name));
   }
 
   /** One row of the table, with a cell for each racer. */
@@ -217,6 +229,7 @@ export class CompareScreen implements Screen {
       const words = compareWords();
       const standing = (racer: Racer): string[] =>
         standingOf(racer).flatMap(({ text, tone }) => wrap(text, column).map(theme[tone]));
+      const patch = ({ row }: Racer): string[] => patchStartLines(this.#changes.get(row.id) ?? NO_CHANGES, column);
       const verdict = verdictOf(this.#racers);
       const lines = [
         ...(shown.some((racer) => standingOf(racer).length > 0) ? this.#across("", shown, standing) : []),
@@ -225,6 +238,7 @@ export class CompareScreen implements Screen {
         ...this.#across("", shown, (racer) => fileLines(racer, column)),
         rule(width, words.messageTitle),
         ...this.#across("", shown, (racer) => messageLines(racer, column)),
+        ...(column >= NARROWEST_DIFF ? [rule(width, words.rows.diff), ...this.#across("", shown, patch)] : []),
       ];
       this.#texts = { of: this.#racers, look, lines };
     }

@@ -10,7 +10,7 @@ import { pastedText } from "../input/field.ts";
 import { type Hint, startsText } from "../keymap.ts";
 import { appKeys, inputKeys, logKeys } from "../keys.ts";
 import { LogView } from "../log/log-view.ts";
-import { onClickOf } from "../pane.ts";
+import { hasBorders, onClickOf } from "../pane.ts";
 import { modeText, stateLines } from "../row-text.ts";
 import { theme } from "../theme.ts";
 import type { Screen } from "../view.ts";
@@ -89,7 +89,8 @@ export class DetailScreen implements Screen {
     const most = { dialog: height, log: Math.max(1, height >> 2), input: Math.max(4, height >> 1) }[focus];
     const room = Math.min(height - heightOf(input), most);
     if (!dialog || room < 1 || this.#composer.isCompleting) return input;
-    return [...onClickOf(dialog.layout(width, room, focus === "dialog"), () => this.#focusOn("dialog")), ...input];
+    const bands = dialog.layout(width, room, focus === "dialog", hasBorders(this.app.display.terminal));
+    return [...onClickOf(bands, () => this.#focusOn("dialog")), ...input];
   }
 
   status(): string {

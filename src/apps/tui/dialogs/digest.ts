@@ -5,6 +5,7 @@ import { digestHeadline, digestSections, hasNews, joinDigests } from "../../../v
 import type { App } from "../context.ts";
 import { cut, wrap } from "../lines.ts";
 import type { ModalOptions } from "../modals.ts";
+import { beside } from "../pane.ts";
 import { styled, theme } from "../theme.ts";
 import { tell } from "./ask.ts";
 
@@ -16,15 +17,20 @@ export async function readDigest({ fleet }: App, since?: ParamsOf<"digest">["sin
   return joinDigests(await Promise.all(hosts.map(({ link }) => link.call("digest", { all: fleet.showsAll, since }))));
 }
 
+/** The detail stands beside the title where there is room, and else under it. */
+function itemLines(title: string, detail: string, width: number): string[] {
+  const details = (room: number): string[] => (detail ? wrap(detail, room).map(theme.dim) : []);
+  if (width < 100) return [cut(`  ${title}`, width), ...details(width - 4).map((line) => `    ${line}`)];
+  const left = Math.floor(width / 3);
+  return [...beside({ lines: [cut(`  ${title}`, left - 2)] }, left, { lines: details(width - left) }).lines];
+}
+
 export function showDigest(app: App, digest: Digest, options?: ModalOptions): Promise<void> {
   const body = (width: number): string[] =>
     digestSections(digest).flatMap(({ heading, items }, index) => [
       ...(index > 0 ? [""] : []),
       theme.bold(styled(heading)),
-      ...items.flatMap(({ title, detail }) => [
-        cut(`  ${title}`, width),
-        ...(detail ? wrap(detail, width - 4) : []).map((line) => `    ${theme.dim(line)}`),
-      ]),
+      ...items.flatMap(({ title, detail }) => itemLines(title, detail, width)),
     ]);
   return tell(app, digestHeadline(digest), body, options);
 }

@@ -5,21 +5,32 @@ import type { App } from "../context.ts";
 import { nameOfKey } from "../keymap.ts";
 import { KEY_TABLES } from "../keys.ts";
 import { fit, widthOf, wrap } from "../lines.ts";
+import { beside } from "../pane.ts";
 import { theme } from "../theme.ts";
+import type { LinesBand } from "../view.ts";
 import { tell } from "./ask.ts";
 
+const LEAST_COLUMN = 56;
+
+/** In as many columns as fit, read downwards. */
 function section(title: string, pairs: [term: string, meaning: string][], width: number): string[] {
-  const termWidth = Math.min(24, Math.floor(width * 0.4));
-  const lines = pairs.flatMap(([term, meaning]) => {
-    const meanings = wrap(meaning, width - termWidth - 1);
-    const terms = widthOf(term) > termWidth ? wrap(term, termWidth) : [term];
-    const count = Math.max(terms.length, meanings.length);
+  const longest = Math.min(24, Math.max(...pairs.map(([term]) => widthOf(term))));
+  const count = Math.max(1, Math.floor(width / (LEAST_COLUMN + Math.max(0, longest - 12))));
+  const column = Math.floor(width / count) - (count > 1 ? 2 : 0);
+  const termWidth = Math.min(longest, Math.floor(column * 0.4));
+  const entries = pairs.map(([term, meaning]) => {
+    const [terms, meanings] = [wrap(term, termWidth), wrap(meaning, column - termWidth - 2)];
     return Array.from(
-      { length: count },
-      (_, index) => `${fit(theme.accent(terms[index] ?? ""), termWidth)} ${meanings[index] ?? ""}`,
+      { length: Math.max(terms.length, meanings.length) },
+      (_, index) => `${fit(theme.accent(terms[index] ?? ""), termWidth)}  ${meanings[index] ?? ""}`,
     );
   });
-  return [theme.bold(title), ...lines, ""];
+  const each = Math.ceil(entries.length / count);
+  const columns = Array.from({ length: count }, (_, at) => ({
+    lines: entries.slice(at * each, (at + 1) * each).flat(),
+  }));
+  const { lines } = columns.reduceRight<LinesBand>((right, left) => beside(left, column + 2, right), { lines: [] });
+  return [theme.bold(title), ...lines.map((line) => line.trimEnd()), ""];
 }
 
 /** The keys of the screen that asked come first. */
@@ -28,13 +39,14 @@ export function showHelp(app: App): Promise<void> {
   const { scope = "list" } = app.screen;
   const tables = KEY_TABLES.toSorted((a, b) => Number(b.scope === scope) - Number(a.scope === scope));
   const commands = commandsFor("list").map(([name, { argument = "" }]): [string, string] => [
-    `/${name} ${argument}`,
+    `/${name} ${argument}`.trimEnd(),
     commandWords()[name],
   ]);
   return tell(app, words.help, (width) => {
     const [first = [], second = [], ...rest] = tables.map((table) => {
       const { title, actions } = table.words();
-      const pairs = table.actions.map((action): [string, string] => [
+      const bound = table.actions.filter((action) => table.keysOf(action).length > 0);
+      const pairs = bound.map((action): [string, string] => [
         table.keysOf(action).map(nameOfKey).join(" "),
         actions[action]?.[1] ?? "",
       ]);

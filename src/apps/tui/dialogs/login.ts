@@ -43,7 +43,8 @@ export async function runLogin(
   });
   const stopListening = daemon.on("login", (news) => {
     if (news.agent !== agent) return;
-    if (news.url && news.url !== progress?.url) openInBrowser(news.url, app.env);
+    // A long address is hard to select inside the dialog.
+    if (news.url && news.url !== progress?.url && !openInBrowser(news.url, app.env)) app.copy(news.url);
     progress = news;
     sheet.refresh();
     app.render();

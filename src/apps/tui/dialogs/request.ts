@@ -24,7 +24,7 @@ export const QUIET_MS = 400;
 
 export interface RequestView extends View {
   readonly isTyping: boolean;
-  layout(width: number, height: number, focused: boolean): LinesBand[];
+  layout(width: number, height: number, focused: boolean, isBoxed?: boolean): LinesBand[];
 }
 
 /** The session that asks, as the dialog of one request sees it. */
@@ -102,8 +102,8 @@ class PermissionDialog implements RequestView {
     return this.#explaining;
   }
 
-  layout(width: number, height: number, focused: boolean): LinesBand[] {
-    return this.#sheet.layout(width, height, focused);
+  layout(width: number, height: number, focused: boolean, isBoxed?: boolean): LinesBand[] {
+    return this.#sheet.layout(width, height, focused, isBoxed);
   }
 
   hints(): Hint[] {
@@ -219,8 +219,8 @@ class QuestionDialog implements RequestView {
     return this.#part.isOnOwn;
   }
 
-  layout(width: number, height: number, focused: boolean): LinesBand[] {
-    return this.#part.sheet.layout(width, height, focused);
+  layout(width: number, height: number, focused: boolean, isBoxed?: boolean): LinesBand[] {
+    return this.#part.sheet.layout(width, height, focused, isBoxed);
   }
 
   hints(): Hint[] {

@@ -4,6 +4,7 @@ import type { Field } from "../input/field.ts";
 import { characterOf, type Hint } from "../keymap.ts";
 import { dialogKeys, listKeys } from "../keys.ts";
 import { clamp, cut, fit, rule, topShowing, widthOf, wrap } from "../lines.ts";
+import { BORDER_WIDTH, boxed, joined } from "../pane.ts";
 import { appearance, theme } from "../theme.ts";
 import type { LinesBand } from "../view.ts";
 
@@ -28,6 +29,7 @@ export interface SheetContent {
 }
 
 const MARGIN = "  ";
+const LEAST_BOXED = 6;
 
 /** What every dialog is drawn from: a title, text that scrolls, choices, and perhaps a field. */
 export class Sheet {
@@ -84,16 +86,27 @@ export class Sheet {
     return dialogKeys.hints(this.#overflows && "pageDown");
   }
 
-  layout(width: number, height: number, focused: boolean): LinesBand[] {
-    const inner = Math.max(1, width - MARGIN.length);
+  layout(width: number, height: number, focused: boolean, isBoxed = false): LinesBand[] {
     const title = printableLine(this.content.title());
+    const aside = (): string => this.#aside(focused, width - widthOf(title) - 8);
+    if (!isBoxed || height < LEAST_BOXED) {
+      const bands = this.#bands(title, width, height - 1, focused);
+      return [{ lines: [rule(width, theme.bold(title), aside(), focused ? theme.accent : theme.dim)] }, ...bands];
+    }
+    const content = joined(this.#bands(title, width - BORDER_WIDTH, height - 2, focused));
+    return [boxed(content, width, content.lines.length + 2, { title: theme.bold(title), aside: aside(), focused })];
+  }
+
+  /** All that is under the title. */
+  #bands(title: string, width: number, height: number, focused: boolean): LinesBand[] {
+    const inner = Math.max(1, width - MARGIN.length);
     const titleFits = widthOf(title) <= width - 4;
     const body = this.#bodyLines(inner, titleFits ? "" : title);
     const choices = this.#choices;
     this.index = clamp(this.index, 0, choices.length - 1);
-    const field = this.content.field?.()?.render(inner, clamp(height - 5, 1, 6), focused) ?? [];
+    const field = this.content.field?.()?.render(inner, clamp(height - 4, 1, 6), focused) ?? [];
 
-    let room = Math.max(0, height - 1 - field.length);
+    let room = Math.max(0, height - field.length);
     this.#choiceHeight = Math.min(choices.length, room - Math.min(body.length, Math.floor(room / 2)));
     const wanted = this.#details(inner);
     // If the choices scroll anyway, a few of their lines go to the full text of the selected one.
@@ -109,9 +122,7 @@ export class Sheet {
 
     const shown = body.slice(this.#bodyTop, this.#bodyTop + this.#bodyHeight).map((line) => MARGIN + line);
     if (this.#overflows && shown.length > 0) this.#markHidden(shown, body.length, width);
-    const aside = this.#aside(focused, width - widthOf(title) - 8);
     return [
-      { lines: [rule(width, theme.bold(title), aside, focused ? theme.accent : theme.dim)] },
       {
         lines: spaced ? [...shown, ""] : shown,
         onMouse: ({ wheelDelta }) => {

@@ -6,8 +6,9 @@ import { commandsFor } from "../commands/table.ts";
 import type { Place } from "../fleet/host.ts";
 import { dialogKeys } from "../keys.ts";
 import { cut, fit, topShowing, widthOf } from "../lines.ts";
+import { BORDER_WIDTH, boxed } from "../pane.ts";
 import { theme } from "../theme.ts";
-import type { Band } from "../view.ts";
+import type { LinesBand } from "../view.ts";
 import { EFFORTS } from "./agent-word.ts";
 import type { Field } from "./field.ts";
 
@@ -105,7 +106,15 @@ export class Completion {
     return true;
   }
 
-  layout(width: number, room: number): Band {
+  layout(width: number, room: number, isBoxed: boolean): LinesBand {
+    const count = this.#suggestions.length;
+    if (!isBoxed || count === 0 || room < 4) return this.#list(width, room);
+    const list = this.#list(width - BORDER_WIDTH, room - 2);
+    const foot = count > list.lines.length ? theme.dim(`${this.#index + 1}/${count}`) : "";
+    return boxed(list, width, list.lines.length + 2, { foot, focused: false });
+  }
+
+  #list(width: number, room: number): LinesBand {
     const height = Math.max(0, Math.min(room, 8, this.#suggestions.length));
     this.#top = topShowing(this.#index, this.#top, height, this.#suggestions.length);
     const labelWidth = Math.min(28, Math.max(0, ...this.#suggestions.map(({ label }) => widthOf(label))));

@@ -113,7 +113,7 @@ export class Composer {
         return true;
       },
     };
-    const palette = this.#completion.layout(width, focused ? room - text.length : 0);
+    const palette = this.#completion.layout(width, focused ? room - text.length : 0, isBoxed);
     if (isBoxed) return [palette, boxed(field, width, text.length + 2, { ...labels, focused })];
     return [
       palette,

@@ -39,7 +39,7 @@ function columnsFor(width: number): Columns {
     time: from(50, 3),
   };
   const taken = Object.values(fixed).reduce((sum, size) => sum + (size && size + GAP), GUTTER + GAP);
-  const title = clamp(Math.round((width - taken) * (width < 50 ? 0.5 : 0.46)), 4, 48);
+  const title = clamp(Math.round((width - taken) * (width < 96 && width >= 50 ? 0.46 : 0.5)), 4, 64);
   return { ...fixed, title, said: Math.max(0, width - taken - title) };
 }
 

@@ -1,17 +1,14 @@
 import type { LogEntry } from "../../../model/log.ts";
 import { STATUSES } from "../../../model/status.ts";
-import { clip } from "../../../model/text.ts";
-import type { Link } from "../../../protocol/contract.ts";
-import type { ChangedFile, ReviewComment } from "../../../protocol/review.ts";
-import { shownPath } from "../../../view/results.ts";
+import type { ReviewComment } from "../../../protocol/review.ts";
 import type { Entry } from "../fleet/host.ts";
+import { NO_CHANGES, type PatchStart, readPatchStart } from "../review/patch-start.ts";
 
 /** What the preview shows of a session beyond its row. */
 export interface Glance {
   /** The end of the log. */
   entries: LogEntry[];
-  /** `patch` is the start of the diff. */
-  changes: { files: ChangedFile[]; patch: string };
+  changes: PatchStart;
   comments: ReviewComment[];
   /** The output of the `verify` that failed. */
   failure: string;
@@ -21,31 +18,13 @@ export interface Glance {
 
 type Part = keyof Glance;
 
-const NO_CHANGES = { files: [], patch: "" };
 const NOTHING: Glance = { entries: [], changes: NO_CHANGES, comments: [], failure: "", output: "" };
 /** A row that the pointer only passes over is not read. */
 const SETTLE_MS = 60;
 const PAUSE_MS = 1000;
 const STREAMING_MS = 500;
 const LOG_ENTRIES = 24;
-const PATCH_LINES = 60;
-const PATCH_FILES = 8;
-const SIGNS = { hunk: "", context: " ", added: "+", removed: "-", no_newline: "\\" };
 const OUTPUT_LENGTH = 4000;
-
-async function readChanges(link: Link, id: string): Promise<Glance["changes"]> {
-  const { from, to, files } = await link.call("review.changes", { id });
-  const patch: string[] = [];
-  for (const file of files.filter(({ kind, generated }) => kind === "text" && !generated).slice(0, PATCH_FILES)) {
-    const [{ path, oldPath }, limit] = [file, PATCH_LINES - patch.length];
-    if (limit <= 0) break;
-    const { lines } = await link.call("review.file", { id, from, to, path, oldPath, offset: 0, limit });
-    if (lines.length === 0) continue;
-    patch.push(`--- ${shownPath(oldPath ?? path)}`, `+++ ${shownPath(path)}`);
-    patch.push(...lines.map(({ kind, text }) => SIGNS[kind] + clip(text, 300)));
-  }
-  return { files, patch: patch.join("\n") };
-}
 
 const isRunning = (entry: LogEntry): boolean => entry.kind === "tool" && entry.state === "running";
 
@@ -73,7 +52,7 @@ function sourcesOf({ row, host }: Entry, known: Glance): { [Name in Part]: [unkn
     ],
     changes: [
       [diff, hasChanges, !STATUSES[status].busy && statusSince],
-      async () => (hasChanges ? readChanges(link, id) : NO_CHANGES),
+      async () => (hasChanges ? readPatchStart(link, id) : NO_CHANGES),
     ],
     comments: [
       [statusSince, hasChanges, row.stage, row.note],

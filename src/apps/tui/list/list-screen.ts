@@ -24,7 +24,7 @@ import { Rows } from "./rows.ts";
 type Focus = "input" | "dialog" | "rows" | "filter" | "reply";
 
 const SECOND_PRESS_MS = 2000;
-/** From this width on, the preview stands beside the list. */
+/** From this width on, the preview stands beside a long list. */
 const SIDE_BY_SIDE = 160;
 
 const needsUser = ({ row }: Entry): boolean => row.group === "needs_you";
@@ -37,6 +37,8 @@ export class ListScreen implements List {
   readonly #queue: RequestQueue;
   #focus: Focus = "input";
   #reply: { entry: Entry; composer: Composer } | undefined;
+  /** Stays set once the list has been long, so that the panes do not change places as rows come and go. */
+  #isLong = false;
   #interruptedAt = Number.NEGATIVE_INFINITY;
 
   constructor(private readonly app: App) {
@@ -61,7 +63,10 @@ export class ListScreen implements List {
         const place = fleet.place ?? { host: fleet.home };
         return { ...place, agent: place.host.defaultAgent?.id };
       },
-      placeholder: () => (this.takesText ? screenWords().taskPlaceholder : screenWords().taskAway(this.#keyToInput())),
+      placeholder: () =>
+        this.takesText
+          ? screenWords().taskPlaceholder
+          : screenWords().taskAway(appKeys.nameOf("focus"), this.#focus === "dialog"),
       send: (text, images) => startTask(app, text, images),
       onFocus: () => this.#focusOn("input"),
     });
@@ -216,7 +221,9 @@ export class ListScreen implements List {
     const { rows } = this;
     const request = this.#request;
     const { entry } = this;
-    const state = { request, focused: focused && this.#focus === "dialog", onRow: focused && this.#focus === "rows" };
+    const focus = focused ? this.#focus : undefined;
+    const isIdle = focus === "rows" || (focus === "input" && !this.isTyping);
+    const state = { request, focused: focus === "dialog", onRow: focus === "rows", advises: isIdle };
     const list = (across: number, down: number): LinesBand => {
       const content = rows.layout(across - BORDER_WIDTH, down - 2, state.onRow);
       return boxed(content, across, down, { ...rows.labels(), focused: state.onRow });
@@ -226,7 +233,8 @@ export class ListScreen implements List {
       const pane = this.#preview.layout(entry, across, down, state);
       return request ? onClickOf([pane], () => this.#focusOn("dialog")) : [pane];
     };
-    if (width >= SIDE_BY_SIDE) {
+    this.#isLong ||= rows.wantedHeight > this.app.display.terminal.rows * 0.35 && width >= SIDE_BY_SIDE;
+    if (width >= SIDE_BY_SIDE && this.#isLong) {
       const left = Math.round(width * 0.6);
       return preview(width - left, height).map((pane) => beside(list(left, height), left, pane));
     }
@@ -253,11 +261,6 @@ export class ListScreen implements List {
   #nextFocus(): "input" | "dialog" | "rows" {
     if (this.#focus === "rows") return "input";
     return this.takesText && this.entry?.row.pending ? "dialog" : "rows";
-  }
-
-  #keyToInput(): string {
-    const key = appKeys.nameOf("focus");
-    return this.#focus === "dialog" ? `${key} ${key}` : key;
   }
 
   #appKey(data: string): boolean {

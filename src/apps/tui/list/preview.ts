@@ -19,12 +19,14 @@ export interface PreviewState {
   focused: boolean;
   /** The list's letter keys work now. */
   onRow: boolean;
+  /** No dialog or unsent text has the keys, so those of the next step would work. */
+  advises: boolean;
 }
 
 const READING_MS = 1500;
 
 function factLines({ row, host }: Entry, width: number, most: number): string[] {
-  const { cost } = figuresOf({ ...row, activeMs: 0 }, 0);
+  const { cost, size } = figuresOf({ ...row, activeMs: 0 }, 0);
   const branch = row.branch && `${host.name ? `${host.name}:` : ""}${row.branch}${row.base ? ` → ${row.base}` : ""}`;
   const parts = [
     `${agentText(row.agent)} ${theme.dim(modelOf(row))}`.trimEnd(),
@@ -33,9 +35,10 @@ function factLines({ row, host }: Entry, width: number, most: number): string[] 
     courseOf(row).text && styled(courseOf(row)),
     row.url ? link(row.url, theme.info(row.url)) : serverText(row),
     row.verify === "passed" && !STATUSES[row.status].archived && verifyText(row.verify),
-    theme.dim(printableLine(branch)),
+    STATUSES[row.status].archived && theme.dim(size),
     row.activeMs >= 1000 && !STATUSES[row.status].active && theme.dim(formatDuration(row.activeMs)),
     row.costUsd !== null && row.costUsd > 0 && theme.dim(cost),
+    theme.dim(printableLine(branch)),
   ];
   const lines: string[] = [];
   for (const part of parts.flatMap((one) => one || [])) {
@@ -47,14 +50,16 @@ function factLines({ row, host }: Entry, width: number, most: number): string[] 
 }
 
 /** The next step where all is well. `stateLines` has it for a session that is stuck. */
-function nextStep({ row }: Entry, { request, focused, onRow }: PreviewState): string {
+function nextStep({ row }: Entry, { request, onRow, advises }: PreviewState): string {
+  if (!advises) return "";
   const words = previewWords();
   const how = (action: "diff" | "merge" | "compare"): string => (onRow ? listKeys.nameOf(action) : `/${action}`);
-  if (request) return focused ? "" : words.toAnswer(onRow ? listKeys.nameOf("peek") : appKeys.nameOf("focus"));
+  if (request) return words.toAnswer(onRow ? listKeys.nameOf("peek") : appKeys.nameOf("focus"));
   if (row.next === "merge") return words.toLand(how("diff"), how("merge"));
+  if (row.next === "diff") return words.toReview(how("diff"));
   if (row.next === "compare") return words.toCompare(how("compare"));
   if (row.next === "send" && onRow) return words.toReply(listKeys.nameOf("peek"));
-  return row.next === "send" || row.unread ? words.toOpen(listKeys.nameOf("open")) : "";
+  return row.next === "send" || (row.unread && !row.next) ? words.toOpen(listKeys.nameOf("open")) : "";
 }
 
 /** The pane that always shows the selected session. */
@@ -79,13 +84,15 @@ export class Preview {
     const [inner, room] = [width - BORDER_WIDTH, height - 2];
     const facts = factLines(entry, inner, room >= 14 ? 2 : Number(room > (state.request ? 6 : 2)));
     this.#noteReading(entry, state.onRow);
+    // The findings are listed below, in full.
+    const showsCause = row.error?.code !== "reviewBlocks";
     const alerts = state.request
       ? []
       : [
-          ...stateLines(this.app, entry, inner, Math.min(4, room - facts.length), { onRow: state.onRow }),
+          ...stateLines(this.app, entry, inner, Math.min(4, room - facts.length), { onRow: state.onRow, showsCause }),
           ...(hasForecast(row) ? [forecastLine(entry, inner)] : []),
         ];
-    const top = [...facts, ...alerts, ...(room >= 10 ? [""] : [])].slice(0, room);
+    const top = [...facts, ...alerts, ...(room >= (state.request ? 16 : 12) ? [""] : [])].slice(0, room);
     const request = state.request?.layout(inner, room - top.length, state.focused) ?? [];
     const left = room - top.length - heightOf(request) - (request.length > 0 ? 1 : 0);
     const story = left >= (request.length > 0 ? 4 : 1) ? this.#story(entry, inner, left) : [];

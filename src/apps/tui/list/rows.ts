@@ -14,13 +14,13 @@ import type { LinesBand } from "../view.ts";
 import { ageOf, rowLine } from "./columns.ts";
 import { placeName } from "./header.ts";
 import { arrange, type Item } from "./order.ts";
+import { welcomeLines } from "./welcome.ts";
 
 interface Arrangement {
   key: string;
   items: Item[];
   entries: Entry[];
   lineOf: Map<Entry, number>;
-  counts: Map<Group, number>;
 }
 
 const GROUP_TONES: Record<Group, Tone> = {
@@ -86,9 +86,7 @@ export class Rows {
     const items = arrange(all, fleet.older.count, this.query, { ...options, folded });
     const lineOf = new Map<Entry, number>();
     for (const [line, item] of items.entries()) if (item.kind === "session") lineOf.set(item.entry, line);
-    const counts = new Map<Group, number>();
-    for (const { row } of all) counts.set(row.group, (counts.get(row.group) ?? 0) + 1);
-    this.#arrangement = { key, items, entries: [...lineOf.keys()], lineOf, counts };
+    this.#arrangement = { key, items, entries: [...lineOf.keys()], lineOf };
     return this.#arrangement;
   }
 
@@ -144,7 +142,7 @@ export class Rows {
     const { items, lineOf } = this.#arranged;
     const { selected } = this;
     if (this.query) this.app.fleet.wantHistory();
-    if (!selected) return { lines: this.#emptyLines(width).slice(0, height), height };
+    if (!selected) return { lines: this.#emptyLines(width, height), height };
     this.#height = height;
     if (this.#followsSelection) {
       const line = lineOf.get(selected) ?? 0;
@@ -183,9 +181,12 @@ export class Rows {
 
   /** For the pane's border. The counts stay in sight however far the list is scrolled. */
   labels(): Omit<Border, "focused"> {
-    const { counts, items } = this.#arranged;
+    const { items } = this.#arranged;
     const tally = (["needs_you", "working", "ready"] as const).flatMap((group) => {
-      const count = counts.get(group);
+      const count = items.reduce(
+        (sum, item) => sum + (item.kind === "group" && item.group === group ? item.count : 0),
+        0,
+      );
       return count ? theme[GROUP_TONES[group]](screenWords().tally[group](count)) : [];
     });
     const aside = items.length > this.#height ? tally.join(theme.dim(" · ")) : "";
@@ -200,11 +201,9 @@ export class Rows {
     return selected && items.length > this.#height ? `${entries.indexOf(selected) + 1}/${total}` : "";
   }
 
-  #emptyLines(width: number): string[] {
-    const words = screenWords();
+  #emptyLines(width: number, height: number): string[] {
     if (!this.app.fleet.home.live.loaded) return [];
-    const text = this.query ? words.noMatch : `${words.empty}\n${theme.dim(words.emptyHelp)}`;
-    return wrap(text, width - 2).map((line) => `  ${line}`);
+    return this.query ? wrap(screenWords().noMatch, width).slice(0, height) : welcomeLines(width, height);
   }
 
   #headingLine(item: Exclude<Item, { kind: "session" }>, width: number): string {

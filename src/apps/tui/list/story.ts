@@ -8,13 +8,13 @@ import { STATUSES } from "../../../model/status.ts";
 import { firstLine, printableLine } from "../../../model/text.ts";
 import { failingPartOf, outputLinesOf } from "../../../view/output.ts";
 import { commentPlaceOf, findingMarkOf, shownPath } from "../../../view/results.ts";
-import { diffLines } from "../code/diff.ts";
 import { codeAppearance } from "../code/highlight.ts";
-import { cut, rule, widthOf, wrap } from "../lines.ts";
+import { cut, widthOf, wrap } from "../lines.ts";
 import { headOf, runningTimeOf } from "../log/entry-lines.ts";
 import { markdownLines } from "../log/markdown.ts";
 import { beside } from "../pane.ts";
 import { fileRow } from "../review/file-lines.ts";
+import { patchStartLines } from "../review/patch-start.ts";
 import { diffText, planLines, progressBar, prText } from "../row-text.ts";
 import { styled, theme } from "../theme.ts";
 import type { Glance } from "./glance.ts";
@@ -28,10 +28,14 @@ interface Section {
 
 /** From this width on, the files stand beside what the agent says. */
 const TWO_COLUMNS = 100;
+/** From this width on, the diff stands beside all the rest. */
+const DIFF_BESIDE = 150;
+const GAP = 3;
 const LEAST_FOR_TITLES = 7;
 const LEAST_FOR_PATCH = 5;
 const MOST_FOR_A_CALL = 5;
 const FILES_WIDTH = 64;
+const FAILURE_LINES = 24;
 const SERVER_LINES = 10;
 
 const heading = (title: string, aside = ""): string => `${theme.bold(title)}${aside && `  ${aside}`}`;
@@ -63,6 +67,12 @@ function entryLines(entry: LogEntry, width: number): string[] {
   return lines;
 }
 
+/** The preview already has the call that waits for permission, and the row's fault or note. */
+function isShownAbove(entry: LogEntry, { pending, error, note }: Row): boolean {
+  if (entry.kind === "tool") return entry.state === "running" && pending !== null;
+  return entry.kind === "notice" && [error, note].some((shown) => Bun.deepEquals(shown, entry.notice));
+}
+
 /** The end of the log. Only as many entries are drawn as can show. */
 function latest(entries: LogEntry[], width: number, most: number): Section {
   let lines: string[] = [];
@@ -77,7 +87,12 @@ function latest(entries: LogEntry[], width: number, most: number): Section {
 function said(row: Row, { entries }: Glance, width: number, height: number): Section {
   const last = entries.findLastIndex(({ kind }) => kind === "assistant" || kind === "user");
   const hasEnded = !STATUSES[row.status].busy && !STATUSES[row.status].resumable && !row.pending;
-  if (!hasEnded || entries[last]?.kind !== "assistant") return latest(entries, width, height);
+  if (!hasEnded || entries[last]?.kind !== "assistant")
+    return latest(
+      entries.filter((entry) => !isShownAbove(entry, row)),
+      width,
+      height,
+    );
   const first = entries.findLastIndex((entry, at) => at <= last && !("continued" in entry && entry.continued));
   const lines = entries.slice(Math.max(0, first), last + 1).flatMap((entry) => entryLines(entry, width));
   // A closing question is what the user has to see.
@@ -91,7 +106,7 @@ function said(row: Row, { entries }: Glance, width: number, height: number): Sec
 function failure(output: string, width: number, most: number): Section {
   return {
     title: theme.bad(heading(previewWords().verifyFailed)),
-    size: failingPartOf(output, most).length,
+    size: failingPartOf(output, Math.min(most, FAILURE_LINES)).length,
     lines: (height) => failingPartOf(output, height).map((line) => cut(`${theme.bad("│")} ${line}`, width)),
   };
 }
@@ -108,8 +123,9 @@ function server({ run }: Row, { output }: Glance, width: number): Section {
 function findings({ comments }: Glance, width: number): Section {
   const lines = comments.flatMap((comment) => {
     const place = theme.warning(`✎ ${commentPlaceOf(comment.path, comment)}`);
-    const parts = [place, styled(findingMarkOf(comment)), printableLine(firstLine(comment.text, 300))];
-    return wrap(parts.filter(Boolean).join(" "), width).slice(0, 3);
+    const parts = [place, styled(findingMarkOf(comment))];
+    const text = printableLine(firstLine(comment.text, 300));
+    return wrap(`${parts.filter(Boolean).join(" ")}: ${text}`, width).slice(0, 3);
   });
   return fromStart(heading(previewWords().comments, theme.dim(String(comments.length))), lines);
 }
@@ -125,11 +141,11 @@ function files({ diff }: Row, glance: Glance, width: number, most: number): Sect
   );
 }
 
-function plan({ plan, progress }: Row, width: number): Section {
+function steps({ plan, progress }: Row, width: number): Section {
   const figures = progress ? `${progressBar(progress, 10)} ${theme.dim(`${progress.done}/${progress.total}`)}` : "";
   const isOpen = progress !== null && progress.done < progress.total;
   return {
-    title: heading(previewWords().plan, figures),
+    title: heading(previewWords().steps, figures),
     size: isOpen ? plan.length : 0,
     lines: (height) => planLines(plan, width, height),
   };
@@ -172,44 +188,45 @@ function fileNames({ diff }: Row, { changes: { files } }: Glance, width: number)
   return fromStart("", files.length > 0 ? [cut(line, width)] : []);
 }
 
-const patches = new WeakMap<Glance["changes"], { key: string; lines: string[] }>();
-
-/** The start of the diff, with one heading for each file. */
-function patchLines({ changes }: Glance, width: number): string[] {
-  const key = `${width} ${codeAppearance()}`;
-  const kept = patches.get(changes);
-  if (kept?.key === key) return kept.lines;
-  const lines = changes.patch.split(/^--- .*\n\+\+\+ (?=.*\n@@)/m).flatMap((part) => {
-    const [path = "", , ...rest] = part.split("\n");
-    return path ? [rule(width, theme.bold(path)), ...diffLines(rest.join("\n"), width, path)] : [];
-  });
-  patches.set(changes, { key, lines });
-  return lines;
+/** Adds the start of the diff, if there is room left for it. */
+function withPatch(lines: readonly string[], { changes }: Glance, width: number, height: number): readonly string[] {
+  const above = lines.length > 0 ? [...lines, ""] : [];
+  const spare = height - above.length;
+  return spare >= LEAST_FOR_PATCH ? [...above, ...patchStartLines(changes, width, spare)] : lines;
 }
 
-/** All that the preview tells under the session's facts. What room is left shows the start of the diff. */
+/** All that the preview tells under the session's facts. */
 export function storyLines(row: Row, glance: Glance, width: number, height: number): readonly string[] {
-  const side = width >= TWO_COLUMNS && height >= 3 ? Math.floor(width * 0.36) : 0;
-  const work = (room: number): Section[] => [
-    plan(row, room),
-    files(row, glance, room, height),
-    pullRequests(row, room),
-  ];
-  const right = side > 0 ? stacked(work(side), height) : [];
-  const room = right.length > 0 ? width - side - 3 : width;
-  const account = [
+  const account = (room: number): Section[] => [
     failure(row.verify === "failed" ? glance.failure : "", room, height),
     findings(glance, room),
     said(row, glance, room, height),
   ];
-  const output = server(row, glance, room);
+  const work = (room: number): Section[] => [
+    steps(row, room),
+    files(row, glance, room, height),
+    pullRequests(row, room),
+    server(row, glance, room),
+  ];
   const isTitled = height >= LEAST_FOR_TITLES;
-  const rest =
-    right.length > 0 ? [] : isTitled ? work(width) : [fileNames(row, glance, width), pullRequests(row, width)];
-  const left = stacked([...account, ...rest, output], height, isTitled);
-  const lines = right.length > 0 ? beside({ lines: left }, width - side, { lines: right }).lines : left;
-  const spare = height - lines.length - 1;
-  return spare >= LEAST_FOR_PATCH ? [...lines, "", ...patchLines(glance, width).slice(0, spare)] : lines;
+  if (width >= DIFF_BESIDE && isTitled && glance.changes.patches.length > 0) {
+    const left = Math.floor(width * 0.45);
+    const lines = stacked([...account(left - GAP), ...work(left - GAP)], height);
+    return beside({ lines }, left, { lines: withPatch([], glance, width - left, height) }).lines;
+  }
+  const side = Math.floor(width * 0.36);
+  const right = width >= TWO_COLUMNS && height >= 3 ? stacked(work(side), height) : [];
+  if (right.length > 0) {
+    const lines = stacked(account(width - side - GAP), height, isTitled);
+    return withPatch(beside({ lines }, width - side, { lines: right }).lines, glance, width, height);
+  }
+  const brief = (): Section[] => [fileNames(row, glance, width), pullRequests(row, width), server(row, glance, width)];
+  return withPatch(
+    stacked([...account(width), ...(isTitled ? work(width) : brief())], height, isTitled),
+    glance,
+    width,
+    height,
+  );
 }
 
 export { codeAppearance, onGrammarLoaded } from "../code/highlight.ts";

@@ -27,6 +27,8 @@ interface Drawn extends Head {
 
 /** A log as blocks of lines. */
 export class LogDocument implements Blocks {
+  /** A request holds the turn up. */
+  isAsking = false;
   readonly #open = new Set<number>();
   readonly #drawn = new Lru<number, Drawn>(600);
   readonly #texts = new Lru<number, MarkdownText>(4);
@@ -111,9 +113,10 @@ export class LogDocument implements Blocks {
 
   #head(entry: LogEntry, width: number): Head {
     const isOpen = this.isOpen(entry.seq);
-    return this.#cached(headKey(entry.seq), entry, `${width} ${isOpen} ${runningTimeOf(entry)}`, () => {
+    const isAsking = this.isAsking && entry.kind === "tool";
+    return this.#cached(headKey(entry.seq), entry, `${width} ${isOpen} ${isAsking} ${runningTimeOf(entry)}`, () => {
       if ("text" in entry) return { lines: this.#textLines(entry, width), folds: false };
-      const { lines, folds } = headOf(entry, isOpen, width);
+      const { lines, folds } = headOf(entry, isOpen, width, isAsking);
       const isInRun = entry.kind === "tool" && this.entries.get(entry.seq - 1)?.kind === "tool";
       return { lines: isInRun || entry.seq === 1 ? lines : ["", ...lines], folds };
     });

@@ -16,7 +16,8 @@ const PREVIEW_LINES = 12;
 const TAIL_LINES = 4;
 const INDENT = "  ";
 
-const TOOL_SIGNS: Record<ToolEntry["state"], [string, Style]> = {
+const TOOL_SIGNS: Record<ToolEntry["state"] | "waiting", [string, Style]> = {
+  waiting: ["?", theme.warning],
   running: ["●", theme.accent],
   done: ["✓", theme.good],
   failed: ["✗", theme.bad],
@@ -97,11 +98,11 @@ export function runningTimeOf(entry: EntryContent & { at?: number }): string {
   return ms >= 1000 ? formatDuration(ms) : "";
 }
 
-function toolHead(entry: ToolEntry, isOpen: boolean, width: number): Head {
-  const [sign, style] = TOOL_SIGNS[entry.state];
-  const facts = [style(logWords().tool[entry.state]), style(runningTimeOf(entry)), theme.dim(extent(entry))]
-    .filter(Boolean)
-    .join(" ");
+function toolHead(entry: ToolEntry, isOpen: boolean, width: number, isAsking: boolean): Head {
+  const state = isAsking && entry.state === "running" && !entry.tail ? "waiting" : entry.state;
+  const [sign, style] = TOOL_SIGNS[state];
+  const time = state === "running" ? runningTimeOf(entry) : "";
+  const facts = [style(logWords().tool[state]), style(time), theme.dim(extent(entry))].filter(Boolean).join(" ");
   const label = entry.title.startsWith(entry.name) ? "" : cut(printableLine(entry.name), Math.floor(width / 3));
   const name = `${style(sign)} ${label && `${theme.bold(label)} `}`;
   const room = width - INDENT.length - widthOf(name) - (facts ? widthOf(facts) + 2 : 0);
@@ -131,9 +132,9 @@ function noticeHead(entry: NoticeEntry, isOpen: boolean, width: number): Head {
   return { lines: hang(style(`${sign} `), wrap(text, width - INDENT.length).map(style)), folds };
 }
 
-/** What an entry shows above its body, or in its place while it is folded. */
-export function headOf(entry: Foldable | DividerEntry, isOpen: boolean, width: number): Head {
-  if (entry.kind === "tool") return toolHead(entry, isOpen, width);
+/** What an entry shows above its body, or in its place while it is folded. `isAsking`: a request holds the turn up. */
+export function headOf(entry: Foldable | DividerEntry, isOpen: boolean, width: number, isAsking = false): Head {
+  if (entry.kind === "tool") return toolHead(entry, isOpen, width, isAsking);
   if (entry.kind === "user") return userHead(entry, isOpen, width);
   if (entry.kind === "notice") return noticeHead(entry, isOpen, width);
   return { lines: [rule(width, printableLine(textOfEntry(entry)))], folds: false };

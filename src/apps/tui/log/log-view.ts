@@ -61,6 +61,7 @@ export class LogView implements View {
     const rows = height > 1 || this.capturing ? Math.max(0, height - 1) : height;
     const viewport = this.#viewport;
     viewport.sticky = !(this.capturing && this.#match);
+    this.#document.isAsking = Boolean(this.context.row()?.pending);
     const shown = viewport.layOut(width, rows);
     const [top, bottom] = [shown[0], shown.at(-1)];
     if (top && bottom) this.#document.entries.keepAround(seqOf(top.key), seqOf(bottom.key));

@@ -111,8 +111,8 @@ async function revert(review: Review, what: "file" | "hunk"): Promise<void> {
   context.app.flash(words.reverted(undo));
 }
 
-/** The least widths: of the terminal for the file list, and of the diff for side by side. */
-const ROOM = { fileList: 80, split: 120, splitOnRequest: 50 };
+/** The least widths: of the terminal for the count of hunks and the file list, and of the diff for side by side. */
+const ROOM = { hunkCount: 80, fileList: 100, split: 120, splitOnRequest: 50 };
 
 /** A session's changes: the files, beside the diff of one. */
 export class ReviewScreen implements Screen {
@@ -160,7 +160,7 @@ export class ReviewScreen implements Screen {
   }
 
   hints(): Hint[] {
-    const { search, focus, diff, comments, file } = this.#review;
+    const { search, focus, diff, comments, file, changed } = this.#review;
     const send = comments.all.length > 0 && "send";
     const accept = chosenComment(this.#review)?.accepted === false && "accept";
     if (search.isOpen) return search.hints();
@@ -177,9 +177,9 @@ export class ReviewScreen implements Screen {
       "comment",
       send,
       diff.document.commentsAt(diff.cursor, true).length > 0 && "deleteComment",
-      "nextFile",
+      changed.files.length > 1 && "nextFile",
       "edit",
-      "nextHunk",
+      (diff.patch?.hunks.length ?? 0) > 1 && "nextHunk",
       "seen",
       "select",
       "search",
@@ -329,7 +329,7 @@ export class ReviewScreen implements Screen {
     if (!file) return rule(width);
     const hunks = diff.patch?.hunks.length ?? 0;
     const seen = file.seen && theme.good(`✓ ${reviewWords().seen}`);
-    const hunk = width >= ROOM.fileList && hunks > 1 && diff.hunk >= 0 && theme.dim(`@@ ${diff.hunk + 1}/${hunks}`);
+    const hunk = width >= ROOM.hunkCount && hunks > 1 && diff.hunk >= 0 && theme.dim(`@@ ${diff.hunk + 1}/${hunks}`);
     const right = [seen, hunk, counts(file)].filter(Boolean).join(" ");
     const position = `${fileList.index + 1}/${changed.files.length}`;
     const path = cutPath(file.path, Math.max(4, width - widthOf(right) - position.length - 8));

@@ -42,6 +42,8 @@ export function guardTerminal(app: App): void {
     const cause = signal === "SIGINT" ? undefined : { signal };
     process.on(signal, () => (display.isOpen || !fromKeyboard) && end(code, cause));
   }
+  // A window that shrinks and grows back between two frames has the same size, but has lost lines.
+  process.on("SIGWINCH", () => display.isOpen && display.requestRender(true));
   display.setSuspendSignalHandler(() => suspend(app));
   const lost = (): Promise<void> => end(ENDINGS.SIGHUP);
   process.stdin.on("end", lost).on("error", lost);
