@@ -12,7 +12,7 @@ test("a finding shows in the review under its author, is accepted there, and one
   const app = await world.launch({ cols: 110, rows: 30 });
   await app.sees("verify passed");
   await app.command("/review codex");
-  await app.sees("codex blocks it at a.txt:1");
+  await app.sees(/Blocked +codex blocks it[\s\S]*a.txt:1 codex, blocking/);
   await app.command("/diff");
   await app.sees("a.txt:1 · codex, blocking");
   await app.press("down", "a");

@@ -42,8 +42,11 @@ test("scrolling, queued messages, neighbours, the shell, the editor and the path
   app.type("typed in the shell\r");
   await app.sees("Send a follow-up");
   expect(world.read(other.worktree, "answer.txt")).toBe("typed in the shell\n");
+  const visits = () => app.raw().split("\x1b[?1049h");
+  const before = visits().length;
   await app.command("/edit");
-  await until(() => world.exists(other.worktree, "opened.txt") && app.screen().includes("Send a follow-up"));
+  // Until the app has the terminal back, Enter arrives as a line feed.
+  await until(() => visits()[before]?.includes("follow-up"));
   await app.command("/diff");
   await app.sees("opened.txt");
   app.press("escape");

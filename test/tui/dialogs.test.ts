@@ -38,13 +38,13 @@ test("permissions: the whole command, no stolen keys, no click that confirms, re
   app.press("enter");
   await app.submit("Too many files");
 
-  await app.sees(/Run this command\?.*\n +touch kept/);
+  await app.sees(/Run this command\?.*\n[│┃] +touch kept/);
   expect(world.model.turns("Job").at(-1)?.text).toContain("Too many files");
   await app.sees(/[›❯] 1. Allow once/);
   if (!app.screen().includes("❯ 1. Allow once")) app.press("tab");
   await app.sees("4. Always allow in this repository");
   app.press("4");
-  await app.sees(/Run this command\?.*\n +(mkdir last|touch again)/);
+  await app.sees(/Run this command\?.*\n[│┃] +(mkdir last|touch again)/);
 
   app.press("escape");
   await app.sees("Needs you");

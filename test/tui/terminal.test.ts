@@ -160,7 +160,7 @@ test("Japanese, NO_COLOR, the demo banner, and rebound keys in the hints and the
   app.press("escape", "e");
   await app.sees("that text went nowhere");
   app.press("up", "E");
-  await app.sees(/New title.*\n +❯ Add a cart$/m);
+  await app.sees(/New title.*\n┃ +❯ Add a cart +┃$/m);
   app.press("escape");
 
   await world.codiva("config", "set", "language", "ja");

@@ -57,7 +57,7 @@ test("a carriage return cannot hide the rest of a command in a row", () => {
 });
 
 test("completed work that cannot land has no green tick", () => {
-  expect(statusOf(row({ verify: "failed" }))).toEqual({ sign: "!", text: "Completed", tone: "warning" });
+  expect(statusOf(row({ verify: "failed" }))).toEqual({ sign: "!", text: "Blocked", tone: "warning" });
 });
 
 test("advice names the front end's own way to take the next step", () => {
