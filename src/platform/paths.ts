@@ -20,6 +20,8 @@ export interface Paths {
   saved: string;
   /** Files that can be made again at any time. */
   cache: string;
+  /** The key with which the daemon proves itself to paired devices. */
+  webKey: string;
   /** Held by the one daemon of this home. */
   lock: string;
   socket: string;
@@ -49,6 +51,7 @@ export function pathsOf(env: Env): Paths {
     attachments: join(home, "attachments"),
     saved: join(home, "saved"),
     cache: join(home, "cache"),
+    webKey: join(home, "web.key"),
     lock: join(home, "daemon.lock"),
     socket: socketOf(home),
   };

@@ -26,8 +26,6 @@ export interface Welcome {
   device: DeviceView;
   /** Changes with the app's files, so that a page from before an upgrade can tell. */
   build: string;
-  /** The public key that a push subscription is made for. */
-  pushKey: string;
 }
 
 export interface TaskChoices {

@@ -40,7 +40,7 @@ export interface Transport {
   resume(): void;
 }
 
-export interface ConnectionUses extends ClientUses, Core<"callers" | "lifetime" | "settings"> {
+export interface ConnectionUses extends ClientUses, Core<"callers" | "lifetime" | "settings" | "database"> {
   handlers: Handlers;
   status(): DaemonStatus;
 }

@@ -74,6 +74,7 @@ export async function startDaemon(
     stopped: lifetime.stopped,
     close() {
       stopListening();
+      web.close();
       database.close();
     },
   };

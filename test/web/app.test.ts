@@ -81,6 +81,9 @@ browserTest("a message with a photo whose answer was lost is sent again, and arr
   await page.getByLabel("Message claude").fill("Like this");
   await page.locator("input[type=file]").setInputFiles(`${PROJECT}/src/apps/web/public/icon-192.png`);
   await page.getByAltText("Photo 1").waitFor();
+  await page.reload();
+  await page.getByAltText("Photo 1").waitFor();
+  await page.locator(".user").waitFor();
   relay.loseAnswers();
   await press(page, "Send");
   const sent = async () => (await world.log(id)).filter((entry) => entry.kind === "user").slice(1);
@@ -116,6 +119,27 @@ browserTest("a tap on a request that has since changed does nothing", async () =
   await page.getByRole("button", { name: "Allow" }).click();
   await until(() => refusals.includes("requestChanged"));
   expect((await world.json("show", id)).pending.text).toBe("touch second");
+});
+
+browserTest("another program on the daemon's port gets neither its page shown nor a word from the device", async () => {
+  await using world = await createWorld();
+  await using page = await pair(world, await newPage(PHONE));
+  await page.waitForFunction(() => navigator.serviceWorker.controller);
+  await world.killDaemon();
+  const heard = [];
+  using _other = Bun.serve({
+    hostname: "127.0.0.1",
+    port: Number(new URL(page.url()).port),
+    fetch: (request, server) =>
+      server.upgrade(request) ? undefined : new Response("A dev server", { headers: { "content-type": "text/html" } }),
+    websocket: {
+      open: (socket) => void socket.send('{"type":"connected"}'),
+      message: (_, text) => void heard.push(text),
+    },
+  });
+  await page.reload();
+  await sees(page, "is not your codiva");
+  expect(heard).toEqual([]);
 });
 
 browserTest("what an agent wrote stays text, and loads nothing", async () => {

@@ -3,12 +3,13 @@ import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { DEVICE_MESSAGE_BYTES, NOT_PAIRED } from "../../src/model/web.ts";
 import { Devices } from "../../src/server/web/devices.ts";
+import { DaemonKey } from "../../src/server/web/keys.ts";
 import { assertDeviceMay, DEVICE_RIGHTS } from "../../src/server/web/rights.ts";
 import { METHODS } from "../support/methods.ts";
 import { requires } from "../support/requires.ts";
 import { until } from "../support/until.ts";
 import { CODIVA, createWorld, type World } from "../support/world.ts";
-import { codeOf, openSocket, pairDevice, postPairing } from "./device.ts";
+import { codeOf, newKeys, openSocket, pairDevice, postPairing } from "./device.ts";
 
 const codeOfRefusal = (call: Promise<unknown>) =>
   call.then(
@@ -57,7 +58,7 @@ describe("while it is on", () => {
     const origin = "http://127.0.0.1:3000";
     expect((await postPairing(url, await newCode(), { origin })).status).toBe(403);
     using device = await pairDevice(world);
-    const headers = { origin, "sec-websocket-protocol": `codiva, ${device.credential}` };
+    const headers = { origin, "sec-websocket-protocol": `codiva, ${device.keys.deviceKey}` };
     expect((await fetch(`${url}/socket`, { headers })).status).toBe(403);
   });
 
@@ -79,20 +80,33 @@ describe("while it is on", () => {
     expect([1006, 1009]).toContain(await device.closed);
   });
 
-  test("the database holds a credential's hash, which lets nobody in", async () => {
+  test("the database holds the hash of a device's public key, and no key of the daemon's", async () => {
     using device = await pairDevice(world);
-    const hash = Bun.SHA256.hash(device.credential, "hex");
     const stored = ["", "-wal"].map((end) => readFileSync(`${world.codivaHome}/codiva.db${end}`, "latin1")).join();
-    expect(stored).toContain(hash);
-    expect(stored).not.toContain(device.credential);
-    expect(await openSocket(url, hash).closed).toBe(NOT_PAIRED);
+    expect(stored).toContain(Bun.SHA256.hash(device.keys.deviceKey, "hex"));
+    expect(stored).not.toContain(device.keys.deviceKey);
+    expect(stored).not.toContain(new DaemonKey(`${world.codivaHome}/web.key`).vapid.privateKey);
+  });
+
+  test("nothing that a device has sent lets another in", async () => {
+    const { keys, socket } = await pairDevice(world);
+    socket.close();
+    let signature: string;
+    using first = openSocket(url, { ...keys, prove: (nonce) => (signature = keys.prove(nonce)) });
+    await first.call("device.hello");
+    expect(await openSocket(url, { ...keys, prove: () => signature }).closed).toBe(NOT_PAIRED);
+    expect(await openSocket(url, { ...keys, prove: newKeys().prove }).closed).toBe(NOT_PAIRED);
+  });
+
+  test("a port that sessions are given is refused", async () => {
+    expect((await world.codiva("web", "--port", "20005")).stderr).toContain("gives to sessions");
   });
 
   test("revoking ends a device's connection at once, and for good", async () => {
     using device = await pairDevice(world);
     await world.json("web", "revoke", (await device.call("device.hello")).device.id);
     expect(await device.closed).toBe(NOT_PAIRED);
-    expect(await openSocket(url, device.credential).closed).toBe(NOT_PAIRED);
+    expect(await openSocket(url, device.keys).closed).toBe(NOT_PAIRED);
   });
 
   test("a device cannot change settings, grant trust, choose full, store a rule, lend an environment or pair", async () => {
@@ -138,7 +152,16 @@ describe("while it is on", () => {
     expect(world.read(worktree, "said")).not.toContain("#pair=");
   });
 
-  test("many unknown credentials are turned away, and a paired device still gets in", async () => {
+  requires("bwrap", "socat")("a sandboxed agent cannot read the key that signs pushes", async () => {
+    const file = `${world.codivaHome}/web.key`;
+    const script = `[[sh cat ${file} > said 2>&1]] [[tool Read ${JSON.stringify({ file_path: file })}]]`;
+    const { id, worktree } = await world.task(script, "--agent", "claude", "--mode", "auto");
+    expect(world.read(file)).toContain("PRIVATE KEY");
+    expect(world.read(worktree, "said")).toStartWith("cat: ");
+    expect(JSON.stringify(await world.log(id))).not.toContain("PRIVATE KEY");
+  });
+
+  test("many unknown keys are turned away, and a paired device still gets in", async () => {
     const headers = { origin: url, "sec-websocket-protocol": "codiva, unknown" };
     await until(async () => (await fetch(`${url}/socket`, { headers })).status === 429);
     using device = await pairDevice(world);
@@ -150,11 +173,11 @@ test("it is off until asked for, outlasts a restart, and unpairs all when it is 
   await using world = await createWorld();
   expect((await world.codiva("web", "pair")).stderr).toContain("The web app is off");
   const { url } = await world.json("web", "--port", "0");
-  const { credential } = await pairDevice(world);
+  const { keys } = await pairDevice(world);
   await world.json("daemon", "stop");
   await world.json("web", "devices");
   await until(() => fetch(url).catch(() => null));
-  using device = openSocket(url, credential);
+  using device = openSocket(url, keys);
   expect((await device.call("device.hello")).device.connected).toBe(true);
   expect(await world.json("web", "off")).toEqual({ wasOn: true, unpaired: 1 });
   await until(() =>
@@ -163,6 +186,28 @@ test("it is off until asked for, outlasts a restart, and unpairs all when it is 
       () => true,
     ),
   );
+});
+
+test("a daemon that finds its port taken unpairs every device", async () => {
+  await using world = await createWorld();
+  const { port } = await world.json("web", "--port", "0");
+  await pairDevice(world);
+  await world.killDaemon();
+  using _other = Bun.serve({ hostname: "127.0.0.1", port, fetch: () => new Response("A dev server") });
+  await until(async () => (await world.json("web", "devices")).length === 0);
+});
+
+test("a task that is sent again after a restart starts once", async () => {
+  await using world = await createWorld();
+  const { url } = await world.json("web", "--port", "0");
+  const task = { cwd: world.repo, prompt: "Hello", once: "first" };
+  const { call, keys } = await pairDevice(world);
+  const { id } = await call("session.create", task);
+  await world.killDaemon();
+  await world.json("web");
+  using device = openSocket(url, keys);
+  expect((await device.call("session.create", task)).id).toBe(id);
+  expect(await world.json("ls")).toHaveLength(1);
 });
 
 test("every method and parameter that the list of rights does not name is closed to a device", () => {
@@ -184,5 +229,5 @@ test("a link expires", () => {
   database.run("CREATE TABLE records (kind, owner, key, value)");
   const devices = new Devices(database);
   const { code, expiresAt } = devices.invite();
-  expect(() => devices.pair(code, "Phone", expiresAt)).toThrow("webLinkSpent");
+  expect(() => devices.pair(code, "Phone", "key", expiresAt)).toThrow("webLinkSpent");
 });

@@ -1,9 +1,10 @@
 import type { JSX } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import { formatTime } from "../../i18n/labels.ts";
 import { webWords } from "../../i18n/web/app.ts";
 import { DigestScreen } from "./digest.tsx";
-import { credential, link } from "./link.ts";
+import { pairing } from "./identity.ts";
+import { link } from "./link.ts";
 import { List } from "./list.tsx";
 import { NewTask } from "./new-task.tsx";
 import { Overlays } from "./overlays.tsx";
@@ -13,27 +14,29 @@ import { chosenLanguage } from "./preferences.ts";
 import { type Route, route } from "./route.ts";
 import { rows } from "./rows.ts";
 import { Settings } from "./settings.tsx";
+import { BUILD, upgrade } from "./shell.ts";
 import { useCell, useLoaded } from "./state.ts";
 
 /** Says when what the page shows is out of date. */
 function Connection(): JSX.Element {
   const words = webWords();
   const [since, welcome] = [useCell(link.downSince), useCell(link.welcome)];
-  const build = useRef<string | undefined>(undefined);
-  build.current ??= welcome?.build;
-  const isOld = welcome !== null && welcome.build !== build.current;
+  const isStranger = useCell(link.refused) === "stranger";
+  const isOld = welcome !== null && welcome.build !== BUILD;
   return (
     <div role="status">
       {since !== null && (
         <div class="banner">
-          <span>{rows.value ? words.offlineSince(formatTime(since)) : words.offline}</span>
+          <span>
+            {isStranger ? words.stranger : rows.value ? words.offlineSince(formatTime(since)) : words.offline}
+          </span>
           <Button kind="small" label={words.retry} onPress={() => link.retry()} />
         </div>
       )}
       {isOld && (
         <div class="banner">
           <span>{words.upgraded}</span>
-          <Button kind="small" label={words.reload} onPress={() => location.reload()} />
+          <Button kind="small" label={words.reload} onPress={upgrade} />
         </div>
       )}
     </div>
@@ -67,7 +70,7 @@ function Count(): null {
 }
 
 export function App(): JSX.Element {
-  const [shown, isPaired, language] = [useCell(route), useCell(credential) !== null, useCell(chosenLanguage)];
+  const [shown, isPaired, language] = [useCell(route), useCell(pairing) !== null, useCell(chosenLanguage)];
   return (
     <div class="app" key={language}>
       {isPaired && shown.screen !== "pair" ? (

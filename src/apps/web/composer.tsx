@@ -5,7 +5,7 @@ import { webWords } from "../../i18n/web/app.ts";
 import { DEVICE_MESSAGE_BYTES } from "../../model/web.ts";
 import type { Image } from "../../protocol/sessions.ts";
 import { Button, useJob } from "./parts.tsx";
-import { stored, useStored } from "./state.ts";
+import { stored, storedLarge, useCell, useStored } from "./state.ts";
 
 /** Models scale a larger picture down to about this anyway. */
 const LONGEST_SIDE = 1600;
@@ -89,17 +89,17 @@ interface ComposerProps extends Pick<TextBoxProps, "label" | "rows" | "takesFocu
 export function Composer({ name, sendLabel, onSend, other, whileEmpty, ...box }: ComposerProps): JSX.Element {
   const words = webWords();
   const [text, setText] = useStored<string>(`draft ${name}`);
-  const [photos, setPhotos] = useStored<Image[]>(`photos ${name}`);
+  const photos = storedLarge<Image[]>(`photos ${name}`);
   const once = stored<string>(`once ${name}`);
   const [isBusy, run] = useJob();
   const picker = useRef<HTMLInputElement>(null);
-  const images = photos ?? [];
+  const images = useCell(photos) ?? [];
   const isEmpty = !text?.trim() && images.length === 0;
 
   const change = (nextText: string | null, nextImages: Image[]): void => {
     once.set(null);
     setText(nextText || null);
-    setPhotos(nextImages.length > 0 ? nextImages : null);
+    photos.set(nextImages.length > 0 ? nextImages : null);
   };
   const attach = (files: File[]): unknown =>
     run(async () => change(text, [...images, ...(await Promise.all(files.map(photoOf)))]));

@@ -5,7 +5,8 @@ import { NOT_PAIRED, SUBPROTOCOL } from "../../model/web.ts";
 import type { Link, MethodName, Notifications, ParamsOf, ResultOf } from "../../protocol/contract.ts";
 import { REFUSED } from "../../protocol/version.ts";
 import type { Welcome } from "../../protocol/web.ts";
-import { Cell, stored, useCell, useLoaded } from "./state.ts";
+import { checkGreeting, newNonce, pairing, prove } from "./identity.ts";
+import { Cell, useCell, useLoaded } from "./state.ts";
 
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 8000;
@@ -14,23 +15,25 @@ const BEAT_MS = 8000;
 /** A phone that wakes may hold a socket that looks open and is dead, so it gets only this long to answer. */
 const WAKE_MS = 2500;
 
-export const credential = stored<string>("credential");
-
 /** The line to the daemon, which reconnects by itself. A call that was under way when it broke fails. */
 class WebLink implements Link {
   /** A new object for each connection, and null while there is none. */
   readonly welcome = new Cell<Welcome | null>(null);
   /** While the link is down, when the daemon was last heard. */
   readonly downSince = new Cell<number | null>(null);
+  /** Why there is no connection, where trying again may not help. */
+  readonly refused = new Cell<"revoked" | "stranger" | null>(null);
   readonly #notifications = new EventTarget();
   readonly #rpc = new JSONRPCClient((request) => this.#socket?.send(JSON.stringify(request)));
   #socket: WebSocket | undefined;
+  /** Both sides have proved themselves. Until then nothing is sent, and nothing that comes is believed. */
+  #isProven = false;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #pauseMs = FIRST_PAUSE_MS;
   #heardAt = Date.now();
 
   start(): void {
-    credential.follow(() => this.#open());
+    pairing.follow(() => this.#open());
     const wake = (): void => {
       if (document.hidden) return;
       if (this.welcome.value) this.#probe(WAKE_MS);
@@ -44,7 +47,7 @@ class WebLink implements Link {
 
   /** A call that is repeated with the same `once` key takes effect only once. */
   async call<Name extends MethodName>(method: Name, params: ParamsOf<Name>, once?: string): Promise<ResultOf<Name>> {
-    if (this.#socket?.readyState !== WebSocket.OPEN) throw refusal("webOffline");
+    if (!this.#isProven || this.#socket?.readyState !== WebSocket.OPEN) throw refusal("webOffline");
     try {
       return await this.#rpc.request(method, { ...params, once });
     } catch (error) {
@@ -65,19 +68,36 @@ class WebLink implements Link {
 
   #open(): void {
     this.#drop();
-    if (!credential.value) return;
-    const socket = new WebSocket(`${location.origin.replace("http", "ws")}/socket`, [SUBPROTOCOL, credential.value]);
+    if (!pairing.value) return;
+    const nonce = newNonce();
+    const protocols = [SUBPROTOCOL, pairing.value.deviceKey, nonce];
+    const socket = new WebSocket(`${location.origin.replace("http", "ws")}/socket`, protocols);
     this.#socket = socket;
-    socket.onopen = async () => {
-      const welcome = await this.call("device.hello", {}).catch(() => null);
-      if (!welcome) return;
-      this.#pauseMs = FIRST_PAUSE_MS;
-      this.downSince.set(null);
-      this.welcome.set(welcome);
+    socket.onmessage = ({ data }) => {
+      socket.onmessage = null;
+      this.#greet(socket, data, nonce).catch(() => {});
     };
-    socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
-    socket.onclose = ({ code }) => (code === NOT_PAIRED ? credential.set(null) : this.#lost());
+    socket.onclose = ({ code }) => {
+      if (code !== NOT_PAIRED || !this.#isProven) return this.#lost();
+      this.refused.set("revoked");
+      pairing.set(null);
+    };
     this.#after(BEAT_MS, () => this.#lost());
+  }
+
+  async #greet(socket: WebSocket, greeting: string, nonce: string): Promise<void> {
+    const challenge = await checkGreeting(greeting, nonce);
+    const signature = challenge === null ? null : await prove(challenge);
+    if (socket !== this.#socket) return;
+    this.refused.set(signature === null ? "stranger" : null);
+    if (signature === null) return this.#lost();
+    socket.send(signature);
+    socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
+    this.#isProven = true;
+    const welcome = await this.call("device.hello", {});
+    this.#pauseMs = FIRST_PAUSE_MS;
+    this.downSince.set(null);
+    this.welcome.set(welcome);
   }
 
   #receive(message: JSONRPCRequest | JSONRPCResponse): void {
@@ -109,8 +129,9 @@ class WebLink implements Link {
 
   #drop(): void {
     clearTimeout(this.#timer);
-    if (this.#socket) Object.assign(this.#socket, { onopen: null, onmessage: null, onclose: null }).close();
+    if (this.#socket) Object.assign(this.#socket, { onmessage: null, onclose: null }).close();
     this.#socket = undefined;
+    this.#isProven = false;
     this.#rpc.rejectAllPendingRequests("");
     this.welcome.set(null);
   }

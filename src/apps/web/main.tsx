@@ -3,8 +3,9 @@ import { App } from "./app.tsx";
 import { followAbsence } from "./digest.tsx";
 import { link } from "./link.ts";
 import { followPreferences } from "./preferences.ts";
-import { startServiceWorker } from "./push.ts";
+import { followSubscription } from "./push.ts";
 import { followRows } from "./rows.ts";
+import { startServiceWorker } from "./shell.ts";
 
 function openNeighbour(step: number): void {
   const cards = [...document.querySelectorAll<HTMLElement>("a.card")];
@@ -35,6 +36,7 @@ visualViewport?.addEventListener("resize", () => {
 followPreferences();
 followRows();
 followAbsence();
+followSubscription();
 startServiceWorker();
 link.start();
 render(<App />, document.body);

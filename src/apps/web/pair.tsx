@@ -1,10 +1,11 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { CodedError, refusal } from "../../i18n/errors.ts";
 import { webWords } from "../../i18n/web/app.ts";
-import { credential } from "./link.ts";
+import { pair } from "./identity.ts";
+import { link } from "./link.ts";
 import { useJob } from "./parts.tsx";
 import { codeIn } from "./route.ts";
+import { useCell } from "./state.ts";
 
 const firstIn = (names: string[]): string | undefined => names.find((name) => navigator.userAgent.includes(name));
 
@@ -13,31 +14,28 @@ const guessName = (): string =>
     .join(" ")
     .trim();
 
-async function pair(code: string, name: string): Promise<void> {
-  const response = await fetch("/pair", { method: "POST", body: JSON.stringify({ code, name }) }).catch(() => null);
-  const answer = await response?.json().catch(() => null);
-  if (!answer) throw refusal("webOffline");
-  if (!response?.ok) throw new CodedError(answer);
-  credential.set(answer.credential);
-  location.replace("#/");
-}
-
 /** It waits for a press, since a link's preview or a QR reader's own browser would otherwise spend the code. */
 export function Pair({ code }: { code?: string }): JSX.Element {
   const words = webWords().pair;
   const [name, setName] = useState(guessName);
   const [pasted, setPasted] = useState("");
   const [isBusy, run] = useJob();
+  const wasRevoked = useCell(link.refused) === "revoked" && !code;
   const wanted = code ?? codeIn(pasted);
   const submit = (event: Event): void => {
     event.preventDefault();
-    if (wanted) void run(() => pair(wanted, name));
+    if (wanted) void run(() => pair(wanted, name).then(() => location.replace("#/")));
   };
   return (
     <main class="pair scroll">
       <form onSubmit={submit}>
         <img src="/icon.svg" alt="" width={64} height={64} />
         <h1>{words.title}</h1>
+        {wasRevoked && (
+          <p class="callout warning" role="alert">
+            {words.revoked}
+          </p>
+        )}
         <p class="dim">{code ? words.grants : words.howTo}</p>
         {!code && <code>codiva web pair</code>}
         {!code && (

@@ -1,4 +1,5 @@
 import { language } from "../../i18n/language.ts";
+import { pairing } from "./identity.ts";
 import { link } from "./link.ts";
 import { chosenLanguage } from "./preferences.ts";
 import { stored } from "./state.ts";
@@ -12,7 +13,7 @@ const managerOf = async (): Promise<PushManager> => (await navigator.serviceWork
 
 async function subscribe(): Promise<void> {
   const manager = await managerOf();
-  const options = { userVisibleOnly: true, applicationServerKey: link.welcome.value?.pushKey };
+  const options = { userVisibleOnly: true, applicationServerKey: pairing.value?.daemonKey };
   const made = await manager.subscribe(options).catch(async (error) => {
     // A subscription that was made for another daemon's key is in the way.
     if (!(await (await manager.getSubscription())?.unsubscribe())) throw error;
@@ -36,19 +37,8 @@ export async function turnPushOff(): Promise<void> {
   await (await (await managerOf()).getSubscription())?.unsubscribe();
 }
 
-export function startServiceWorker(): void {
-  if (!("serviceWorker" in navigator)) return;
-  navigator.serviceWorker.register("/service-worker.js").catch(console.error);
-  // A notification was tapped.
-  navigator.serviceWorker.onmessage = ({ data }) => {
-    location.hash = data;
-  };
-  // The first load came before the worker, which so has no copy of it.
-  navigator.serviceWorker.oncontrollerchange = () => {
-    for (const url of ["/", ...performance.getEntriesByType("resource").map(({ name }) => name)])
-      if (!url.endsWith("/pair")) fetch(url).catch(() => {});
-  };
-  // A browser may replace its subscription at any time.
+/** A browser may replace its subscription at any time. */
+export function followSubscription(): void {
   const renew = (): unknown =>
     wantsPush.value &&
     link.welcome.value &&

@@ -1,5 +1,6 @@
 import type { Row } from "../../model/row.ts";
-import { credential, link } from "./link.ts";
+import { pairing } from "./identity.ts";
+import { link } from "./link.ts";
 import { Cell } from "./state.ts";
 
 /** Every repository's sessions by id, or null until they have come. While the link is down they stay as last seen. */
@@ -26,7 +27,7 @@ export const nameOfRepository = (repo: string): string => repo.split("/").at(-1)
 
 export function followRows(): void {
   link.welcome.follow(() => link.welcome.value && watch().catch(() => {}));
-  credential.follow(() => rows.set(null));
+  pairing.follow(() => rows.set(null));
   link.on("older", ({ count }) => olderCount.set(count));
   link.on("rows", ({ changed, gone }) => {
     const next = new Map(rows.value);

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { webWords } from "../../i18n/web/app.ts";
-import { credential, link } from "./link.ts";
+import { pairing } from "./identity.ts";
+import { link } from "./link.ts";
 import { confirm, toast } from "./overlays.tsx";
 import { Button, Header, Select } from "./parts.tsx";
 import { chosenLanguage, chosenTheme } from "./preferences.ts";
@@ -11,7 +12,7 @@ async function unpair(): Promise<void> {
   const words = webWords().settings;
   if (!(await confirm(words.askUnpair, words.unpairBody, { label: words.unpair, kind: "danger" }))) return;
   // The daemon closes the connection before it can answer.
-  await link.call("device.unpair", {}).catch((error) => credential.value && Promise.reject(error));
+  await link.call("device.unpair", {}).catch((error) => pairing.value && Promise.reject(error));
 }
 
 export function Settings(): JSX.Element {

@@ -1,3 +1,4 @@
+import { del, get, set } from "idb-keyval";
 import { useEffect, useLayoutEffect, useReducer, useState } from "preact/hooks";
 import { parseJson } from "../../model/text.ts";
 
@@ -40,7 +41,7 @@ export function stored<Value>(key: string): Cell<Value | null> {
       if (cell.value === null) localStorage.removeItem(key);
       else localStorage.setItem(key, JSON.stringify(cell.value));
     } catch {
-      // The storage is full, as it can be of photos. The value still lasts as long as the page.
+      // The storage is full. The value still lasts as long as the page.
     }
   });
   storedCells.set(key, cell as Cell<unknown>);
@@ -52,6 +53,17 @@ addEventListener("storage", ({ key, newValue }) => storedCells.get(key ?? "")?.s
 export function useStored<Value>(key: string): [Value | null, (value: Value | null) => void] {
   const cell = stored<Value>(key);
   return [useCell(cell), (value) => cell.set(value)];
+}
+
+/** As `stored`, for what is too large for that storage. The value comes a moment after the page has loaded. */
+export function storedLarge<Value>(key: string): Cell<Value | null> {
+  const known = storedCells.get(key);
+  if (known) return known as Cell<Value | null>;
+  const cell = new Cell<Value | null>(null);
+  get<Value>(key).then((value) => cell.set(cell.value ?? value ?? null), console.error);
+  cell.follow(() => (cell.value === null ? del(key) : set(key, cell.value)).catch(console.error));
+  storedCells.set(key, cell as Cell<unknown>);
+  return cell;
 }
 
 export interface Loaded<Value> {

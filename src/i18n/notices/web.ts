@@ -6,6 +6,13 @@ export const webNotices = catalogue(
     webOff: () => `The web app is off. Turn it on with: ${command("web")}`,
     webCannotListen: (p: { port: number; cause: string }) =>
       `The web app cannot listen on port ${p.port} (${p.cause}). Choose another with: codiva web --port N`,
+    webPortOfSessions: (p: { port: number }) =>
+      `Port ${p.port} is one that codiva gives to sessions. Choose one below 20000.`,
+    webPortWasTaken: (p: { port: number }) =>
+      `Another program took port ${p.port} while the daemon was down, so the web app is off and its devices are unpaired. Turn it on with: codiva web`,
+    webUnreachable: () => "codiva cannot be reached at this address.",
+    webMayHaveArrived: () =>
+      "codiva restarted while it was taking this message, which may have arrived. If it has not, send it again.",
     webNoSuchDevice: (p: { device: string }) => `No device is called ${p.device}. See them with: codiva web devices`,
     webDeviceAmbiguous: (p: { device: string }) =>
       `Several devices are called ${p.device}. Name one by its id, from: codiva web devices`,
@@ -25,6 +32,12 @@ export const webNotices = catalogue(
     webOff: () => `Web アプリはオフです。${command("web")} でオンにできます。`,
     webCannotListen: (p) =>
       `Web アプリはポート ${p.port} で待ち受けできません (${p.cause})。codiva web --port N で別のポートを選んでください。`,
+    webPortOfSessions: (p) => `ポート ${p.port} はセッション用です。20000 未満のポートを選んでください。`,
+    webPortWasTaken: (p) =>
+      `デーモンの停止中に別のプログラムがポート ${p.port} を使ったため、Web アプリをオフにし、ペアリングを解除しました。codiva web でオンにできます。`,
+    webUnreachable: () => "このアドレスでは codiva に接続できません。",
+    webMayHaveArrived: () =>
+      "受信中に codiva が再起動したため、このメッセージは届いている可能性があります。届いていなければ、もう一度送ってください。",
     webNoSuchDevice: (p) => `${p.device} というデバイスはありません。codiva web devices で一覧できます。`,
     webDeviceAmbiguous: (p) =>
       `${p.device} というデバイスが複数あります。codiva web devices の ID で指定してください。`,

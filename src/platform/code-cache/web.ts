@@ -18,7 +18,7 @@ export async function bundleWeb(root: string): Promise<[string, Blob][]> {
     });
   const builds = await Promise.all([
     compile({ entrypoints: [source("main.tsx")], splitting: true }),
-    compile({ entrypoints: [source("worker/service-worker.ts"), source("styles/style.css")] }),
+    compile({ entrypoints: [source("worker/codiva-worker.ts"), source("styles/style.css")] }),
   ]);
   return [
     ...builds.flatMap(({ outputs }) => outputs).map((output): [string, Blob] => [basename(output.path), output]),

@@ -94,7 +94,12 @@ export const SETTINGS: { [Key in SettingKey]-?: Setting<Settings[Key]> } = {
   keys: { schema: like({ "scope.action": "ctrl+x" }, z.record(z.string(), keyBinding)), default: {} },
   hosts: { schema: like({ box: ["ssh", "box"] }, z.record(z.string(), sshCommand)), default: {} },
   notifications: { schema: flag, default: true },
-  webUrl: { schema: text("https://box.example.ts.net", /^https?:\/\/([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?\/?$/) },
+  webUrl: {
+    schema: text(
+      "https://box.example.ts.net",
+      /^(https:\/\/([\w.-]+|\[[\da-f:]+\])|http:\/\/(127\.0\.0\.1|localhost))(:\d{1,5})?\/?$/,
+    ),
+  },
   mouse: { schema: flag, default: true },
   updateCheck: { schema: flag, default: true },
   privacyWarning: { schema: flag, default: true },

@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { type Shell, WORKER_PATH } from "../../model/web.ts";
 import { bundleWeb, WEB_FOLDER } from "../../platform/code-cache/web.ts";
 import { BUILD, PACKAGE_ROOT } from "../../platform/installation.ts";
 
@@ -17,14 +18,26 @@ async function readFiles(): Promise<[string, Blob][]> {
 
 /** The app's files, which hold no secret. They are kept in memory, so no request ever names a path on disk. */
 export async function loadAssets(): Promise<Assets> {
-  const files = new Map<string, { type: string; packed: Uint8Array<ArrayBuffer> }>();
-  let hash = 0n;
-  for (const [name, content] of (await readFiles()).sort(([a], [b]) => a.localeCompare(b))) {
-    const bytes = await content.arrayBuffer();
-    hash = Bun.hash.wyhash(bytes, hash);
-    files.set(name === "index.html" ? "/" : `/${name}`, { type: Bun.file(name).type, packed: Bun.gzipSync(bytes) });
-  }
-  const build = hash.toString(36);
+  const read = (await readFiles()).sort(([a], [b]) => a.localeCompare(b));
+  const contents = await Promise.all(read.map(async ([name, content]) => [`/${name}`, await content.bytes()] as const));
+  const build = contents.reduce((hash, [, bytes]) => Bun.hash.wyhash(bytes, hash), 0n).toString(36);
+  const bodies = new Map<string, string | Uint8Array<ArrayBuffer>>(contents);
+  const take = (path: string): string => {
+    const text = Buffer.from(bodies.get(path) ?? "").toString();
+    bodies.delete(path);
+    return text;
+  };
+  const worker = take(WORKER_PATH);
+  bodies.set("/", take("/index.html").replace("BUILD", build));
+  const hashes = [...bodies].map(([path, body]) => [path, `sha256-${Bun.SHA256.hash(body, "base64")}`]);
+  const shell: Shell = { build, files: Object.fromEntries(hashes) };
+  bodies.set(WORKER_PATH, `const SHELL=${JSON.stringify(shell)};${worker}`);
+  const files = new Map(
+    [...bodies].map(([path, body]) => [
+      path,
+      { type: Bun.file(path === "/" ? "index.html" : path).type, packed: Bun.gzipSync(body) },
+    ]),
+  );
   return {
     build,
     respond(path, { headers: asked }) {

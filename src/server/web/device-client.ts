@@ -3,10 +3,10 @@ import { refusal } from "../../i18n/errors.ts";
 import type { Session } from "../../model/session.ts";
 import { type Location, locateRepository } from "../../platform/git/location.ts";
 import type { Env } from "../../platform/paths.ts";
-import { Recent } from "../../platform/recent.ts";
 import type { Line } from "../client.ts";
+import { runOnce } from "./once.ts";
 
-type Uses = Core<"sessions" | "environments" | "settings">;
+type Uses = Core<"sessions" | "environments" | "settings" | "database">;
 
 /** The parameters that say what a call is about. */
 interface Subject {
@@ -14,9 +14,6 @@ interface Subject {
   ids?: string[];
   cwd?: string;
 }
-
-/** The answers to the latest calls that carried a `once` key. */
-const answered = new Recent<unknown>(200);
 
 /**
  * A paired browser, as handlers see it. It has no folder or environment of its own, so each call borrows those of the
@@ -40,16 +37,16 @@ export class DeviceClient implements Caller {
     this.whenReading = line.whenReading.bind(line);
   }
 
-  /**
-   * Runs a call that the device may make. A phone that loses its connection cannot know whether a message arrived, so
-   * it may send it again with the same `once` key, and then gets the first answer.
-   */
-  run(name: string, handler: Handlers[string], params: Subject, { once }: { once?: unknown }): unknown {
+  /** Runs a call that the device may make. One with a `once` key takes effect once, and is answered with its session's row. */
+  async run(name: string, handler: Handlers[string], params: Subject, { once }: { once?: unknown }): Promise<unknown> {
     // A watch belongs to the connection's own caller, and needs no environment.
     const caller = name.startsWith("log.") ? this : this.#about(params);
     const start = async (): Promise<unknown> =>
       handler.run((name === "session.create" ? { ...params, mode: caller.#modeOfTasks() } : params) as never, caller);
-    return typeof once === "string" ? answered.get(`${this.device} ${name} ${once.slice(0, 64)}`, start) : start();
+    if (typeof once !== "string") return start();
+    const { database, sessions } = this.uses;
+    const reach = async (): Promise<string> => ((await start()) as Session).id;
+    return sessions.row(await runOnce(database, `${this.device} ${name} ${once.slice(0, 64)}`, reach));
   }
 
   get cwd(): string {

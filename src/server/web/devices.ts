@@ -13,7 +13,7 @@ const MAX_CONNECTIONS = 16;
 const deviceSchema = z.object({
   id: z.string(),
   name: z.string(),
-  /** Of the credential, which only the device has. */
+  /** Of its public key. The private one never leaves the device. */
   hash: z.string(),
   pairedAt: z.number(),
   lastSeenAt: z.number(),
@@ -25,7 +25,7 @@ export type Device = z.infer<typeof deviceSchema>;
 const random = (bytes: number): Buffer => Buffer.from(crypto.getRandomValues(new Uint8Array(bytes)));
 const hashOf = (secret: string): string => Bun.SHA256.hash(secret, "hex");
 
-/** The browsers that the user has paired. Agents can read the database, so it holds nothing that lets one in. */
+/** The browsers that the user has paired. What is stored of them lets nobody in. */
 export class Devices {
   readonly #records: Records<Device>;
   /** By the hash of its code, when each unused link expires. */
@@ -66,8 +66,8 @@ export class Devices {
     return link;
   }
 
-  /** Spends a link's code, and returns the new device's credential. */
-  pair(code: string, name: string, now = Date.now()): string {
+  /** Spends a link's code on a new device. */
+  pair(code: string, name: string, deviceKey: string, now = Date.now()): void {
     if (this.#wrongCodes >= MAX_WRONG_CODES) throw refusal("webTooManyAttempts");
     const expiresAt = this.#links.get(hashOf(code)) ?? 0;
     this.#links.delete(hashOf(code));
@@ -75,14 +75,13 @@ export class Devices {
       if (++this.#wrongCodes >= MAX_WRONG_CODES) this.#links.clear();
       throw refusal("webLinkSpent");
     }
-    const [id, credential] = [random(4).toString("hex"), random(32).toString("base64url")];
-    const device = { id, name: titleOf(name) || id, hash: hashOf(credential), push: null };
+    const id = random(4).toString("hex");
+    const device = { id, name: titleOf(name) || id, hash: hashOf(deviceKey), push: null };
     this.#records.put("", id, { ...device, pairedAt: now, lastSeenAt: now });
-    return credential;
   }
 
-  authenticate(credential: string): Device | undefined {
-    const wanted = hashOf(credential);
+  withKey(deviceKey: string): Device | undefined {
+    const wanted = hashOf(deviceKey);
     return this.all().find(({ hash }) => hash === wanted);
   }
 

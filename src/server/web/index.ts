@@ -2,7 +2,8 @@ import * as z from "zod/mini";
 import { agentsOf } from "../../agents/registry.ts";
 import { type Caller, type Handlers, serve } from "../../features/sessions/index.ts";
 import { repositoryExists } from "../../features/workspaces/place.ts";
-import { refusal } from "../../i18n/errors.ts";
+import { isForSessions } from "../../features/workspaces/worktree/ports.ts";
+import { hasCode, refusal } from "../../i18n/errors.ts";
 import { Records } from "../../platform/database/records.ts";
 import { background } from "../../platform/faults.ts";
 import { deviceMethods, type WebStatus, webMethods } from "../../protocol/web.ts";
@@ -12,7 +13,8 @@ import { DeviceClient } from "./device-client.ts";
 import { Devices } from "./devices.ts";
 import type { Site } from "./site.ts";
 
-const DEFAULT_PORT = 4747;
+/** The first that is free is kept. The system gives none of these to a program that asks for any port. */
+const DEFAULT_PORTS = Array.from({ length: 20 }, (_, step) => 4747 + step);
 
 /** Turns the web app on and off. Its server, its files and their libraries are loaded only once it is on. */
 export class Web {
@@ -39,6 +41,11 @@ export class Web {
   /** Goes on serving if the daemon before this one did. */
   resume(): void {
     if (this.#port.get("") !== undefined) background(this.#inTurn(() => this.#start()));
+  }
+
+  /** The next daemon must find the port free as soon as it has the lock. */
+  close(): void {
+    this.#site?.close();
   }
 
   get handlers(): Handlers {
@@ -72,8 +79,7 @@ export class Web {
       ...serve(deviceMethods, {
         "device.hello": (_, caller) => {
           const device = devices.viewOf(devices.find(deviceOf(caller)));
-          const { build, pushes } = this.#running();
-          return { device, build, pushKey: pushes.publicKey };
+          return { device, build: this.#running().build };
         },
         "device.repositories": (_, caller) => {
           deviceOf(caller);
@@ -116,12 +122,17 @@ export class Web {
   }
 
   async #start(wanted?: number): Promise<WebStatus> {
+    if (wanted && isForSessions(wanted)) throw refusal("webPortOfSessions", { port: wanted });
     const stored = this.#port.get("");
     if (!this.#site || (wanted && wanted !== stored)) {
       const { openSite } = await import("./site.ts");
       const port = wanted || (stored ?? wanted);
       const uses = { ...this.uses, ...this.connectionUses(), devices: this.#devices };
-      const site = await openSite(uses, port === undefined ? [DEFAULT_PORT, 0] : [port]);
+      const site = await openSite(uses, port === undefined ? DEFAULT_PORTS : [port]).catch((error) => {
+        // What holds the port has been the app's origin, and may have left its own code in a device's browser.
+        const wasTaken = port === stored && hasCode(error, "webCannotListen");
+        throw wasTaken && this.#stop().wasOn ? refusal("webPortWasTaken", { port: port ?? 0 }) : error;
+      });
       if (site.port !== stored) this.#stop();
       this.#site = site;
       this.#port.put("", "", site.port);
@@ -131,7 +142,7 @@ export class Web {
     return { url: url(), localUrl, port, devices: this.#devices.all().length };
   }
 
-  /** A device would hand its credential to whichever program takes the port next, so giving it up unpairs them all. */
+  /** Whichever program takes the port next is the app's origin, so giving it up unpairs every device. */
   #stop(): { wasOn: boolean; unpaired: number } {
     const outcome = { wasOn: this.#port.get("") !== undefined, unpaired: this.#devices.revokeAll() };
     this.#site?.close();

@@ -1,6 +1,4 @@
-import type { Database } from "bun:sqlite";
-import { generateRequestDetails, generateVAPIDKeys } from "web-push";
-import * as z from "zod/mini";
+import { generateRequestDetails } from "web-push";
 import type { Caller, Core } from "../../features/sessions/index.ts";
 import { labels } from "../../i18n/labels.ts";
 import { chooseLanguage, language } from "../../i18n/language.ts";
@@ -8,9 +6,9 @@ import type { Alert } from "../../model/alerts.ts";
 import { type Row, rowOf } from "../../model/row.ts";
 import type { Language } from "../../model/settings.ts";
 import type { PushMessage } from "../../model/web.ts";
-import { Records } from "../../platform/database/records.ts";
 import { background } from "../../platform/faults.ts";
 import type { Device, Devices } from "./devices.ts";
+import type { DaemonKey } from "./keys.ts";
 
 /** After this long without a key in the terminal app, the user counts as away. */
 const AWAY_MS = 90_000;
@@ -20,13 +18,6 @@ const RETRY_MS = [0, 5000, 60_000];
 const TIMEOUT_MS = 20_000;
 /** Push services want a contact, and Apple's refuses one at localhost. This name is reserved, and tells them nothing. */
 const CONTACT = "mailto:codiva@example.com";
-
-function keysOf(database: Database): { publicKey: string; privateKey: string } {
-  const records = new Records(database, "web-push-keys", z.object({ publicKey: z.string(), privateKey: z.string() }));
-  const keys = records.get("") ?? generateVAPIDKeys();
-  records.put("", "", keys);
-  return keys;
-}
 
 function messageOf({ id, title }: Row, alert: Alert, wanted: Language): PushMessage {
   const before = language();
@@ -42,19 +33,12 @@ const isStillNews = (row: Row, alert: Alert): boolean =>
 
 /** Tells devices of sessions through their browsers' push services, which cannot read the messages. */
 export class Pushes {
-  readonly #keys: ReturnType<typeof keysOf>;
   /** By session, the alerts that wait for the user to leave the terminal. */
   readonly #held = new Map<string, Alert>();
   /** The terminal apps that the user is at, each by the signal of its connection. */
   readonly #atKeys = new Map<AbortSignal, Timer>();
 
-  constructor(private readonly uses: Core<"database" | "sessions"> & { devices: Devices }) {
-    this.#keys = keysOf(uses.database);
-  }
-
-  get publicKey(): string {
-    return this.#keys.publicKey;
-  }
+  constructor(private readonly uses: Core<"sessions"> & { devices: Devices; key: DaemonKey }) {}
 
   alert(id: string, alert: Alert): void {
     if (this.#atKeys.size > 0) this.#held.set(id, alert);
@@ -88,7 +72,7 @@ export class Pushes {
   async #send({ id, push }: Device, row: Row, alert: Alert): Promise<void> {
     if (!push) return;
     const { headers, body } = generateRequestDetails(push, JSON.stringify(messageOf(row, alert, push.language)), {
-      vapidDetails: { subject: CONTACT, ...this.#keys },
+      vapidDetails: { subject: CONTACT, ...this.uses.key.vapid },
       TTL: KEPT_SECONDS,
       urgency: alert === "needs_you" ? "high" : "normal",
     });

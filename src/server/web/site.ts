@@ -1,13 +1,15 @@
 import { renderUnicodeCompact } from "uqr";
+import type { Core } from "../../features/sessions/index.ts";
 import { refusal } from "../../i18n/errors.ts";
 import { onAlert } from "../alerts.ts";
 import { Connection, type ConnectionUses } from "../connection.ts";
 import { loadAssets } from "./assets.ts";
 import type { Devices } from "./devices.ts";
 import { localUrlOf, serveHttp } from "./http.ts";
+import { DaemonKey } from "./keys.ts";
 import { Pushes } from "./push.ts";
 
-export type SiteUses = ConnectionUses & ConstructorParameters<typeof Pushes>[0];
+export type SiteUses = ConnectionUses & Core<"paths"> & { devices: Devices };
 
 /** The web app while it is on. */
 export interface Site {
@@ -33,16 +35,19 @@ function listenOn(ports: number[], listen: (port: number) => ReturnType<typeof s
   throw refusal("webCannotListen", { port: ports[0] ?? 0, cause });
 }
 
-export async function openSite(uses: SiteUses & { devices: Devices }, ports: number[]): Promise<Site> {
+export async function openSite(uses: SiteUses, ports: number[]): Promise<Site> {
   const { devices, settings, sessions, lifetime } = uses;
   const assets = await loadAssets();
   const publicUrl = (): string | undefined => URL.parse(settings.current().webUrl ?? "")?.origin;
-  const pushes = new Pushes(uses);
+  const key = new DaemonKey(uses.paths.webKey);
+  if (key.isNew) devices.revokeAll();
+  const pushes = new Pushes({ ...uses, key });
   const server = listenOn(ports, (port) =>
     serveHttp(
       {
         devices,
         assets,
+        key,
         publicUrl,
         connect: (transport, id) => new Connection(uses, transport, { kind: "device", id }),
       },

@@ -6,6 +6,8 @@ export const PORTS_PER_SESSION = 10;
 const FIRST = 20_000;
 const BLOCKS = 1200;
 
+export const isForSessions = (port: number): boolean => port >= FIRST && port < FIRST + BLOCKS * PORTS_PER_SESSION;
+
 function isFree(port: number): boolean {
   try {
     // The wildcard address is refused while any address holds the port. On macOS it would also wake the firewall.
