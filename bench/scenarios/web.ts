@@ -5,15 +5,18 @@ import { closeBrowser, newPage, PHONE, pair } from "../../test/web/browser.ts";
 import { type Figure, medians, type Scenarios } from "../figures.ts";
 import { settle } from "../gestures.ts";
 
-const RUNS = 7;
+const RUNS = 5;
 const code = (seed: number): string => numbered(20, (n) => `export const v${n} = parse(${seed});`);
 
-/** The time from a tap on a link to `hash`, in a page that has just loaded, to the frame that shows `text`. */
-async function openMs(page: Page, hash: string, text: string): Promise<number> {
+async function loadList(page: Page): Promise<void> {
   await page.evaluate(`location.assign("#/")`);
   await page.reload();
   await page.locator(".card").first().waitFor();
   await settle(1);
+}
+
+/** The time from a tap on a link to `hash`, to the frame that shows `text`. */
+function openMs(page: Page, hash: string, text: string): Promise<number> {
   return page.evaluate(`(async () => {
     const start = performance.now();
     location.assign(${JSON.stringify(hash)});
@@ -34,18 +37,32 @@ export const scenarios: Scenarios = {
     await using world = await createPlayerWorld();
     await using _browser = { [Symbol.asyncDispose]: closeBrowser };
     const page = await pair(world, await newPage(PHONE));
-    const jobs = [];
+    const sessions: { id: string; worktree: string }[] = [];
     for (const files of [3, 5000]) {
       const { id, worktree } = await world.task("Play");
       for (let file = 0; file < files; file++) world.write(join(worktree, `src/${file % 50}/f${file}.ts`), code(file));
-      jobs.push(async (round: number) => {
-        world.write(join(worktree, "src/0/f0.ts"), code(-round - 1));
+      sessions.push({ id, worktree });
+    }
+    const restart = async (): Promise<void> => {
+      await world.json("daemon", "stop");
+      await world.json("web");
+      await loadList(page);
+    };
+    const moments = { "later on": () => loadList(page), "as the turn ends": () => {}, "after a restart": restart };
+    const figures: Figure[] = [];
+    let seed = 0;
+    for (const [moment, pass] of Object.entries(moments)) {
+      const jobs = sessions.map(({ id, worktree }) => async () => {
+        await loadList(page);
+        world.write(join(worktree, "src/0/f0.ts"), code(--seed));
         await world.codiva("send", id, "Next");
         await world.wait(id);
-        return openMs(page, `#/s/${id}/changes`, `v1 = parse(${-round - 1})`);
+        await pass();
+        return openMs(page, `#/s/${id}/changes`, `v1 = parse(${seed})`);
       });
+      figures.push(...compared(`5,000 files, ${moment}`, "3 files", await medians(RUNS, jobs)));
     }
-    return compared("open 5,000 files", "3 files", await medians(RUNS, jobs));
+    return figures;
   },
 
   async "web:log"() {
@@ -58,8 +75,8 @@ export const scenarios: Scenarios = {
         n % 2 ? run(`test case-${n}-`, "ok\n") : say(`**Step** ${n}\n\n`),
       );
       const { id } = await world.task(recording(world, steps));
-      jobs.push(() => openMs(page, `#/s/${id}`, `case-${length - 1}-`));
+      jobs.push(() => loadList(page).then(() => openMs(page, `#/s/${id}`, `case-${length - 1}-`)));
     }
-    return compared("open 100,000 entries", "100 entries", await medians(RUNS, jobs));
+    return compared("100,000 entries", "100 entries", await medians(RUNS, jobs));
   },
 };
