@@ -4,6 +4,10 @@ export class Recent<Value> {
 
   constructor(private readonly capacity: number) {}
 
+  has(key: string): boolean {
+    return this.#values.has(key);
+  }
+
   get(key: string, make: () => Promise<Value>): Promise<Value> {
     const value = this.#values.get(key) ?? make();
     this.#values.delete(key);

@@ -256,7 +256,7 @@ browserTest("a long log and a large diff load only what is in view", async () =>
 
   await open(page, `${id}/changes`);
   await page.locator(".row.added").first().waitFor();
-  expect(await page.locator(".file").count()).toBe(40);
+  expect(await page.locator(".file").count()).toBe(20);
   await page.getByLabel("Find a file").fill("199");
   await page.locator(".row.added code").getByText("199").waitFor();
 });

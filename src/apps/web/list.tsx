@@ -5,7 +5,7 @@ import { webWords } from "../../i18n/web/app.ts";
 import { type Row, waitingSince } from "../../model/row.ts";
 import { printableLine } from "../../model/text.ts";
 import { arrangeRows } from "../../view/order.ts";
-import { forecastsOf, prStateOf, statusOf, summaryOf, verifyOf } from "../../view/row.ts";
+import { forecastsOf, prStateOf, runsOnOf, statusOf, summaryOf, verifyOf } from "../../view/row.ts";
 import { DigestBanner } from "./digest.tsx";
 import { Icon } from "./icons.tsx";
 import { Button, Counts, IconLink, Pill, Waiting } from "./parts.tsx";
@@ -18,16 +18,16 @@ const DONE_PER_PRESS = 50;
 /** A list that is shorter needs no search. */
 const SEARCH_FROM = 8;
 
-function useNow(): number {
+/** Draws again now and then, for the ages. */
+function useClock(): void {
   const [, setTick] = useState(0);
   useEffect(() => {
     const timer = setInterval(() => setTick(Date.now()), 30_000);
     return () => clearInterval(timer);
   }, []);
-  return Date.now();
 }
 
-function Card({ row, isOpen, now }: { row: Row; isOpen: boolean; now: number }): JSX.Element {
+export function Card({ row, isOpen, isInPlan }: { row: Row; isOpen?: boolean; isInPlan?: boolean }): JSX.Element {
   const words = webWords();
   const isDone = row.group === "done";
   const summary = summaryOf(row, true);
@@ -36,10 +36,15 @@ function Card({ row, isOpen, now }: { row: Row; isOpen: boolean; now: number }):
   return (
     <li>
       <a class={`card ${row.group}`} href={sessionHref(row.id)} aria-current={isOpen ? "page" : undefined}>
+        {row.inPlan && !isInPlan && !isDone && (
+          <small class="in-plan">
+            <span>{printableLine(row.inPlan.title)}</span> {row.inPlan.done}/{row.inPlan.total}
+          </small>
+        )}
         <span class="line">
           <strong>{printableLine(row.title)}</strong>
           {row.unread && <span class="unread" role="img" aria-label={words.unread} />}
-          <time>{words.ago(Math.floor((now - waitingSince(row)) / 60_000))}</time>
+          <time>{words.ago(Math.floor((Date.now() - waitingSince(row)) / 60_000))}</time>
         </span>
         {summary.text && !isDone && (
           <span class={`summary ${summary.tone} ${row.pending?.action === "command" ? "mono" : ""}`}>
@@ -52,7 +57,7 @@ function Card({ row, isOpen, now }: { row: Row; isOpen: boolean; now: number }):
           {row.verify && !isDone && row.group !== "working" && <Pill badge={verifyOf(row.verify)} />}
           {pr && <Pill badge={{ ...pr, text: `#${row.pr?.number} ${pr.text}` }} />}
           <span class="where">
-            {nameOfRepository(row.repo)} · {row.agent}
+            {[nameOfRepository(row.repo), row.agent, runsOnOf(row)].filter(Boolean).join(" · ")}
           </span>
           {row.diff && <Counts {...row.diff} />}
         </span>
@@ -64,7 +69,8 @@ function Card({ row, isOpen, now }: { row: Row; isOpen: boolean; now: number }):
 /** The sessions of every repository, with those that need the user first. */
 export function List({ openId }: { openId?: string }): JSX.Element {
   const words = webWords();
-  const [all, older, now] = [useCell(rows), useCell(olderCount), useNow()];
+  const [all, older] = [useCell(rows), useCell(olderCount)];
+  useClock();
   const [query, setQuery] = useState("");
   const [doneShown, setDoneShown] = useState(DONE_AT_FIRST);
   const groups = arrangeRows([...(all?.values() ?? [])], query);
@@ -101,7 +107,7 @@ export function List({ openId }: { openId?: string }): JSX.Element {
             </h2>
             <ul class="cards">
               {members.slice(0, group === "done" ? doneShown : undefined).map((row) => (
-                <Card key={row.id} row={row} isOpen={row.id === openId} now={now} />
+                <Card key={row.id} row={row} isOpen={row.id === openId} />
               ))}
             </ul>
           </section>

@@ -8,7 +8,7 @@ import { followRows } from "./rows.ts";
 import { startServiceWorker } from "./shell.ts";
 
 function openNeighbour(step: number): void {
-  const cards = [...document.querySelectorAll<HTMLElement>("a.card")];
+  const cards = [...document.querySelectorAll<HTMLElement>(".list a.card")];
   cards[Math.max(0, cards.findIndex((card) => card.ariaCurrent) + step)]?.click();
 }
 

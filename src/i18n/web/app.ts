@@ -61,6 +61,8 @@ export const webWords = catalogue(
       repository: "Repository",
       agent: "Agent",
       defaultAgent: (agent?: string): string => (agent ? `Default (${agent})` : "Default"),
+      runsOn: "Runs on",
+      here: "This machine",
       signedOut: (agent: string) => `${agent} (signed out)`,
       noRepositories: "codiva knows no repository yet. In a terminal inside one, run: codiva web",
       until: "Go on until",
@@ -114,6 +116,7 @@ export const webWords = catalogue(
       undo: "Undo the merge",
       discard: "Discard",
     },
+    plan: { title: "Plan", stop: "Stop all", resume: "Resume all", merge: "Merge all", discard: "Discard all" },
     ask: {
       merge: (subject: string, base: string) => `Merge ${subject} into ${base}?`,
       strategy: (strategy: string) => `strategy: ${strategy}`,
@@ -209,6 +212,8 @@ export const webWords = catalogue(
       repository: "リポジトリ",
       agent: "エージェント",
       defaultAgent: (agent) => (agent ? `既定 (${agent})` : "既定"),
+      runsOn: "実行場所",
+      here: "このマシン",
       signedOut: (agent) => `${agent} (未ログイン)`,
       noRepositories: "リポジトリがまだありません。リポジトリ内のターミナルで codiva web を実行してください。",
       until: "どこまで進めるか",
@@ -262,6 +267,7 @@ export const webWords = catalogue(
       undo: "マージを元に戻す",
       discard: "破棄",
     },
+    plan: { title: "プラン", stop: "すべて停止", resume: "すべて再開", merge: "すべてマージ", discard: "すべて破棄" },
     ask: {
       merge: (subject, base) => `${subject}を ${base} にマージしますか？`,
       strategy: (strategy) => `方法: ${strategy}`,

@@ -55,8 +55,29 @@ export async function objectSizes(place: GitPlace, ids: string[]): Promise<Map<s
   return new Map(ids.map((id, index) => [id, Number(sizes[index]) || 0]));
 }
 
-export async function countedChanges(place: GitPlace, from: string, to: string): Promise<CountedChange[]> {
-  const fields = splitNul(await git(place, [...DIFF_TREE, "-z", "--raw", "--numstat", "-M", from, to]));
+const pathsOf = (changes: Pick<TreeChange, "path" | "oldPath">[]): string[] =>
+  changes.flatMap(({ path, oldPath }) => [path, oldPath ?? path]);
+
+/** Counting reads each file, so with `limit` only the first are counted and returned. */
+export async function countedChanges(
+  place: GitPlace,
+  from: string,
+  to: string,
+  limit?: number,
+): Promise<CountedChange[]> {
+  if (limit === undefined) return count(place, ["-M", from, to]);
+  const first = (await treeChanges(place, from, to, ["-M"])).slice(0, limit);
+  // Among fewer files git could find renames that it did not among all.
+  const runs = [...Map.groupBy(first, ({ status }) => (status === "R" ? "-M" : "--no-renames"))].map(([flag, some]) =>
+    count(place, [flag, from, to, "--", ...pathsOf(some)]),
+  );
+  const byPath = new Map((await Promise.all(runs)).flat().map(({ path, lines }) => [path, lines]));
+  return first.map((change) => ({ ...change, lines: byPath.get(change.path) ?? null }));
+}
+
+async function count(place: GitPlace, what: string[]): Promise<CountedChange[]> {
+  const env = { GIT_LITERAL_PATHSPECS: "1" };
+  const fields = splitNul(await git(place, [...DIFF_TREE, "-z", "--raw", "--numstat", ...what], { env }));
   const { changes, end } = readRaw(fields);
   let at = end;
   return changes.map((change) => {
@@ -79,9 +100,7 @@ export function patchBetween(place: GitPlace, from: string, to: string, options:
   const { of, output, context = 3 } = options;
   // A path also matches a folder of that name on the other side, whose files the filter leaves out.
   const filter = [...new Set(of?.map(({ status }) => status))].join("");
-  const only = of
-    ? [`--diff-filter=${filter}`, "--", ...of.flatMap(({ path, oldPath }) => [path, oldPath ?? path])]
-    : [];
+  const only = of ? [`--diff-filter=${filter}`, "--", ...pathsOf(of)] : [];
   const format = ["-p", `-U${context}`, "-M", ...(output ? ["--binary", `--output=${output}`] : [])];
   return gitBytes(place, [...DIFF_TREE, ...format, from, to, ...only], {
     env: { GIT_LITERAL_PATHSPECS: "1", GIT_DIFF_OPTS: undefined },

@@ -7,17 +7,21 @@ import { webWords } from "../../../i18n/web/app.ts";
 import type { LogEntry } from "../../../model/log.ts";
 import type { Row } from "../../../model/row.ts";
 import { printable } from "../../../model/text.ts";
-import type { ReviewComment } from "../../../protocol/review.ts";
+import type { ParamsOf } from "../../../protocol/contract.ts";
+import type { Changes, ReviewComment } from "../../../protocol/review.ts";
 import { verifyOf } from "../../../view/row.ts";
 import { link, useAnswer } from "../link.ts";
 import { toast } from "../overlays.tsx";
 import { Button, More, Pill, Waiting } from "../parts.tsx";
 import { sessionHref } from "../route.ts";
 import { Body, Fold } from "../session/entries.tsx";
+import type { Loaded } from "../state.ts";
 import { Comment, type Reviewing } from "./comments.tsx";
 import { File } from "./file.tsx";
 
-const FILES_PER_PAGE = 40;
+const FILES_PER_PAGE = 20;
+/** The first files have the daemon to themselves for this long. */
+const FIRST_LINES_MS = 300;
 const VERDICTS = ["verifyPassed", "verifyFailed", "verifyTimedOut", "landingVerifyFailed"];
 
 async function latestVerdict(id: string): Promise<LogEntry | undefined> {
@@ -51,6 +55,22 @@ function Verdict({ row: { id, verify } }: { row: Row }): JSX.Element | null {
   );
 }
 
+/** A look at a large worktree takes long, so the latest checkpoint shows until it is done. */
+function useChanges(params: ParamsOf<"review.changes">, version: unknown[]): Loaded<Changes> {
+  const saved = useAnswer(() => link.call("review.changes", { ...params, saved: true }), []);
+  const [isDue, setDue] = useState(false);
+  useEffect(() => {
+    if (!saved.value && !saved.error) return;
+    const timer = setTimeout(setDue, saved.value?.files.length ? FIRST_LINES_MS : 0, true);
+    return () => clearTimeout(timer);
+  }, [saved]);
+  const live = useAnswer(
+    () => (isDue ? link.call("review.changes", params) : undefined),
+    [isDue, params.range, params.limit, ...version],
+  );
+  return { value: live.value ?? (saved.value?.files.length ? saved.value : undefined), error: live.error };
+}
+
 export function Review({ row }: { row: Row }): JSX.Element {
   const words = webWords().review;
   const { id } = row;
@@ -62,7 +82,7 @@ export function Review({ row }: { row: Row }): JSX.Element {
   const version = [row.status, row.stage, row.turns, JSON.stringify(row.diff)];
   // The first screen needs only the first files, however many there are.
   const limit = query || shownCount > FILES_PER_PAGE ? undefined : FILES_PER_PAGE + 1;
-  const changes = useAnswer(() => link.call("review.changes", { id, range, limit }), [range, limit, ...version]);
+  const changes = useChanges({ id, range, limit }, version);
   const saved = useAnswer(() => link.call("review.comments", { id }), version);
   useEffect(() => setComments(saved.value ?? []), [saved.value]);
 
