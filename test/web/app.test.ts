@@ -309,6 +309,31 @@ browserTest(
   },
 );
 
+browserTest("a plan is stopped, resumed and merged as a whole", async () => {
+  await using world = await createWorld({ config: { agent: "codex", mode: "full" } });
+  const list = "# Shop\n- First [[write a.txt a]] [[hold work]] (task: a)\n- Second [[write b.txt b]] (task: b)\n";
+  world.write(`${world.home}/plan.md`, list);
+  await world.json("new", "--each", `${world.home}/plan.md`);
+  await using page = await pair(world, await newPage(PHONE));
+  await page.getByRole("link", { name: "First" }).click();
+  await page.getByRole("link", { name: /^Plan/ }).click();
+  await world.model.holding("work");
+  await press(page, "Stop all");
+  await press(page, "Resume all");
+  await press(page, "Merge all");
+  await page.getByRole("dialog").getByRole("button", { name: "Merge all" }).click();
+  await until(() => world.exists("a.txt") && world.exists("b.txt"));
+});
+
+browserTest("a review shows an edit that was made after the latest checkpoint", async () => {
+  await using world = await createWorld();
+  const { id, worktree } = await world.task("[[write a.txt one]]");
+  world.write(`${worktree}/a.txt`, "by hand\n");
+  await using page = await pair(world, await newPage(PHONE));
+  await open(page, `${id}/changes`);
+  await page.locator(".row.added").getByText("by hand").waitFor();
+});
+
 browserTest("the demo prints a link that opens it", async () => {
   await using world = await createWorld();
   const demo = world.terminal([world.bin, "demo", "--web"]);
