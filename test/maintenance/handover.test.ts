@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
+import { cast, VERIFY } from "../pipeline/cast.ts";
 import { isAlive } from "../support/processes.ts";
 import { until } from "../support/until.ts";
 import { createWorld } from "../support/world.ts";
@@ -28,6 +29,25 @@ test("an upgrade lets the running turn finish, queues new ones, and hands them t
   expect(world.read(queued.worktree, "lent.txt")).toBe("kept\n");
   expect((await world.json("daemon", "status")).version).toBe("2.1.0");
   expect((await world.json("show", waiting.id)).status).toBe("queued");
+});
+
+test("a task that goes on by itself is repaired and landed across an upgrade, with no client there", async () => {
+  const improvise = cast({ failed: "[[sh echo good > a.txt]]" });
+  await using world = await createWorld({ config: { agent: "codex", mode: "full", verify: VERIFY }, improvise });
+  const root = join(world.root, "installed");
+  installCopy(world, root, { version: "2.0.0" });
+  const { id } = await world.start("[[hold old]] [[sh echo broken > a.txt]]", "--until", "landed");
+  await world.model.holding("old");
+  installCopy(world, root, { version: "2.1.0" });
+  await until(async () => {
+    const later = await world.json("new", "[[say Later.]]");
+    return (await world.json("show", later.id)).noteCode === "waitingForUpgrade";
+  });
+
+  world.model.release("old");
+  await until(() => world.exists("a.txt"));
+  expect(await world.json("wait", id)).toMatchObject([{ status: "merged", turns: 2 }]);
+  expect((await world.json("daemon", "status")).version).toBe("2.1.0");
 });
 
 test("a client of another protocol is told so, and can still stop the daemon", async () => {
