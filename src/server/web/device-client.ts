@@ -22,6 +22,8 @@ interface Subject {
 export class DeviceClient implements Caller {
   readonly isApp = false;
   readonly isConfined = false;
+  readonly startedBy = [];
+  readonly sees = (): boolean => true;
   readonly gone: AbortSignal;
   readonly notify: Caller["notify"];
   readonly whenReading: Caller["whenReading"];
