@@ -1,7 +1,7 @@
 export interface Figure {
   name: string;
   value: number;
-  unit: "ms" | "%" | "MB" | "µs" | "runs";
+  unit: "ms" | "%" | "MB" | "µs" | "runs" | "/s";
   /** What it is compared with, and the greatest ratio to that which meets the target. */
   against?: { name: string; value: number; atMost?: number };
 }

@@ -25,7 +25,7 @@ function total(pids: number[], file: string, parse: (text: string) => number): n
   return pids.reduce((sum, pid) => sum + of(pid), 0);
 }
 
-function cpuMs(pids: number[]): number {
+export function cpuMs(pids: number[]): number {
   return total(pids, "stat", (stat) => {
     const ticks = stat
       .slice(stat.lastIndexOf(")") + 2)

@@ -9,6 +9,7 @@ import { landingNotices } from "./notices/landing.ts";
 import { maintenanceNotices } from "./notices/maintenance.ts";
 import { pipelineNotices } from "./notices/pipeline.ts";
 import { planNotices } from "./notices/plans.ts";
+import { poolNotices } from "./notices/pools.ts";
 import { pullRequestsNotices } from "./notices/pull-requests.ts";
 import { reviewNotices } from "./notices/review.ts";
 import { sessionsNotices } from "./notices/sessions.ts";
@@ -26,6 +27,7 @@ const CATALOGUES = [
   maintenanceNotices,
   pipelineNotices,
   planNotices,
+  poolNotices,
   pullRequestsNotices,
   reviewNotices,
   sessionsNotices,

@@ -38,8 +38,9 @@ function editTimes(): string[] {
 /** Changes whenever codiva is installed again, or its checkout is edited. Null in the middle of an install. */
 export async function installationStamp(): Promise<string | null> {
   try {
-    const { ino, ctimeMs } = await Bun.file(`${PACKAGE_ROOT}/package.json`).stat();
-    const facts = [PACKAGE_ROOT, Bun.revision, ino, ctimeMs, followsEdits() && editTimes()];
+    const { ino, ctimeMs, mtimeMs } = await Bun.file(`${PACKAGE_ROOT}/package.json`).stat();
+    // An image's files have another inode on each node, so deploy/Containerfile marks them with the time 0.
+    const facts = [PACKAGE_ROOT, Bun.revision, mtimeMs === 0 ? VERSION : [ino, ctimeMs], followsEdits() && editTimes()];
     return Bun.hash(facts.join()).toString(36);
   } catch {
     return null;

@@ -7,6 +7,7 @@ import type { landingMethods } from "./landing.ts";
 import type { LogNotifications, logMethods } from "./logs.ts";
 import type { pipelineMethods } from "./pipeline.ts";
 import type { planMethods } from "./plans.ts";
+import type { poolMethods } from "./pools.ts";
 import type { PullRequestNotifications, pullRequestMethods } from "./pull-requests.ts";
 import type { raceMethods } from "./races.ts";
 import type { reviewMethods } from "./review.ts";
@@ -28,6 +29,7 @@ type Methods = typeof agentMethods &
   typeof permissionMethods &
   typeof pipelineMethods &
   typeof planMethods &
+  typeof poolMethods &
   typeof pullRequestMethods &
   typeof raceMethods &
   typeof reviewMethods &

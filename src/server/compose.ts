@@ -10,6 +10,7 @@ import { createPlans } from "../features/plans/index.ts";
 import { createPullRequests } from "../features/pull-requests/index.ts";
 import { createRaces } from "../features/races/index.ts";
 import { createRemote } from "../features/remote/index.ts";
+import { createPools } from "../features/remote/pools/index.ts";
 import { createReview } from "../features/review/index.ts";
 import { createRun } from "../features/run/index.ts";
 import { createSessions } from "../features/sessions/index.ts";
@@ -56,13 +57,14 @@ export function compose(paths: Paths, database: Database) {
   const pipeline = createPipeline(services);
   const races = createRaces(services);
   const plans = createPlans({ ...services, ...pipeline });
-  const remote = createRemote(services);
+  const pools = createPools(core);
+  const remote = createRemote({ ...services, ...pools });
   // This is the one call that goes against the order of the features.
   turns.turns.setAfterTurn(pipeline.afterTurn);
 
   const features = [
     ...[sessions, settings, accounts, permissions, workspaces, input, turns, run, conversations],
-    ...[verify, review, landing, history, pullRequests, pipeline, races, plans, remote],
+    ...[verify, review, landing, history, pullRequests, pipeline, races, plans, pools, remote],
   ];
   const handlers: Handlers = Object.assign(
     {},

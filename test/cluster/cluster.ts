@@ -1,6 +1,7 @@
 import { readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { makeScratchFolder } from "../../src/apps/demo/scratch.ts";
+import { lineReader } from "../../src/platform/lines.ts";
 import { until } from "../support/until.ts";
 import { PROJECT } from "../support/world.ts";
 import { kubeconfig, NAMESPACE } from "./node.ts";
@@ -41,11 +42,11 @@ export async function startCluster() {
   let modelPort = 0;
   cleanups.use(await startRelay({ path: join(folder, "model.sock") }, () => ({ ...loopback, port: modelPort })));
 
+  const admin = [KUBECTL, "--kubeconfig", adminConfig, "--namespace", NAMESPACE];
   /** Runs kubectl as the administrator, in the pool's namespace. */
   async function kubectl(args: string[], input?: object): Promise<string> {
     const stdin = input && Buffer.from(JSON.stringify(input));
-    const argv = [KUBECTL, "--kubeconfig", adminConfig, "--namespace", NAMESPACE, ...args];
-    const child = Bun.spawn(argv, { env, stdin, stderr: "pipe" });
+    const child = Bun.spawn([...admin, ...args], { env, stdin, stderr: "pipe" });
     const [code, stdout, stderr] = await Promise.all([child.exited, child.stdout.text(), child.stderr.text()]);
     if (code !== 0) throw new Error(`kubectl ${args.join(" ")}: ${stderr}`);
     return stdout;
@@ -59,6 +60,21 @@ export async function startCluster() {
     folder,
     kubectl,
     list,
+    /** Follows the pods with that label, and tells the most that there have been at once. */
+    countPods(label: string) {
+      const output = '--output=jsonpath={.type} {.object.metadata.name}{"\\n"}';
+      const watch = ["get", "pods", `--selector=${label}`, "--watch", "--output-watch-events", output];
+      const child = Bun.spawn([...admin, ...watch], { env });
+      const pods = new Set<string>();
+      let most = 0;
+      const feed = lineReader((line) => {
+        const [change, name = ""] = line.split(" ");
+        if (change === "DELETED") pods.delete(name);
+        else most = Math.max(most, pods.add(name).size);
+      });
+      void child.stdout.pipeTo(new WritableStream({ write: feed }));
+      return { most: () => most, [Symbol.dispose]: () => child.kill() };
+    },
     /** Pods' requests to the model go to this one from now on. */
     serveModel(url: string) {
       modelPort = Number(new URL(url).port);

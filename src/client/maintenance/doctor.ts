@@ -4,6 +4,7 @@ import type { Notice } from "../../model/notice.ts";
 import { MERGE_TREE_SINCE } from "../../platform/git/merge-tree.ts";
 import type { Link } from "../../protocol/contract.ts";
 import type { Health } from "../../protocol/daemon.ts";
+import type { PoolCheck } from "../../protocol/pools.ts";
 
 /** The first with `rev-parse --path-format`. */
 const OLDEST_GIT = "2.31";
@@ -77,6 +78,20 @@ function storageFindings({ database, worktrees, configuration }: Health): Findin
   ];
 }
 
+function poolFindings(pool: string, { problem, pod }: PoolCheck, here: string): Finding[] {
+  if (problem?.code === "poolFull") return [found(pool, "note", notice("doctorPoolBusy"))];
+  if (problem || !pod) return problem ? [found(pool, "fault", problem)] : [];
+  const git = { ...gitFinding(pod.git), subject: `${pool} git` };
+  const troubles = [
+    pod.codiva !== here && found(pool, "fault", notice("doctorPoolVersion", { there: pod.codiva ?? "?", here })),
+    git.state !== "ok" && git,
+    pod.ready.length === 0 && found(pool, "fault", notice("doctorPoolNoAgent")),
+    pod.signedOut.length > 0 && found(pool, "warning", notice("doctorPoolSignedOut", { agents: pod.signedOut })),
+  ].filter((finding) => finding !== false);
+  const works = troubles.every(({ state }) => state !== "fault");
+  return works ? [found(pool, "ok", notice("doctorPoolWorks", { agents: pod.ready })), ...troubles] : troubles;
+}
+
 const SANDBOX_FAULTS = {
   missing: "doctorNoSandbox",
   apparmor: "doctorSandboxAppArmor",
@@ -89,6 +104,12 @@ export async function diagnose(link: Pick<Link, "call">): Promise<Finding[]> {
     const status = await link.call("daemon.status", {});
     const agents = await link.call("agent.list", {});
     const health = await link.call("daemon.health", {});
+    const { settings } = await link.call("settings.get", {});
+    const pools = await Promise.all(
+      Object.keys(settings.pools).map(async (pool) =>
+        poolFindings(pool, await link.call("pool.check", { pool }), status.version),
+      ),
+    );
     return [
       gitFinding(health.git),
       ghFinding(health.gh),
@@ -101,6 +122,7 @@ export async function diagnose(link: Pick<Link, "call">): Promise<Finding[]> {
       ...(health.lacksKeychain ? [found("daemon", "warning", notice("doctorNoKeychain"))] : []),
       ...(health.sharedHome ? [found("disk", "warning", notice("doctorSharedHome", { home: health.sharedHome }))] : []),
       ...storageFindings(health),
+      ...pools.flat(),
     ];
   } catch (error) {
     return [found("daemon", "fault", noticeOf(error))];

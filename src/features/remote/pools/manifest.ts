@@ -1,0 +1,55 @@
+import type { Container, PodTemplate } from "./template.ts";
+
+/** A Job and its pod are found by these alone, so nothing that codiva did not make is ever touched. */
+export const labelsOf = (key: string): Record<string, string> => ({
+  "app.kubernetes.io/managed-by": "codiva",
+  "codiva/claim": key,
+});
+
+export const jobName = (key: string): string => `codiva-${key}`;
+
+/** The deadline is renewed whenever this share of the time for abandoning a pod has passed. */
+export const RENEWAL_SHARE = 0.25;
+
+/**
+ * `daemon hold` ends by itself when its owner stays away. The Job's deadline also ends a pod that never started, or
+ * that a sidecar keeps alive.
+ */
+export const deadlineFor = (ageSeconds: number, abandonAfterSeconds: number): number =>
+  Math.ceil(ageSeconds + abandonAfterSeconds * (1 + 2 * RENEWAL_SHARE));
+
+/** The shell is process 1, so it reaps orphans, and it must itself answer the signal to stop. */
+const HOLD = 'trap "exit 143" TERM; codiva daemon hold "$1" & wait $!';
+
+export function jobManifest(template: PodTemplate, key: string, abandonAfterSeconds: number): object {
+  const { labels, annotations, spec } = template;
+  const seconds = Math.ceil(abandonAfterSeconds);
+  const running = (container: Container): Container => ({
+    ...container,
+    command: ["sh", "-c", HOLD, "codiva", String(seconds)],
+    args: undefined,
+    // These were written for the command that this one replaces.
+    livenessProbe: undefined,
+    readinessProbe: undefined,
+    startupProbe: undefined,
+    terminationMessagePolicy: "FallbackToLogsOnError",
+  });
+  const containers = spec.containers.map((one) => (one.name === template.container ? running(one) : one));
+  return {
+    apiVersion: "batch/v1",
+    kind: "Job",
+    metadata: { name: jobName(key), labels: { ...labels, ...labelsOf(key) } },
+    spec: {
+      // A new pod would have neither the files nor the conversation, so only codiva starts one.
+      backoffLimit: 0,
+      // With this the Job still tells of an eviction when the pod is gone.
+      podFailurePolicy: { rules: [{ action: "FailJob", onPodConditions: [{ type: "DisruptionTarget" }] }] },
+      activeDeadlineSeconds: deadlineFor(0, seconds),
+      ttlSecondsAfterFinished: seconds,
+      template: {
+        metadata: { labels: { ...labels, ...labelsOf(key) }, annotations },
+        spec: { ...spec, containers, restartPolicy: "Never" },
+      },
+    },
+  };
+}
