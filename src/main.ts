@@ -3,7 +3,7 @@ import { BUILD, installationStamp, PACKAGE_ROOT } from "./platform/installation.
 import { restoreSurroundings } from "./platform/launch.ts";
 
 const args = process.argv.slice(2);
-/** `daemon run`, `backup` and `ready` are the daemon's own, and no part of the command line. */
+/** `daemon run`, `hold`, `backup` and `ready` are the daemon's own, and no part of the command line. */
 const internalCommand = args[0] === "daemon" ? args[1] : undefined;
 
 /** Loads a part that goes on loading code for as long as it runs, so that its build must not be deleted meanwhile. */
@@ -28,6 +28,7 @@ async function runDaemon(): Promise<never> {
 async function run(): Promise<number> {
   if (args.length === 0) return runApp({});
   if (internalCommand === "run") return runDaemon();
+  if (internalCommand === "hold") return (await loadKeepingBuild(() => import("./client/hold.ts"))).runHold(args[2]);
   if (internalCommand === "backup") return (await import("./server/upkeep/backups.ts")).runBackup();
   if (internalCommand === "ready") return (await import("./platform/code-cache/make.ts")).runMake();
   return (await import("./apps/cli/cli.ts")).runCli(args, {

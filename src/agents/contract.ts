@@ -114,6 +114,8 @@ export interface Conversations {
   /** Opens one on a terminal, for a person. `env` holds only what is to be added to that person's own. */
   command(place: Place & { reach: Reach }, id: string): { argv: string[]; env: Place["env"] };
   read(place: Place, id: string): Promise<Exchange[]>;
+  /** The file that holds it, or in which the agent would find it. A copy of that resumes on another machine. */
+  file?(place: Place, id: string): string;
   /** Those that were held in `place.cwd` or below it. */
   list?(place: Place): Promise<PastConversation[]>;
 }

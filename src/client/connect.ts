@@ -15,6 +15,8 @@ export interface ConnectOptions extends WireOptions {
   cwd: string;
   /** `NAME` or `NAME:PATH`, where NAME is a key of the `hosts` setting. */
   host?: string;
+  /** The command that reaches `host`, in place of the setting. */
+  prefix?: string[];
   /** A terminal app, and not a single command. */
   app?: boolean;
   /** Listeners that outlive one connection. */

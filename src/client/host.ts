@@ -33,11 +33,17 @@ function explainExit(host: string, code: number, stderr: string, wasUp: boolean)
   return refusal("hostUnreachable", { host, message: message || `exit ${code}` });
 }
 
+interface HostOptions extends Place, WireOptions {
+  app?: boolean;
+  /** In place of the one in the `hosts` setting. */
+  prefix?: string[];
+}
+
 /** Runs `codiva daemon connect` on another machine. Its command line is fixed: ssh hands it to a shell. */
-export function openHost(host: string, options: Place & WireOptions & { app?: boolean }, receiver: Receiver): Wire {
+export function openHost(host: string, options: HostOptions, receiver: Receiver): Wire {
   const { env, cwd, app, start = true, purpose, heartbeatMs = HEARTBEAT_MS } = options;
   const { name, folder } = splitHost(host);
-  const [program = "", ...args] = commandOf(name, env);
+  const [program = "", ...args] = options.prefix ?? commandOf(name, env);
   const path = findProgram(program, { cwd, env });
   if (!path) throw refusal("programMissing", { program });
   const child = Bun.spawn([path, ...args, "codiva", "daemon", "connect"], {

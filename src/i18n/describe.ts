@@ -11,6 +11,7 @@ import { pipelineNotices } from "./notices/pipeline.ts";
 import { planNotices } from "./notices/plans.ts";
 import { poolNotices } from "./notices/pools.ts";
 import { pullRequestsNotices } from "./notices/pull-requests.ts";
+import { remoteNotices } from "./notices/remote.ts";
 import { reviewNotices } from "./notices/review.ts";
 import { sessionsNotices } from "./notices/sessions.ts";
 import { webNotices } from "./notices/web.ts";
@@ -29,6 +30,7 @@ const CATALOGUES = [
   planNotices,
   poolNotices,
   pullRequestsNotices,
+  remoteNotices,
   reviewNotices,
   sessionsNotices,
   webNotices,
@@ -51,8 +53,12 @@ const messagesOf = (subject: (typeof CATALOGUES)[number]): Record<string, Wordin
 export function describe({ code, params, cause }: Notice): string {
   if (cause) return `${describe({ code, params })} ${describe(cause)}`;
   for (const subject of CATALOGUES) {
-    const wording = messagesOf(subject)[code];
-    if (wording) return wording(params);
+    const messages = messagesOf(subject);
+    try {
+      if (messages[code] && !(code in Object.prototype)) return messages[code](params);
+    } catch {
+      // Another machine may send parameters that do not fit the code.
+    }
   }
   // A stored log, or a daemon on another machine, may hold a code that this version lacks.
   return params ? `${code} ${JSON.stringify(params)}` : code;

@@ -56,7 +56,8 @@ const OFFERS = {
   compare: (session) => session.race !== null,
   pick: (session) => isLive(session) && session.race !== null,
   run: (session) => isLive(session) && session.worktree !== null && session.run !== "running",
-  takeover: (session) => isAtRest(session) && session.worktree !== null && session.agent in session.conversations,
+  takeover: (session) =>
+    isAtRest(session) && !session.runsOn && session.worktree !== null && session.agent in session.conversations,
   rewind: (session) => isAtRest(session) && session.turns > 0,
   fork: (session) => session.turns > 0,
   discard: takesMessages,

@@ -2,7 +2,7 @@ import type { AgentCommand, Capabilities, UsageWindow } from "./agent-info.ts";
 import type { ToolCategory, ToolState } from "./log.ts";
 import type { Notice } from "./notice.ts";
 import type { Ask } from "./request.ts";
-import type { Conversation, PlanItem, Session, StoredMessage, Tokens } from "./session.ts";
+import type { Conversation, PlanItem, Progress, Session, StoredMessage, Tokens } from "./session.ts";
 import type { FailureCause } from "./status.ts";
 
 /** A tool call's start, progress or end. A later event with the same id sets only the fields that it has. */
@@ -106,6 +106,8 @@ export type ControlEvent =
   | { type: "archive"; status: "merged" | "discarded" }
   /** The user has worked in the vendor's own program, and changed files or, with `spoke`, gone on with the conversation. */
   | { type: "outside_turn"; spoke: boolean }
-  | { type: "restore" };
+  | { type: "restore" }
+  /** Takes over what the same session knows on another machine. With `isUnderWay`, its agent has begun there. */
+  | { type: "adopt"; progress: Partial<Progress>; isUnderWay?: boolean };
 
 export type SessionEvent = AgentEvent | ControlEvent;

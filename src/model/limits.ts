@@ -10,6 +10,10 @@ export const LIMITS = {
   /** One session's waiting permission requests and questions, with their diffs. */
   requestBytes: 8 * MB,
   waitingRequests: 200,
+  /** The new objects of one checkpoint from another machine, or a conversation from there. */
+  incomingBytes: 2048 * MB,
+  /** The files that `remoteFiles` names, together. */
+  remoteFilesBytes: 64 * MB,
 } as const;
 
 /** How long discarded, removed and merged work can be brought back. */

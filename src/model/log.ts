@@ -61,6 +61,11 @@ export interface DividerEntry {
 export type EntryContent = UserEntry | TextEntry | ToolEntry | NoticeEntry | DividerEntry;
 
 /** `seq` counts from 1 with no gaps. An entry may be rewritten, but never moves or goes. */
-export type LogEntry = EntryContent & { seq: number; at: number };
+export type LogEntry = EntryContent & {
+  seq: number;
+  at: number;
+  /** Its number on the machine that wrote it, if that is another. */
+  remoteSeq?: number;
+};
 
 export const BODY_PREVIEW_LENGTH = 4096;

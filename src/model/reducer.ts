@@ -173,6 +173,11 @@ function apply(session: Session, event: SessionEvent): Session {
     case "restore":
       // Work that the user has brought back must not land again by itself.
       return STATUSES[session.status].archived ? { ...session, status: session.lastStopped, until: "turn" } : session;
+    case "adopt": {
+      const next = { ...session, ...event.progress };
+      if (!next.turn || !event.isUnderWay) return next;
+      return workOn({ ...next, unread: next.unread || next.requestCount > session.requestCount });
+    }
     case "accepted":
     case "progress":
     case "chosen":

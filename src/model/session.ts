@@ -90,6 +90,8 @@ export interface Placement {
 const SOURCES = [
   /** A broken worktree, or a repository that is gone. */
   "workspace",
+  /** What a session that runs elsewhere waits for there: a seat, or the link. */
+  "place",
   /** Why a task that was going on by itself has stopped, or what it waits for. */
   "pipeline",
   "takeover",
@@ -200,8 +202,10 @@ export type Session = Listing &
   };
 
 /** The status and the turns, which only the reducer changes. */
-interface Progress {
+export interface Progress {
   id: string;
+  /** It does the work of a session on another machine, which reviews and lands it. */
+  isGuest: boolean;
   createdAt: number;
   statusSince: number;
   status: Status;
@@ -256,6 +260,7 @@ export type SessionSeed = Placement & Pick<Session, "id" | "title" | "agent" | "
 
 export function createSession(seed: SessionSeed, now: number): Session {
   return {
+    isGuest: false,
     createdAt: now,
     statusSince: now,
     status: "queued",

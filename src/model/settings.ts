@@ -108,6 +108,8 @@ export interface Settings {
   on?: string;
   /** The host or pool for a task that would have to queue here. */
   overflow?: string;
+  remoteEnv: string[];
+  remoteFiles: string[];
   notifications: boolean;
   /** The address at which devices reach the web app from outside. */
   webUrl?: string;

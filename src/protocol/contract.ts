@@ -1,6 +1,7 @@
 import type * as z from "zod/mini";
 import type { AgentNotifications, agentMethods } from "./agents.ts";
 import type { DaemonNotifications, daemonMethods } from "./daemon.ts";
+import type { guestMethods } from "./guests.ts";
 import type { conversationMethods, runMethods } from "./hands-on.ts";
 import type { inputMethods } from "./input.ts";
 import type { landingMethods } from "./landing.ts";
@@ -23,6 +24,7 @@ type Methods = typeof agentMethods &
   typeof conversationMethods &
   typeof runMethods &
   typeof daemonMethods &
+  typeof guestMethods &
   typeof inputMethods &
   typeof landingMethods &
   typeof logMethods &

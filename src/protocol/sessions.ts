@@ -4,7 +4,7 @@ import type { Row } from "../model/row.ts";
 import { MODES, UNTILS } from "../model/settings.ts";
 import { cwd, flag, id, method, natural, optionalText } from "./method.ts";
 
-const image = z.object({
+export const image = z.object({
   mediaType: z.enum(["image/png", "image/jpeg", "image/gif", "image/webp"]),
   base64: z.string(),
 });

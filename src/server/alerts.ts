@@ -11,7 +11,8 @@ import type { Features } from "./compose.ts";
 /** Calls `listener` for each change that deserves a notification. Returns a function that stops it. */
 export const onAlert = (sessions: Sessions, listener: (session: Session, alert: Alert) => void): (() => void) =>
   sessions.events.on("changed", (session, previous) => {
-    if (!previous || (["status", "requests", "stage"] as const).every((key) => previous[key] === session[key])) return;
+    if (!previous || session.isGuest) return;
+    if ((["status", "requests", "stage"] as const).every((key) => previous[key] === session[key])) return;
     const alert = alertOf(rowOf(previous), rowOf(session));
     if (alert) listener(session, alert);
   });

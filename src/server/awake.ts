@@ -6,8 +6,8 @@ import { holdOffSleep } from "../platform/desktop.ts";
 /** One step of a task follows another within this time, so a short gap does not end the hold. */
 const LINGER_MS = 2000;
 
-const isAtWork = ({ status, verify, landing }: Session): boolean =>
-  STATUSES[status].active || verify === "running" || landing !== null;
+const isAtWork = ({ status, verify, landing, runsOn }: Session): boolean =>
+  landing !== null || (!runsOn && (STATUSES[status].active || verify === "running"));
 
 /** Keeps the machine from going to sleep by itself while any session is at work. One that waits for the user is not. */
 export function stayAwakeWhileWorking({ sessions, environments }: Core<"sessions" | "environments">): void {

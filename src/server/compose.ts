@@ -58,9 +58,11 @@ export function compose(paths: Paths, database: Database) {
   const races = createRaces(services);
   const plans = createPlans({ ...services, ...pipeline });
   const pools = createPools(core);
-  const remote = createRemote({ ...services, ...pools });
-  // This is the one call that goes against the order of the features.
+  const remote = createRemote({ ...services, ...pipeline, ...pools });
+  // Only these go against the order of the features.
   turns.turns.setAfterTurn(pipeline.afterTurn);
+  turns.turns.elsewhere = remote.turns;
+  verify.verifier.elsewhere = remote.checks;
 
   const features = [
     ...[sessions, settings, accounts, permissions, workspaces, input, turns, run, conversations],
@@ -75,6 +77,6 @@ export function compose(paths: Paths, database: Database) {
     ...services,
     ...pipeline,
     handlers,
-    recoverable: { run, conversations, workspaces, turns, verify, landing, pullRequests, pipeline, plans },
+    recoverable: { run, conversations, workspaces, turns, verify, landing, pullRequests, pipeline, plans, remote },
   };
 }

@@ -28,6 +28,7 @@ export class Recovery {
     attempt(() => workspaces.recover());
     // It must see which turns were running before they are marked as stopped.
     attempt(() => pipeline.recover());
+    attempt(() => this.uses.recoverable.remote.recover());
     attempt(() => turns.recover());
     attempt(() => this.uses.servers.recover());
     attempt(() => this.uses.recoverable.run.recover());
@@ -59,6 +60,7 @@ export class Recovery {
   atFirstEnvironment(repo: string, env: Env): void {
     this.atFirstCall(repo, env);
     const { turns, verify, landing, pullRequests, pipeline } = this.uses.recoverable;
+    attempt(() => this.uses.recoverable.remote.resume(repo));
     attempt(() => turns.resume(repo));
     attempt(() => verify.resume(repo));
     attempt(() => landing.resume(repo));

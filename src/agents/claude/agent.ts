@@ -3,7 +3,7 @@ import type { Place } from "../../platform/process.ts";
 import type { Program } from "../child.ts";
 import type { Adapter, Agent } from "../contract.ts";
 import { ClaudeConnection } from "./connection.ts";
-import { listConversations, readConversation } from "./conversations.ts";
+import { conversationFile, listConversations, readConversation } from "./conversations.ts";
 import { catalogue, probe, usage } from "./inquiries.ts";
 import { findClaude, requireClaude, withOverride } from "./process.ts";
 import { trainingNotice } from "./user-files.ts";
@@ -21,6 +21,7 @@ function adapter(override: AgentOverride): Adapter {
     conversations: {
       command: (place, id) => ({ argv: [...program(place).argv, "--resume", id], env: override.env ?? {} }),
       read: (place, id) => readConversation(withOverride(override, place), id),
+      file: (place, id) => conversationFile(withOverride(override, place), id),
       list: (place) => listConversations(withOverride(override, place)),
     },
     loginCommand: (place) => [...program(place).argv, "auth", "login"],

@@ -52,6 +52,9 @@ function promptOf({ type, message, isMeta, isCompactSummary }: Line): string {
 const projectFolders = (env: Env): string[] =>
   namesIn(join(folderOf(env), "projects")).map((name) => join(folderOf(env), "projects", name));
 
+export const conversationFile = ({ cwd, env }: Place, id: string): string =>
+  join(folderOf(env), "projects", projectName(cwd.normalize()), `${basename(id)}.jsonl`);
+
 export async function readConversation({ cwd, env }: Place, id: string): Promise<Exchange[]> {
   const folders = [join(folderOf(env), "projects", projectName(cwd.normalize())), ...projectFolders(env)];
   const path = folders.map((folder) => join(folder, `${basename(id)}.jsonl`)).find(existsSync);

@@ -3,7 +3,7 @@ import { findProgram, type Place } from "../../platform/process.ts";
 import type { Program } from "../child.ts";
 import type { Adapter, Agent } from "../contract.ts";
 import { CodexConnection } from "./connection.ts";
-import { listConversations, readConversation, resumeArguments } from "./conversations.ts";
+import { conversationFile, listConversations, readConversation, resumeArguments } from "./conversations.ts";
 import { catalogue, probe, usage } from "./server.ts";
 
 function adapter({ command = "codex", args = [], env: added }: AgentOverride): Adapter {
@@ -17,6 +17,7 @@ function adapter({ command = "codex", args = [], env: added }: AgentOverride): A
     conversations: {
       command: ({ reach }, id) => ({ argv: [command, ...args, ...resumeArguments(id, reach)], env: added ?? {} }),
       read: (place, id) => readConversation(program(place), id),
+      file: (place, id) => conversationFile(program(place), id),
       list: (place) => listConversations(program(place)),
     },
     loginCommand: (_place, device) => [command, ...args, "login", ...(device ? ["--device-auth"] : [])],

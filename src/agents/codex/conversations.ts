@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
 import type { AgentEvent } from "../../model/events.ts";
 import { isWithin } from "../../platform/files.ts";
 import type { Reach } from "../../sandbox/reach.ts";
@@ -19,6 +21,16 @@ interface ListedThread {
 
 /** Threads of all projects come in one list, latest first, of which this many are looked at. */
 const MOST_THREADS = 2000;
+
+/** Codex files a thread under the day on which it began, and finds it by the id at the end of its name. */
+export function conversationFile({ env }: Program, id: string): string {
+  const cwd = join(env.CODEX_HOME || join(env.HOME ?? "/", ".codex"), "sessions");
+  const ending = `-${basename(id)}.jsonl`;
+  const names = existsSync(cwd) ? [...new Bun.Glob("*/*/*/rollout-*").scanSync({ cwd })] : [];
+  const now = new Date().toISOString().slice(0, 19).replaceAll(":", "-");
+  const fresh = join(...now.slice(0, 10).split("-"), `rollout-${now}${ending}`);
+  return join(cwd, names.find((name) => name.endsWith(ending)) ?? fresh);
+}
 
 async function allPages<Item>(server: RpcPeer, method: string, params: object, most = Infinity): Promise<Item[]> {
   const items: Item[] = [];

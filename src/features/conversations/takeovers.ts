@@ -54,6 +54,7 @@ export class Takeovers {
     const { sessions, logs, environments, turns, preparation } = this.uses;
     const conversations = await this.#conversationsOf(id);
     const session = sessions.get(id);
+    if (session.runsOn) throw refusal("takeoverOnPlace", { place: session.runsOn });
     assertHasWorktree(session);
     assertAtRest(session);
     if (session.stage) throw refusal("sessionBusy", { id });

@@ -87,7 +87,7 @@ export function createLanding(needs: Needs): Landing {
     if (env) await obstacles.look({ id: session.id, env });
   };
   checkpoints.events.on("checkpointed", (session) => {
-    if (hasWork(session)) forecaster.request(session.repo, session.base);
+    if (hasWork(session) && !session.isGuest) forecaster.request(session.repo, session.base);
     return look(session);
   });
   checkpoints.events.on("looked", async (id) => {

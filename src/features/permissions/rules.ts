@@ -5,6 +5,7 @@ import { refusal } from "../../i18n/errors.ts";
 import type { PermissionAsk } from "../../model/request.ts";
 import { type Session, stricterMode } from "../../model/session.ts";
 import { Records } from "../../platform/database/records.ts";
+import { Emitter } from "../../platform/emitter.ts";
 import { isWithin, physicalPath } from "../../platform/files.ts";
 import type { Rule } from "../../protocol/workspaces.ts";
 import { commandsToCover, prefixOf } from "./commands.ts";
@@ -70,6 +71,7 @@ export function ruleFor(session: Session, ask: PermissionAsk): Wanted | null {
 
 /** What an agent may do without asking: by its session's mode, and by the rules that "always" stored. */
 export class Rules {
+  readonly events = new Emitter<{ changed: [repo: string] }>();
   /** By repository and the rule's id. */
   readonly #stored: Records<Rule>;
 
@@ -90,6 +92,14 @@ export class Rules {
     if (!rule) throw refusal("noRulePossible");
     const id = idOf(rule);
     this.#stored.put(session.repo, id, { id, ...rule });
+    this.events.emit("changed", session.repo);
+  }
+
+  /** For the copy of another machine's repository, whose user's rules hold. */
+  replace(repo: string, rules: Rule[]): void {
+    if (Bun.deepEquals(rules, this.list(repo))) return;
+    this.#stored.delete(repo);
+    for (const rule of rules) this.#stored.put(repo, rule.id, rule);
   }
 
   list(repo: string): Rule[] {
@@ -101,6 +111,7 @@ export class Rules {
     const found = this.list(repo).filter(({ id, pattern }) => id === wanted || pattern === wanted);
     if (!found[0]) throw refusal("noSuchRule", { rule: wanted });
     for (const { id } of found) this.#stored.delete(repo, id);
+    this.events.emit("changed", repo);
     return found[0];
   }
 

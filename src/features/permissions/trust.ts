@@ -39,6 +39,10 @@ export class Trust {
     if (sources.length > 0) throw refusal("untrusted", { sources });
   }
 
+  grant(repo: string, items: SelfRunning[]): void {
+    for (const item of items) this.#trusted.put(repo, hash(item), true);
+  }
+
   assertCheckout(location: Location): void {
     this.assert(location.repo, this.#codeOfCheckout(location));
   }
@@ -77,7 +81,7 @@ export class Trust {
     const items = code.map(({ item }) => item);
     const digest = hash(items);
     if (typeof grant === "string" && grant !== digest) throw refusal("trustOutdated");
-    if (grant !== false) for (const item of items) this.#trusted.put(location.repo, hash(item), true);
+    if (grant !== false) this.grant(location.repo, items);
     if (grant !== false) this.#teardownOffers.delete(location.repo);
     return {
       trusted: this.untrusted(location.repo, items).length === 0,

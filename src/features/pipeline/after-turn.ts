@@ -34,13 +34,14 @@ function unknownObstacle(error: unknown): null {
 export async function afterTurn(uses: AfterTurnUses, op: Operation, turn: EndedTurn): Promise<void> {
   const { sessions, logs, lifetime, workspaces, checkpoints, obstacles } = uses;
   const { id } = op;
+  const { isGuest } = sessions.get(id);
   let obstacle: Obstacle | null = null;
   try {
     if (turn.cutSince !== null) workspaces.clearLocks(id, turn.cutSince);
     uses.commitMessages.afterTurn(id, turn.number);
     // The conflict forecast watches all checkpoints, so it takes this one up too.
     await checkpoints.afterTurn(op, turn.number);
-    obstacle = await obstacles.find(op).catch(unknownObstacle);
+    if (!isGuest) obstacle = await obstacles.find(op).catch(unknownObstacle);
   } catch (error) {
     logFault(error);
     logs.notice(id, notice("turnNotSaved"), { level: "warning" });
@@ -50,7 +51,7 @@ export async function afterTurn(uses: AfterTurnUses, op: Operation, turn: EndedT
   // Nothing is awaited from here on, so whoever waits for the turn also sees its obstacle and what has begun.
   uses.pipeline.concludeTurn(id, summaryOf(uses, id), turn.conclude);
   if (isIdle(sessions.get(id))) obstacles.show(id, obstacle);
-  if (!lifetime.stopping) background(carryOn(uses, op).finally(lifetime.hold()));
+  if (!lifetime.stopping && !isGuest) background(carryOn(uses, op).finally(lifetime.hold()));
 }
 
 /** The steps that may take long. Each takes its own operation, and does nothing if it is not due. */

@@ -24,6 +24,9 @@ export interface PipelineUses
   stacks: Stacks;
 }
 
+/** The machine that owns a guest takes it through the rest. */
+const STEPS_OF_GUESTS = ["turn", "verify"];
+
 /** Whether anything follows the session's turns that `wait` waits for. */
 const goesOn = ({ until, reviewer }: Session): boolean => until !== "turn" || (reviewer ?? "none") !== "none";
 
@@ -105,6 +108,21 @@ export class Pipeline {
     conclude();
     // The next message was waiting.
     if (begins && !isIdle(sessions.get(id))) this.#end(id);
+  }
+
+  /** Takes over how far the session's run has come on another machine. */
+  adopt(id: string, run: Partial<Pick<Session, "until" | "stage" | "round">>): void {
+    if (run.stage && !this.uses.sessions.get(id).stage) this.#progress.put(id, "", FRESH);
+    if (run.stage === null) this.#end(id);
+    this.#set(id, run);
+  }
+
+  /** The run has stopped on another machine, whose log has said why. */
+  adoptStop(id: string, cause: Notice): void {
+    if (!this.uses.sessions.get(id).stage) return;
+    this.#sawFiles(id, this.uses.checkpoints.latest(id)?.tree ?? "");
+    this.#showCause(id, cause);
+    this.#finish(id, { kind: "stop" });
   }
 
   /** A review that the user has asked for. It shows as a stage, so `stop` ends it and `wait` waits for it. */
@@ -309,7 +327,7 @@ export class Pipeline {
 
     for (const { name, due, run } of isPushed ? this.#steps.all.slice(-1) : this.#steps.all) {
       const pass = passOf();
-      if (!due.includes(pass.until)) continue;
+      if (!due.includes(pass.until) || (pass.session.isGuest && !STEPS_OF_GUESTS.includes(name))) continue;
       const outcome = await run(pass);
       if (outcome.kind === "sendBack" || outcome.kind === "retry") {
         const cause = await (outcome.kind === "retry"
@@ -343,7 +361,7 @@ export class Pipeline {
     if (session.status !== "interrupted" || session.problems.turn) sessions.update(id, { unread: true });
     this.#end(id, outcome.kind === "done" ? outcome.note : null);
     // To `autoPr`, `autoSync` and `autoFixCi`, the whole run is one turn.
-    if (session.until === "pr") return;
+    if (session.until === "pr" || session.isGuest) return;
     pullRequests.expectTurn(id);
     background(pullRequests.afterTurn(id));
   }

@@ -44,12 +44,12 @@ export function turnHandlers(uses: Uses): Handlers {
     "session.switch": acting(sessions, ({ id }, { agent }) => turns.switchAgent(id, agent)),
     "session.mode": acting(sessions, async (session, { mode }) => {
       assertLive(session);
-      await turns.runner(session.id).setMode(mode);
+      await turns.driver(session.id).setMode(mode);
       requests.reconsider(session.id);
     }),
     "session.model": acting(sessions, (session, { model }) => {
       assertLive(session);
-      return turns.runner(session.id).setModel(model);
+      return turns.driver(session.id).setModel(model);
     }),
   });
 }

@@ -39,7 +39,7 @@ function instructions(logs: Logs, id: string): string[] {
   );
 }
 
-function handoff(logs: Logs, session: Session): string[] {
+export function handoff(logs: Logs, session: Session): string[] {
   if (session.handoffAfter === null) return [];
   const conversation = unseenConversation(logs, session.id, session.handoffAfter);
   if (conversation.length === 0) return [];

@@ -5,7 +5,7 @@ import type { Env } from "../../platform/paths.ts";
 import type { AgentNews, Probes } from "../accounts/index.ts";
 import type { Reserve } from "../accounts/reserve.ts";
 import type { Rules } from "../permissions/rules.ts";
-import type { Core, Handlers } from "../sessions/index.ts";
+import type { Core, Handlers, Setter } from "../sessions/index.ts";
 import type { Checkpoints, Preparation, Workspaces } from "../workspaces/index.ts";
 import type { Parents } from "../workspaces/parents.ts";
 import { turnHandlers } from "./handlers.ts";
@@ -36,6 +36,9 @@ interface Needs
 interface TurnsFeature {
   turns: Turns;
   tasks: Tasks;
+  requests: Requests;
+  turnEnds: Records<TurnEnd>;
+  setTurn: Setter<"turn">;
   noticesGiven: Records<true>;
   scheduler: Scheduler;
   rateLimits: RateLimits;
@@ -71,6 +74,9 @@ export function createTurns(needs: Needs): TurnsFeature {
   return {
     turns,
     tasks,
+    requests: uses.requests,
+    turnEnds: uses.turnEnds,
+    setTurn: uses.setTurn,
     noticesGiven: uses.noticesGiven,
     scheduler,
     rateLimits,

@@ -22,7 +22,8 @@ export class CutOffTurns {
 
   markStopped(): void {
     const { database, sessions, logs, checkpoints, setTurn } = this.uses;
-    for (const session of sessions.all().filter(isLive)) {
+    // A turn on another machine did not end with the daemon.
+    for (const session of sessions.all().filter((one) => isLive(one) && !one.runsOn)) {
       const { id, status, turns, nextMode } = session;
       // An interrupt shows before the agent has ended its tools, and before the turn is saved.
       const tools = status === "completed" ? [] : runningTools(database, id);

@@ -2,6 +2,7 @@ import { notice } from "../../i18n/errors.ts";
 import { LIMITS } from "../../model/limits.ts";
 import type { Ask, PermissionAsk, Reply } from "../../model/request.ts";
 import type { Session } from "../../model/session.ts";
+import { Emitter } from "../../platform/emitter.ts";
 import { leavesSandbox, type Rules } from "../permissions/rules.ts";
 import type { Core } from "../sessions/index.ts";
 
@@ -10,6 +11,7 @@ const CANCEL: Reply = { kind: "cancel" };
 
 /** Agents' requests that wait for the user. Each gets exactly one reply, whatever becomes of its turn. */
 export class Requests {
+  readonly events = new Emitter<{ replied: [id: string, requestId: string, reply: Reply] }>();
   readonly #waiting = new Map<string, Map<string, (reply: Reply) => void>>();
 
   constructor(private readonly uses: Core<"sessions" | "logs"> & { rules: Rules }) {
@@ -57,12 +59,15 @@ export class Requests {
 
   reply(id: string, requestId: string, reply: Reply): void {
     this.#waiting.get(id)?.get(requestId)?.(reply);
+    this.events.emit("replied", id, requestId, reply);
     this.uses.sessions.dispatch(id, { type: "settled", requestId });
   }
 
   /** After a new rule or a new mode, answers the requests that no longer need the user. */
   reconsider(id: string): void {
     const session = this.uses.sessions.get(id);
+    // Only the machine that has the files can tell where an edit would land.
+    if (session.runsOn) return;
     for (const request of session.requests) {
       if (request.kind === "permission" && this.#allows(session, request)) this.reply(id, request.id, ALLOW);
     }

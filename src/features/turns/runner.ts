@@ -47,6 +47,12 @@ export interface RunnerUses extends ProcessUses, LaunchUses, Core<"environments"
   turnEnds: Records<TurnEnd>;
 }
 
+/** Takes a session through its turns: a `Runner` on this machine, or features/remote on another. */
+export type Driver = Pick<
+  Runner,
+  "hasProcess" | "startTurn" | "interrupt" | "interruptForOtherWork" | "closeProcess" | "steer" | "setMode" | "setModel"
+>;
+
 /** How soon parking is tried again, while a request or a server keeps the agent. */
 const RECHECK_SECONDS = 2;
 
@@ -232,6 +238,12 @@ export class Runner implements ProcessOwner {
 
   async closeProcess(): Promise<void> {
     await this.#agent?.process.close();
+  }
+
+  /** Until the next message, the agent begins no turn by itself, and nothing that it left changes the files. */
+  async keepStill(): Promise<void> {
+    const process = this.#agent?.process;
+    await (process?.hasBackgroundWork ? process.close() : process?.interrupt());
   }
 
   /** Resolves once the turn has ended and is saved, and the agent is gone. */

@@ -23,7 +23,7 @@ interface Uses extends Core<"sessions" | "logs" | "environments" | "settings"> {
   setPlace: Setter<"place">;
 }
 
-const holdsSlot = ({ status }: Session): boolean => STATUSES[status].active;
+const holdsSlot = ({ status, runsOn }: Session): boolean => STATUSES[status].active && !runsOn;
 
 /**
  * Decides when each waiting message begins its turn. It keeps no queue of its own: whenever a message may have become
@@ -118,24 +118,28 @@ export class Scheduler {
         if (this.#paused.note) sessions.setNote(id, "turn", this.#paused.note);
         continue;
       }
-      const hold = session.unasked ? this.uses.reserve.holdOn(session.agent, session.checkout) : null;
+      const hold =
+        session.unasked && !session.runsOn ? this.uses.reserve.holdOn(session.agent, session.checkout) : null;
       const note = environments.find(session) ? hold : notice("waitingForClient");
       if (session.status === "queued") sessions.setNote(id, "turn", note);
       // A session whose background tasks run holds its slot already.
-      const slots = holdsSlot(session) ? 0 : 1;
-      if (!note && slots > 0 && freeSlots <= 0) this.#overflow(session);
+      const slots = holdsSlot(session) || session.runsOn ? 0 : 1;
+      if (!note && slots > 0 && freeSlots <= 0 && this.#overflow(session)) turns.elsewhere.hasSeat(id);
       if (note || (slots > 0 && freeSlots <= 0)) continue;
-      if (this.#starts >= PARALLEL_STARTS && !turns.runner(id).hasProcess) continue;
+      if (session.runsOn && !turns.elsewhere.hasSeat(id)) continue;
+      if (this.#starts >= PARALLEL_STARTS && !turns.driver(id).hasProcess) continue;
       freeSlots -= slots;
       this.#begin(id);
     }
   }
 
-  #overflow(session: Session): void {
+  /** True if the session now runs elsewhere. */
+  #overflow(session: Session): boolean {
     const { sessions, settings, setPlace } = this.uses;
-    if (!session.mayOverflow) return;
+    if (!session.mayOverflow) return false;
     const runsOn = overflowFor(session, settings.forRepository(session.checkout), sessions.all());
     if (runsOn) setPlace(session.id, { runsOn, mayOverflow: false });
+    return runsOn !== null;
   }
 
   #begin(id: string): void {
@@ -146,6 +150,6 @@ export class Scheduler {
       this.#starts--;
       this.advance();
     };
-    background(Promise.race([this.uses.turns.runner(id).startTurn(message), Bun.sleep(START_MS)]).finally(makeWay));
+    background(Promise.race([this.uses.turns.driver(id).startTurn(message), Bun.sleep(START_MS)]).finally(makeWay));
   }
 }

@@ -135,7 +135,8 @@ export class Tasks {
     const isSameAgent = agent === source.agent;
     const isLatest = turn === source.turns && !source.turn;
     // With no anchor an agent forks all that it has, which is right only for the latest turn.
-    const canFork = isSameAgent && source.capabilities?.fork && source.worktree && (end?.anchor || isLatest);
+    const isHere = source.runsOn === null;
+    const canFork = isHere && isSameAgent && source.capabilities?.fork && source.worktree && (end?.anchor || isLatest);
     const fork = { anchor: end?.anchor ?? null, cwd: join(source.worktree ?? "", source.subdirectory) };
     const conversations = canFork && end?.conversation ? { [agent]: { ...end.conversation, fork } } : {};
 
@@ -181,7 +182,7 @@ export class Tasks {
     return operations.run(id, env, async (op) => {
       sessions.setProblem(id, "turn", null);
       try {
-        await (await preparation.prepare(op)).whole;
+        await (sessions.get(id).runsOn ? preparation.prepareFiles(op) : (await preparation.prepare(op)).whole);
       } catch (error) {
         sessions.setProblem(id, "turn", noticeOf(error));
         throw error;

@@ -7,7 +7,7 @@ import type { Env, Paths } from "../../platform/paths.ts";
 import type { Reserve } from "../accounts/reserve.ts";
 import { assertLive, assertNotTakenOver, type Operation } from "../sessions/index.ts";
 import { assertSendable, type NewMessage, storeMessage } from "./messages.ts";
-import { type AfterTurn, Runner, type RunnerUses } from "./runner.ts";
+import { type AfterTurn, type Driver, Runner, type RunnerUses } from "./runner.ts";
 
 const CONTINUE: NewMessage = { text: "Continue from where you stopped.", automatic: true };
 
@@ -16,11 +16,20 @@ function assertTakesMessages(session: Session): void {
   if (session.landing) throw refusal("sessionLanding", { id: session.id });
 }
 
+/** Runs the turns of the sessions that have `runsOn`. */
+export interface TurnsElsewhere {
+  driver(id: string): Driver;
+  /** Asks for a seat for the next turn. False while there is none, and the scheduler is then called again. */
+  hasSeat(id: string): boolean;
+}
+
 /** The way to a session's agent. A message is only stored here; the scheduler begins its turn. */
 export class Turns {
   readonly #runners = new Map<string, Runner>();
   /** The sessions for which `unasked` is running a job. */
   readonly #unasked = new Set<string>();
+  /** It belongs to a later feature, which sets it. */
+  elsewhere!: TurnsElsewhere;
   #afterTurn: AfterTurn = () => Promise.reject(new Error("setAfterTurn was not called"));
 
   constructor(private readonly uses: RunnerUses & { paths: Paths; reserve: Reserve }) {
@@ -34,6 +43,10 @@ export class Turns {
   /** What follows a turn belongs to later features, so it is handed in once they exist. */
   setAfterTurn(afterTurn: AfterTurn): void {
     this.#afterTurn = afterTurn;
+  }
+
+  driver(id: string): Driver {
+    return this.uses.sessions.get(id).runsOn ? this.elsewhere.driver(id) : this.runner(id);
   }
 
   runner(id: string): Runner {
@@ -68,7 +81,7 @@ export class Turns {
     const { turn, agent } = this.uses.sessions.get(id);
     const stored = this.submit(id, message);
     if (!turn) return Promise.resolve();
-    const joining = this.runner(id).steer(stored);
+    const joining = this.driver(id).steer(stored);
     return joining.then((joined) => void (joined || this.uses.logs.notice(id, notice("steerQueued", { agent }))));
   }
 
@@ -89,7 +102,7 @@ export class Turns {
   async unasked<Result>(id: string, job: () => Result | Promise<Result>): Promise<Result> {
     const { sessions, environments, reserve } = this.uses;
     const session = sessions.get(id);
-    await reserve.learn(session.agent, { env: environments.of(session) });
+    if (!session.runsOn) await reserve.learn(session.agent, { env: environments.of(session) });
     this.#unasked.add(id);
     try {
       return await job();
@@ -99,16 +112,16 @@ export class Turns {
   }
 
   interrupt(id: string): void {
-    this.runner(id).interrupt();
+    this.driver(id).interrupt();
   }
 
   /** Runs `job` as the session's operation, once its turn and its agent have been ended. */
   whileStopped<Result>(id: string, env: Env, job: (op: Operation) => Result | Promise<Result>): Promise<Result> {
     assertNotTakenOver(this.uses.sessions.get(id));
-    const runner = this.runner(id);
-    runner.interruptForOtherWork();
+    const driver = this.driver(id);
+    driver.interruptForOtherWork();
     return this.uses.operations.run(id, env, async (op) => {
-      await runner.closeProcess();
+      await driver.closeProcess();
       return job(op);
     });
   }
@@ -123,7 +136,8 @@ export class Turns {
     if (session.agent === agent) return;
     const place = { cwd: paths.home, env: environments.of(session) };
     const { state } = await (await adapterOf(settings, agent)).probe(place);
-    if (state === "missing") throw refusal("switchTargetMissing", { agent, install: installHint ?? "" });
+    if (state === "missing" && !session.runsOn)
+      throw refusal("switchTargetMissing", { agent, install: installHint ?? "" });
     const { model } = await probes.configuredFor(agent, settings, place);
     await this.whileStopped(id, place.env, () => {
       const from = sessions.get(id).agent;

@@ -2,7 +2,8 @@ import { availableParallelism } from "node:os";
 import * as z from "zod/mini";
 import { notice, noticeOf, refusal } from "../../i18n/errors.ts";
 import type { Notice } from "../../model/notice.ts";
-import { isFinished } from "../../model/rest.ts";
+import { isFinished, isWorking } from "../../model/rest.ts";
+import type { VerifyState } from "../../model/session.ts";
 import { Records } from "../../platform/database/records.ts";
 import { treeChanges } from "../../platform/git/tree-changes.ts";
 import type { Env } from "../../platform/paths.ts";
@@ -38,6 +39,13 @@ export interface Result {
   base: string;
 }
 
+/** Runs `verify` for the sessions that have `runsOn`. */
+export interface ChecksElsewhere {
+  /** `counts`: it passed on exactly the files that would land. */
+  inWorktree(op: Operation): Promise<Check & { counts: boolean }>;
+  onResult(op: Operation, result: Result): Promise<Check>;
+}
+
 export interface VerifierUses
   extends Core<"database" | "settings" | "sessions" | "logs" | "operations" | "environments"> {
   workspaces: Workspaces;
@@ -49,6 +57,8 @@ const PASSES_KEPT = 400;
 
 /** Runs `verify`: in a session's worktree, and on the result of a landing. */
 export class Verifier {
+  /** It belongs to a later feature, which sets it. */
+  elsewhere!: ChecksElsewhere;
   readonly #slots = new Slots(Math.max(2, Math.floor(availableParallelism() / 2)));
   readonly #runs = new Map<string, { abort: AbortController; done: Promise<Check> }>();
   readonly #verdicts: Records<Verdict>;
@@ -85,6 +95,7 @@ export class Verifier {
     const abort = new AbortController();
     const job = (op: Operation): Promise<Check> => {
       op.signal.addEventListener("abort", () => abort.abort(op.signal.reason));
+      if (sessions.get(id).runsOn) return this.#runElsewhere({ ...op, signal: abort.signal });
       return this.#slots.run(abort.signal, () => this.#runInWorktree({ ...op, signal: abort.signal }));
     };
     const isLatest = (): boolean => this.#runs.get(id)?.abort === abort;
@@ -112,6 +123,7 @@ export class Verifier {
     const { sessions, environments } = this.uses;
     const session = sessions.setNote(id, "verify", null);
     if (this.#runs.has(id)) return;
+    if (isWorking(session)) return;
     if (session.landing || !session.worktree) this.#set(id, { verify: "stale" });
     else this.inWorktree(id, environments.of(session)).catch(() => {});
   }
@@ -130,8 +142,14 @@ export class Verifier {
   }
 
   /** Runs `setup` and then `verify`. */
-  onResult(op: Operation, { place, tree, base }: Result): Promise<Check> {
+  async onResult(op: Operation, { place, tree, base }: Result): Promise<Check> {
     const { id, signal } = op;
+    if (this.uses.sessions.get(id).runsOn) {
+      const command = this.uses.scripts.command(id, "verify") ?? "";
+      const check = await this.elsewhere.onResult(op, { place, tree, base });
+      if (check.passed) this.#notePass(id, command, tree);
+      return check;
+    }
     return this.#slots.run(signal, async () => {
       const setup = await this.uses.scripts.run(op, "setup", { place, confined: true });
       signal.throwIfAborted();
@@ -151,6 +169,27 @@ export class Verifier {
     if (!command) return;
     this.#verdicts.put(id, "", { ...verdict, command });
     this.#set(id, { verify: verdict.passed ? "passed" : "failed" });
+  }
+
+  /** Takes over how a run on another machine stands, and its verdict once it has one. */
+  adopt(id: string, verify: VerifyState | null, ended?: { verdict: Verdict; counts: boolean }): void {
+    if (ended) this.#verdicts.put(id, "", ended.verdict);
+    if (ended?.counts && ended.verdict.passed) this.#notePass(id, ended.verdict.command, ended.verdict.tree);
+    this.#set(id, { verify });
+  }
+
+  async #runElsewhere(op: Operation): Promise<Check> {
+    const { checkpoints, scripts, logs } = this.uses;
+    const command = scripts.command(op.id, "verify") ?? "";
+    const { counts, ...check } = await this.elsewhere.inWorktree(op);
+    const { passed, output } = check;
+    const tree = checkpoints.latest(op.id)?.tree ?? "";
+    logs.notice(op.id, check.notice, { level: passed ? "info" : "error", body: output });
+    this.adopt(op.id, passed ? "passed" : "failed", {
+      verdict: { command, passed, output, tree, mergedInto: null },
+      counts,
+    });
+    return check;
   }
 
   async #runInWorktree(op: Operation): Promise<Check> {

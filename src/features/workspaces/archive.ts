@@ -150,7 +150,8 @@ export class Archive {
     if (!record) return;
     // The work is back whatever becomes of these, and the next turn tries them again.
     const warn = (fault: unknown): void => void logs.notice(id, noticeOf(fault), { level: "warning" });
-    if (workspaces.records.get(id)?.copies === null) await carrying.complete(op).catch(warn);
+    if (workspaces.records.get(id)?.copies === null && !sessions.get(id).runsOn)
+      await carrying.complete(op).catch(warn);
     await checkpoints.now(op).catch(warn);
   }
 

@@ -73,9 +73,8 @@ export class Checkpoints {
   }
 
   /** Keeps the turn's first words for its checkpoint, since the session forgets them once the agent has them. */
-  noteTurn(id: string): void {
-    const { turn, turns } = this.uses.sessions.get(id);
-    if (turn?.message) this.#prompts.put(id, "", [turns, turn.message.preview]);
+  noteTurn(id: string, prompt = this.uses.sessions.get(id).turn?.message?.preview): void {
+    if (prompt !== undefined) this.#prompts.put(id, "", [this.uses.sessions.get(id).turns, prompt]);
   }
 
   /** Makes the next snapshot rely on nothing that an earlier one remembered. */

@@ -1,4 +1,4 @@
-import { mkdirSync, realpathSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { basename, join } from "node:path";
 import * as z from "zod/mini";
 import { CodedError, hasCode, refusal } from "../../i18n/errors.ts";
@@ -92,16 +92,22 @@ export class Preparation {
     return all.find(({ status }) => status !== "merged") ?? all[0];
   }
 
-  /** Makes the workspace, or brings it up to date. Resolves as soon as an agent can be started there. */
-  async prepare(op: Operation): Promise<Prepared> {
-    const { settings, sessions, trust, workspaces, branches, checkpoints, carrying, scripts, archive } = this.uses;
+  /** Makes the workspace or brings it up to date, with no ignored file and no `setup`: for a session that runs elsewhere. */
+  async prepareFiles(op: Operation): Promise<void> {
+    const { workspaces, checkpoints, carrying, archive } = this.uses;
+    await archive.finishHalfDone(op);
+    const isBase = await this.#update(op, !workspaces.records.get(op.id));
+    mkdirSync(workspaces.scratchOf(op.id), { recursive: true });
+    carrying.refreshExcludes(op);
+    if (existsSync(join(workspaces.worktree(op).cwd, ".gitmodules"))) await checkpoints.updateSubmodules(op);
+    if (!checkpoints.at(op.id, 0)) await checkpoints.atStart(op, isBase);
+  }
+
+  /** Returns whether the worktree is new, and starts from the base's tip. */
+  async #update(op: Operation, isNew: boolean): Promise<boolean> {
+    const { sessions, workspaces, branches, checkpoints } = this.uses;
     const { id } = op;
     checkpoints.noteTurn(id);
-    await archive.finishHalfDone(op);
-    const isNew = !workspaces.records.get(id);
-    const looking = isNew ? carrying.lookAtCheckout(op) : undefined;
-    // `#complete` reports it.
-    looking?.catch(() => {});
     const isBase = isNew && (await this.#add(op));
     if (!isNew) {
       await branches.refresh(op);
@@ -111,13 +117,32 @@ export class Preparation {
     op.signal.throwIfAborted();
     const workspace = workspaces.worktree(op);
     if (sessions.get(id).port === null) workspaces.update(id, { worktree: workspace.cwd, port: workspaces.newPorts() });
-    const session = sessions.get(id);
+    return isBase;
+  }
 
+  /** Returns the code that runs by itself in the worktree. */
+  assertTrusted(session: Session): SelfRunning[] {
+    const { trust } = this.uses;
     // Some agents take a project's settings from the checkout, which may have changed since the task was accepted.
-    trust.assert(session.repo, agentCodeIn(workspace.checkout, ""));
-    const code = this.#codeOfWorktree(session);
+    trust.assert(session.repo, agentCodeIn(checkoutOf(session), ""));
+    const code = this.codeOfWorktree(session);
     const sources = sourcesOf(trust.untrusted(session.repo, code));
-    if (sources.length > 0) throw refusal("untrustedWorktree", { sources, id });
+    if (sources.length > 0) throw refusal("untrustedWorktree", { sources, id: session.id });
+    return code;
+  }
+
+  /** Makes the workspace, or brings it up to date. Resolves as soon as an agent can be started there. */
+  async prepare(op: Operation): Promise<Prepared> {
+    const { settings, sessions, workspaces, carrying, scripts, archive } = this.uses;
+    const { id } = op;
+    await archive.finishHalfDone(op);
+    const isNew = !workspaces.records.get(id);
+    const looking = isNew ? carrying.lookAtCheckout(op) : undefined;
+    // `#complete` reports it.
+    looking?.catch(() => {});
+    const isBase = await this.#update(op, isNew);
+    const [session, workspace] = [sessions.get(id), workspaces.worktree(op)];
+    const code = this.assertTrusted(session);
 
     const cwd = join(workspace.cwd, session.subdirectory);
     const scratch = join(workspace.scratch, "agent");
@@ -147,7 +172,7 @@ export class Preparation {
 
   /** The code that a stopped session waits to have trusted. */
   untrustedCode(session: Session): SelfRunning[] {
-    if (session.problems.turn?.code === "untrustedWorktree") return this.#codeOfWorktree(session);
+    if (session.problems.turn?.code === "untrustedWorktree") return this.codeOfWorktree(session);
     return this.uses.workspaces.records.get(session.id)?.failedInSandbox ? [this.#unconfinedSetup(session)] : [];
   }
 
@@ -260,7 +285,7 @@ export class Preparation {
   }
 
   /** A worktree can hold code that the checkout does not: from another branch, from origin, or from the agent. */
-  #codeOfWorktree(session: Session): SelfRunning[] {
+  codeOfWorktree(session: Session): SelfRunning[] {
     const record = this.uses.workspaces.records.get(session.id);
     if (!record) return [];
     const setup = record.setUp ? [] : this.#setupCode(checkoutOf(session), record.path);

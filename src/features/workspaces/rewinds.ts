@@ -50,7 +50,7 @@ export const RevertStep = z.object({
 type Present = Omit<z.infer<typeof RewindStep>, "result"> & { commit: string };
 
 /** `tree` with the change between `from` and `to` made to it. Null if that does not apply. */
-function applyChange(workspace: Workspace, tree: string, from: string, to: string): Promise<string | null> {
+export function applyChange(workspace: Workspace, tree: string, from: string, to: string): Promise<string | null> {
   return onIndexCopy(workspace, async (options) => {
     const input = await gitBytes(workspace, ["diff-tree", "-r", "--patch", "--binary", "--full-index", from, to]);
     await git(workspace, ["read-tree", "--reset", "-i", tree], options);

@@ -143,9 +143,10 @@ export class Scripts {
   async tearDown(op: Operation, { commit, tree }: Snapshot): Promise<void> {
     const { sessions, logs, trust, workspaces, checkpoints } = this.uses;
     const command = this.command(op.id, "teardown");
-    if (!command) return;
+    const { repo, mode, runsOn } = sessions.get(op.id);
+    // It runs where `setup` did.
+    if (!command || (runsOn && !workspaces.records.get(op.id)?.setUp)) return;
     const workspace = workspaces.recorded(op);
-    const { repo, mode } = sessions.get(op.id);
     const isLetOut = trust.untrusted(repo, trust.unconfinedTeardown(workspace.checkout)).length === 0;
     try {
       const base = await checkpoints.diffBase(op, commit);

@@ -59,6 +59,7 @@ export class SettingsSource {
   readonly #defaults = defaultSettings();
   readonly #user: SettingsFile;
   readonly #repositories = new Map<string, SettingsFile>();
+  readonly #imposed = new Map<string, Partial<Settings>>();
 
   constructor(configPath: string) {
     this.#user = new SettingsFile(configPath, "user");
@@ -79,8 +80,15 @@ export class SettingsSource {
     return { ...general, ...this.#readRepository(checkout)?.values, ...own };
   }
 
+  /** For the copy of another machine's repository: the settings that its user has there. */
+  impose(checkout: string, values: Partial<Settings>): void {
+    this.#imposed.set(checkout, values);
+  }
+
   /** Only what the user has set for this repository. All of its checkouts share that. */
   chosenFor(checkout: string): Partial<Settings> {
+    const imposed = this.#imposed.get(checkout);
+    if (imposed) return imposed;
     const { repositories } = this.#user.read();
     if (Object.keys(repositories).length === 0) return {};
     return repositories[sectionOf(repositories, repositoryOfCheckout(checkout))] ?? {};

@@ -115,6 +115,11 @@ export const SETTINGS: { [Key in SettingKey]-?: Setting<Settings[Key]> } = {
   pools: { schema: like({ cluster: POOL }, z.record(z.string(), pool)), default: {} },
   on: { schema: text("box") },
   overflow: { schema: text("cluster") },
+  remoteEnv: { schema: like(["NPM_TOKEN"], z.array(text("NPM_TOKEN", /^\w+$/))), default: [] },
+  remoteFiles: {
+    schema: like([".env.test"], z.array(text(".env.test", /^(?!\/)(?!(.*\/)?\.\.(\/|$))./))),
+    default: [],
+  },
   notifications: { schema: flag, default: true },
   webUrl: {
     schema: text(

@@ -1,7 +1,7 @@
 import { refusal } from "../../i18n/errors.ts";
 import { HOME_TAG } from "../leftovers.ts";
 import type { Env } from "../paths.ts";
-import { type Place, type RunResult, run } from "../process.ts";
+import { type Place, type RunOptions, type RunResult, run } from "../process.ts";
 
 /** Where git runs. A session's worktree names its `gitDir`, since an agent can rewrite the `.git` file there. */
 export interface GitPlace extends Place {
@@ -22,6 +22,7 @@ export interface GitOptions {
   env?: Env;
   config?: Record<string, string>;
   timeoutMs?: number;
+  read?: RunOptions["read"];
   signal?: AbortSignal;
 }
 
@@ -81,6 +82,7 @@ export function tryGit(place: GitPlace, args: readonly string[], options: GitOpt
       ...options.env,
     },
     input: options.input,
+    read: options.read,
     timeoutMs: options.timeoutMs ?? TIMEOUT_MS,
     signal: options.signal ?? place.signal,
   });

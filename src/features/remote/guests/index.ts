@@ -1,0 +1,72 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { Serial } from "../../../platform/serial.ts";
+import { guestMethods } from "../../../protocol/guests.ts";
+import { type Caller, type Handlers, serve } from "../../sessions/index.ts";
+import { Caches } from "./caches.ts";
+import { Errands, type ErrandUses } from "./errands.ts";
+import { Feed, type FeedUses } from "./feed.ts";
+import { Guests } from "./guests.ts";
+
+export type GuestNeeds = Omit<ErrandUses & FeedUses, "caches" | "guests" | "errands">;
+
+/** The far side: what a daemon does for the sessions of other machines. */
+export function guestHandlers(needs: GuestNeeds): Handlers {
+  const { sessions, workspaces, environments } = needs;
+  const caches = new Caches(needs.paths);
+  const guests = new Guests({ ...needs, caches });
+  const errands = new Errands({ ...needs, caches, guests });
+  const feeds = new WeakMap<Caller, Feed>();
+  const feedOf = (caller: Caller): Feed =>
+    feeds.getOrInsertComputed(caller, () => new Feed({ ...needs, errands }, caller));
+  // A call that an earlier link made may still be at work when the next link makes it again.
+  const serial = new Serial();
+  let heardAt = performance.now();
+
+  return serve(guestMethods, {
+    "guest.look": async ({ key, cache, submodule }, { env }) => ({
+      commits: await caches.commits(caches.folderOf(cache, submodule), env),
+      files: guests.filesOf(key),
+      isNew: !errands.get(key),
+    }),
+    "guest.put": ({ upload, offset, data }) => caches.put(upload, offset, data),
+    "guest.receive": (pack, { env }) => caches.receive(pack, env),
+    "guest.start": (start, { env }) => serial.run(start.setting.key, () => errands.start(start, env)),
+    "guest.follow": ({ key, errand: number, from, orders }, caller) =>
+      serial.run(key, async () => {
+        const errand = errands.get(key, number);
+        if (errand) feedOf(caller).follow(key, errand, from);
+        await errands.obey(key, number, orders, caller.env);
+        return errand !== undefined;
+      }),
+    "guest.order": ({ key, errand, orders }, { env }) => serial.run(key, () => errands.obey(key, errand, orders, env)),
+    "guest.steer": (steer) => errands.steer(steer),
+    "guest.news": (_, caller) => {
+      heardAt = performance.now();
+      return feedOf(caller).next();
+    },
+
+    async "guest.pack"({ key, files, known }, { env }) {
+      const store = workspaces.store({ id: key, env });
+      return { start: 0, ...(await caches.offer((file) => caches.pack(store, files, known, file))) };
+    },
+    async "guest.conversation"({ key, size, hash }, { env }) {
+      const guest = sessions.get(key);
+      const id = guest.conversations[guest.agent]?.id;
+      const path = id && (await errands.conversationFile(key, environments.find(guest) ?? env, guest.agent, id));
+      if (!path || !existsSync(path)) return null;
+      const bytes = await Bun.file(path).bytes();
+      const start = Bun.SHA256.hash(bytes.subarray(0, size), "hex") === hash ? size : 0;
+      if (start === bytes.length) return null;
+      return { start, ...(await caches.offer((file) => writeFileSync(file, bytes.subarray(start)))) };
+    },
+    "guest.get": ({ upload, offset }) => caches.get(upload, offset),
+
+    "guest.check": (check, { env }) => serial.run(check.setting.key, () => guests.check(check, env)),
+    "guest.cancelCheck": ({ key }) => guests.cancelCheck(key),
+    "guest.close": ({ key, env }, caller) => {
+      guests.cancelCheck(key);
+      return serial.run(key, () => guests.close(key, { ...caller.env, ...env }));
+    },
+    "guest.silence": () => (performance.now() - heardAt) / 1000,
+  });
+}

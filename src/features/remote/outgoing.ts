@@ -1,0 +1,217 @@
+// What goes out to a seat. This file is the whole of it: commits, a few settings, and what the user has named.
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { mkdtemp } from "node:fs/promises";
+import { hostname } from "node:os";
+import { basename, join } from "node:path";
+import { notice, refusal } from "../../i18n/errors.ts";
+import { LIMITS } from "../../model/limits.ts";
+import type { Session } from "../../model/session.ts";
+import { readRepositoryPrompt } from "../../platform/config/prompt.ts";
+import { removeFolder } from "../../platform/files.ts";
+import { readConfig } from "../../platform/git/config.ts";
+import { resolveCommit } from "../../platform/git/refs.ts";
+import { type GitPlace, git, splitNul } from "../../platform/git/runner.ts";
+import { isPopulated, submodulePaths, submodulePlace } from "../../platform/git/submodules.ts";
+import { Serial } from "../../platform/serial.ts";
+import { type Files, Holdings, OwnerSettings, type Setting, type Task } from "../../protocol/guests.ts";
+import type { Probes } from "../accounts/probes.ts";
+import type { Trust } from "../permissions/trust.ts";
+import type { Core, Operation, Scope } from "../sessions/index.ts";
+import { handoff } from "../turns/handoff.ts";
+import { loadMessage } from "../turns/messages.ts";
+import type { Checkpoints, Preparation, Workspaces } from "../workspaces/index.ts";
+import type { Parents } from "../workspaces/parents.ts";
+import { checkoutOf } from "../workspaces/place.ts";
+import { CHUNK_BYTES, filesOf, isSameState, objectsOf, writePack } from "./files.ts";
+import { checked, conversationCopy } from "./incoming.ts";
+import type { Line } from "./links.ts";
+import type { Stay } from "./stay.ts";
+
+export interface OutgoingUses extends Core<"paths" | "settings" | "sessions" | "logs"> {
+  probes: Probes;
+  trust: Trust;
+  workspaces: Workspaces;
+  checkpoints: Checkpoints;
+  preparation: Preparation;
+  parents: Parents;
+}
+
+/** One session's use of one line. */
+export interface Trip extends Scope {
+  stay: Stay;
+  line: Line;
+}
+
+const MB = 2 ** 20;
+
+export class Outgoing {
+  /** Sessions that start together send a repository's history once. */
+  readonly #sending = new Serial();
+
+  constructor(private readonly uses: OutgoingUses) {}
+
+  /** Readies the worktree here, and refuses code in it that would run by itself there and is not trusted. */
+  async prepare(op: Operation): Promise<Files> {
+    const { sessions, preparation, checkpoints, workspaces, trust } = this.uses;
+    const isNew = !workspaces.records.get(op.id);
+    await preparation.prepareFiles(op);
+    const session = sessions.get(op.id);
+    preparation.assertTrusted(session);
+    const scripts = (["verify", "teardown"] as const).flatMap((name) => trust.scriptCode(checkoutOf(session), name));
+    trust.assert(session.repo, scripts);
+    const latest = checkpoints.latest(op.id);
+    if (isNew && latest) return filesOf(latest);
+    const present = await checkpoints.snapshot(op);
+    if (!latest || !isSameState(present, latest)) await checkpoints.now(op, present);
+    return filesOf(present);
+  }
+
+  /** Sends the objects that the seat lacks for `files`, and returns the rest of what a guest needs. */
+  async send(trip: Trip, files: Files): Promise<{ setting: Setting; isNew: boolean }> {
+    const { sessions, settings, workspaces, checkpoints, parents } = this.uses;
+    const { id, stay } = trip;
+    const session = sessions.get(id);
+    const { title, agent, branch, subdirectory, base } = session;
+    const checkout = checkoutOf(session);
+    const workspace = workspaces.worktree(trip);
+    const [tips, start, identity, extraFiles, holdings] = await Promise.all([
+      checkpoints.baseTips(trip),
+      checkpoints.latest(id)?.base ?? workspace.startCommit,
+      readConfig(workspaces.repository(trip), "^user\\.(name|email)$"),
+      this.#extraFiles(trip, session),
+      this.#look(trip),
+    ]);
+    const stacked = parents.get(id).commits.slice(-10);
+    const wanted = [...tips, start, ...stacked, ...(isSameState(files, holdings.files) ? [] : objectsOf(files))];
+    if (wanted.some((tip) => !holdings.commits.includes(tip))) await this.sendCommits(trip, workspace, wanted);
+    await this.#sendSubmodules(trip, workspace, "");
+    const own = settings.forRepository(checkout);
+    const setting = {
+      ...{ key: stay.key, cache: this.#cacheOf(id), title, agent, branch, subdirectory, start, files, extraFiles },
+      mode: session.nextMode ?? session.mode,
+      base: base === null ? null : { name: base, tips },
+      parents: stacked,
+      // An empty command takes the place of one that is set there.
+      settings: OwnerSettings.parse({ setup: "", teardown: "", verify: "", ...own }),
+      isSandbox: stay.seat?.isSandbox ?? false,
+      prompt: readRepositoryPrompt(checkout),
+      identity: [...identity] as Setting["identity"],
+      env: stay.sentEnv,
+    };
+    return { setting, isNew: holdings.isNew };
+  }
+
+  sendCommits(trip: Trip, place: GitPlace, tips: string[], submodule?: string): Promise<void> {
+    const cache = this.#cacheOf(trip.id);
+    return this.#sending.run(JSON.stringify([trip.stay.seat?.prefix, cache]), async () => {
+      const { commits } = await this.#look(trip, submodule);
+      const missing = [...new Set(tips)].filter((tip) => !commits.includes(tip));
+      if (missing.length === 0) return;
+      const gitDir = place.gitDir ?? (await git(place, ["rev-parse", "--absolute-git-dir"]));
+      const folder = await mkdtemp(join(gitDir, "objects/tmp_"));
+      try {
+        const pack = await writePack(place, missing, commits, folder);
+        const upload = pack && (await this.#upload(trip, pack));
+        const boundary = join(gitDir, "shallow");
+        const shallow = (existsSync(boundary) && readFileSync(boundary, "utf8").match(/\w+/g)) || [];
+        await trip.line.call("guest.receive", { cache, submodule, upload, tips: missing, shallow });
+      } finally {
+        await removeFolder(folder);
+      }
+    });
+  }
+
+  /** A guest that `isNew` gets the file of the conversation, if one has come home. */
+  async taskOf(trip: Trip, turn: number, seq: number, isNew: boolean): Promise<Task> {
+    const { sessions, settings, logs, probes, paths } = this.uses;
+    const { id, env, stay } = trip;
+    const { agent, checkout } = sessions.get(id);
+    const configured = await probes.configuredFor(agent, settings.forRepository(checkout), { cwd: checkout, env });
+    const conversation = sessions.get(id).conversations[agent] ?? null;
+    const copy = conversation && conversationCopy(paths, id, conversation.id);
+    const upload = isNew && copy && existsSync(copy) ? await this.#upload(trip, copy) : null;
+    const session = sessions.get(id);
+    const { briefings, chosenModel, planning, requestCount, tokens, context, costUsd, plan } = session;
+    return {
+      ...{ turn, briefings, conversation, upload },
+      message: this.messageOf(id, seq),
+      unseen: handoff(logs, session),
+      recap: handoff(logs, { ...session, handoffAfter: 0 }),
+      wantsTitle: session.titleSource === "prompt" && seq === 1,
+      isLast: !stay.keepsSeat,
+      round: session.stage ? session.round : null,
+      choices: { chosenModel, effort: session.effort ?? configured.effort, planning },
+      tallies: { requestCount, tokens, context, costUsd, plan },
+    };
+  }
+
+  messageOf(id: string, seq: number): Task["message"] {
+    const { text, images } = loadMessage(this.uses.logs, id, seq);
+    const entry = this.uses.logs.entry(id, seq);
+    const attached = images.map(({ path, mediaType }) => ({ mediaType, base64: readFileSync(path, "base64") }));
+    const marks = entry?.kind === "user" && { automatic: entry.automatic, unasked: entry.unasked };
+    return { seq, text, images: attached as Task["message"]["images"], ...marks };
+  }
+
+  /** Each checkout has its own, since each has its own settings. */
+  #cacheOf(id: string): string {
+    const checkout = checkoutOf(this.uses.sessions.get(id));
+    const hash = Bun.SHA256.hash(JSON.stringify([hostname(), this.uses.paths.home, checkout]), "hex");
+    return `${basename(checkout).replace(/\W+/g, "_").slice(0, 40)}-${hash.slice(0, 12)}`;
+  }
+
+  async #look({ id, stay, line }: Trip, submodule?: string) {
+    const holdings = await line.call("guest.look", { key: stay.key, cache: this.#cacheOf(id), submodule });
+    return checked(stay.place, Holdings, holdings);
+  }
+
+  async #sendSubmodules(trip: Trip, place: GitPlace, prefix: string): Promise<void> {
+    for (const path of (await submodulePaths(place)).values()) {
+      const submodule = submodulePlace(place, path);
+      const commit = isPopulated(submodule) && (await resolveCommit(submodule, "HEAD"));
+      if (!commit) continue;
+      await this.sendCommits(trip, submodule, [commit], join(prefix, path));
+      await this.#sendSubmodules(trip, submodule, join(prefix, path));
+    }
+  }
+
+  async #upload({ id, stay, line, signal }: Trip, path: string): Promise<string> {
+    const { sessions } = this.uses;
+    const upload = crypto.randomUUID();
+    const file = Bun.file(path);
+    try {
+      for (let offset = 0; offset < file.size; offset += CHUNK_BYTES) {
+        signal?.throwIfAborted();
+        const progress = { place: stay.place, done: Math.floor(offset / MB), total: Math.ceil(file.size / MB) };
+        if (offset > 0) sessions.setNote(id, "place", notice("placeSending", progress));
+        const data = (await file.slice(offset, offset + CHUNK_BYTES).bytes()).toBase64();
+        await line.call("guest.put", { upload, offset, data });
+      }
+    } finally {
+      sessions.setNote(id, "place", null);
+    }
+    return upload;
+  }
+
+  async #extraFiles(scope: Scope, session: Session): Promise<Setting["extraFiles"]> {
+    const checkout = checkoutOf(session);
+    const { remoteFiles } = this.uses.settings.forRepository(checkout);
+    if (remoteFiles.length === 0) return [];
+    const patterns = remoteFiles.map((pattern) => `:(top,glob)${pattern}`);
+    const flags = ["-z", "--others", "--ignored", "--exclude-standard"];
+    const named = splitNul(
+      await git(this.uses.workspaces.repository(scope), ["ls-files", ...flags, "--", ...patterns]),
+    );
+    const files = named.flatMap((path) => {
+      const stats = statSync(join(checkout, path), { throwIfNoEntry: false });
+      return stats?.isFile() ? { path, stats } : [];
+    });
+    if (files.reduce((sum, { stats }) => sum + stats.size, 0) > LIMITS.remoteFilesBytes)
+      throw refusal("remoteFilesTooLarge", { megabytes: LIMITS.remoteFilesBytes / MB });
+    return files.map(({ path, stats }) => ({
+      path,
+      base64: readFileSync(join(checkout, path), "base64"),
+      executable: (stats.mode & 0o100) !== 0,
+    }));
+  }
+}
