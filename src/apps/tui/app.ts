@@ -16,6 +16,8 @@ import { guardTerminal } from "./terminal/signals.ts";
 const SAVE_ON_EXIT_MS = 3000;
 /** Late enough not to compete with the start of the daemon. */
 const UPDATE_CHECK_AFTER_MS = 1000;
+/** At a few frames a second, compiling code costs more time and memory than it saves. What is hot still gets there. */
+const JIT_RELUCTANCE = 30;
 
 const PARTS: Parts = {
   frame: (app) => new Frame(app),
@@ -56,6 +58,7 @@ export async function runApp({ host, session }: { host?: string; session?: strin
     console.error(screenWords().needsTerminal);
     return 2;
   }
+  Bun.unsafe.setJITPolicy(JIT_RELUCTANCE);
   const left = Promise.withResolvers<number>();
   const app = new App(env, host, (code = 0) => left.resolve(code), PARTS);
   addressApp((id) => app.fleet.hosts.flatMap((one) => one.find(id) ?? [])[0]?.row.title);

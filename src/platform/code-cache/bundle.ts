@@ -34,6 +34,19 @@ const partsStayOut: BunPlugin = {
   },
 };
 
+/**
+ * To measure the prompt's arrow, pi-tui compiles a pattern of all emoji, which takes a fifth of the app's start.
+ * An emoji of one code unit is a wide character too, so its width comes out the same without that pattern.
+ */
+const shortEmojiAreWide: BunPlugin = {
+  name: "emoji",
+  setup(builder) {
+    builder.onLoad({ filter: /pi-tui\/dist\/utils\.js$/ }, async ({ path }) => ({
+      contents: (await Bun.file(path).text()).replace("rgiEmojiRegex.test(segment)", "segment.length > 1 && $&"),
+    }));
+  },
+};
+
 function grammarsOf(root: string): [string, Blob][] {
   const folder = join(dirname(Bun.resolveSync("highlight.js/package.json", root)), "lib/languages");
   return readdirSync(folder)
@@ -59,7 +72,7 @@ export async function bundle(build: Build): Promise<Bundles> {
     });
   const builds = await Promise.all([
     compile({ entrypoints: [source("main.ts")], format: "cjs", bytecode: true, plugins: [partsStayOut] }),
-    compile({ entrypoints: [source(app)], format: "cjs", bytecode: true }),
+    compile({ entrypoints: [source(app)], format: "cjs", bytecode: true, plugins: [shortEmojiAreWide] }),
     compile({ entrypoints: [source(WORKER)], naming: basename(WORKER) }),
     compile({
       entrypoints: Object.keys(split).map(entry),
