@@ -14,8 +14,12 @@ const plan = z.object({ title: z.string(), tasks: z.array(task) });
 /** `waiting`: nothing more happens without the user. */
 export type PlanState = "running" | "waiting" | "ready" | "landed" | "discarded";
 
+export type PlanAction = "discard" | "stop" | "resume" | "merge";
+
 export interface PlanView extends Omit<InPlan, "task"> {
   state: PlanState;
+  /** What is worth doing to the whole plan now. */
+  actions: PlanAction[];
   until: Until;
   rows: Row[];
 }
@@ -41,10 +45,10 @@ export const planMethods = {
     title: z.string(),
     spentUsd: z.optional(z.number()),
   }).returns<PlanView>(),
-  "plan.list": method("read", { cwd }).returns<PlanView[]>(),
-  "plan.get": method("read", { id }).returns<PlanView>(),
+  "plan.list": method("overview", { cwd }).returns<PlanView[]>(),
+  "plan.get": method("overview", { id }).returns<PlanView>(),
   /** Returns once it is no longer running. */
-  "plan.wait": method("read", { id }).returns<PlanView>(),
+  "plan.wait": method("overview", { id }).returns<PlanView>(),
   "plan.stop": method("user", { id }).returns<PlanView>(),
   "plan.resume": method("user", { id }).returns<PlanView>(),
   /** As one step that `undo` reverses. */

@@ -81,6 +81,9 @@ browserTest("a message with a photo whose answer was lost is sent again, and arr
   await page.getByLabel("Message claude").fill("Like this");
   await page.locator("input[type=file]").setInputFiles(`${PROJECT}/src/apps/web/public/icon-192.png`);
   await page.getByAltText("Photo 1").waitFor();
+  await page.reload();
+  await page.getByAltText("Photo 1").waitFor();
+  await page.locator(".user").waitFor();
   relay.loseAnswers();
   await press(page, "Send");
   const sent = async () => (await world.log(id)).filter((entry) => entry.kind === "user").slice(1);
@@ -116,6 +119,27 @@ browserTest("a tap on a request that has since changed does nothing", async () =
   await page.getByRole("button", { name: "Allow" }).click();
   await until(() => refusals.includes("requestChanged"));
   expect((await world.json("show", id)).pending.text).toBe("touch second");
+});
+
+browserTest("another program on the daemon's port gets neither its page shown nor a word from the device", async () => {
+  await using world = await createWorld();
+  await using page = await pair(world, await newPage(PHONE));
+  await page.waitForFunction(() => navigator.serviceWorker.controller);
+  await world.killDaemon();
+  const heard = [];
+  using _other = Bun.serve({
+    hostname: "127.0.0.1",
+    port: Number(new URL(page.url()).port),
+    fetch: (request, server) =>
+      server.upgrade(request) ? undefined : new Response("A dev server", { headers: { "content-type": "text/html" } }),
+    websocket: {
+      open: (socket) => void socket.send('{"type":"connected"}'),
+      message: (_, text) => void heard.push(text),
+    },
+  });
+  await page.reload();
+  await sees(page, "is not your codiva");
+  expect(heard).toEqual([]);
 });
 
 browserTest("what an agent wrote stays text, and loads nothing", async () => {
@@ -232,7 +256,7 @@ browserTest("a long log and a large diff load only what is in view", async () =>
 
   await open(page, `${id}/changes`);
   await page.locator(".row.added").first().waitFor();
-  expect(await page.locator(".file").count()).toBe(40);
+  expect(await page.locator(".file").count()).toBe(20);
   await page.getByLabel("Find a file").fill("199");
   await page.locator(".row.added code").getByText("199").waitFor();
 });
@@ -284,6 +308,31 @@ browserTest(
     await world.status(id, "discarded");
   },
 );
+
+browserTest("a plan is stopped, resumed and merged as a whole", async () => {
+  await using world = await createWorld({ config: { agent: "codex", mode: "full" } });
+  const list = "# Shop\n- First [[write a.txt a]] [[hold work]] (task: a)\n- Second [[write b.txt b]] (task: b)\n";
+  world.write(`${world.home}/plan.md`, list);
+  await world.json("new", "--each", `${world.home}/plan.md`);
+  await using page = await pair(world, await newPage(PHONE));
+  await page.getByRole("link", { name: "First" }).click();
+  await page.getByRole("link", { name: /^Plan/ }).click();
+  await world.model.holding("work");
+  await press(page, "Stop all");
+  await press(page, "Resume all");
+  await press(page, "Merge all");
+  await page.getByRole("dialog").getByRole("button", { name: "Merge all" }).click();
+  await until(() => world.exists("a.txt") && world.exists("b.txt"));
+});
+
+browserTest("a review shows an edit that was made after the latest checkpoint", async () => {
+  await using world = await createWorld();
+  const { id, worktree } = await world.task("[[write a.txt one]]");
+  world.write(`${worktree}/a.txt`, "by hand\n");
+  await using page = await pair(world, await newPage(PHONE));
+  await open(page, `${id}/changes`);
+  await page.locator(".row.added").getByText("by hand").waitFor();
+});
 
 browserTest("the demo prints a link that opens it", async () => {
   await using world = await createWorld();

@@ -14,7 +14,7 @@ import { background } from "../../platform/faults.ts";
 import type { Env } from "../../platform/paths.ts";
 import type { ParamsOf } from "../../protocol/contract.ts";
 import type { Outcome } from "../../protocol/landing.ts";
-import type { PlanState, PlanView } from "../../protocol/plans.ts";
+import type { PlanAction, PlanState, PlanView } from "../../protocol/plans.ts";
 import type { Discards } from "../history/discards.ts";
 import type { LandingQueue } from "../landing/queue.ts";
 import type { Sync } from "../landing/sync.ts";
@@ -49,6 +49,14 @@ export type StoredPlan = z.infer<typeof Stored>;
 
 /** A burst of changes, such as a turn's usage, ends in one look. */
 const DEBOUNCE_MS = 100;
+
+const ACTIONS: Record<PlanState, PlanAction[]> = {
+  running: ["discard", "stop"],
+  waiting: ["discard", "resume"],
+  ready: ["discard", "merge"],
+  landed: [],
+  discarded: [],
+};
 
 /** No task of a plan that lands as a whole may land by itself. */
 const untilOfTasks = ({ until }: Pick<StoredPlan, "until">): Session["until"] => (until === "landed" ? "green" : until);
@@ -132,11 +140,13 @@ export class Plans {
     const count = (...wanted: TaskState[]): number => states.filter((state) => wanted.includes(state)).length;
     const sessions = this.#sessionsOf(plan);
     const costs = [spentUsd, ...sessions.map(({ costUsd }) => costUsd)].filter((cost) => cost !== null);
+    const state = this.#stateOf(plan, states);
     return {
       id,
       title,
       until,
-      state: this.#stateOf(plan, states),
+      state,
+      actions: ACTIONS[state],
       total: ids.length,
       done: count("green", "landed"),
       landed: count("landed"),

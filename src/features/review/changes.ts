@@ -28,24 +28,29 @@ export class Changes {
     this.#landed = new Records(uses.database, "landed", z.object({ from: z.string(), to: z.string() }));
   }
 
-  async of(scope: Scope, range: Range = "all", limit?: number): Promise<ChangeList> {
-    const span = await this.span(scope, range);
+  async of(
+    scope: Scope,
+    range: Range = "all",
+    { limit, saved }: { limit?: number; saved?: boolean } = {},
+  ): Promise<ChangeList> {
+    const span = await this.span(scope, range, saved);
     if (!span) return { from: "", to: "", files: [] };
     const seen = this.#seen.get(scope.id) ?? {};
-    const files = await this.uses.diffs.files(span);
+    const { diffs } = this.uses;
+    const files = await (limit === undefined ? diffs.files(span) : diffs.first(span, limit));
     return {
       from: span.from,
       to: span.to,
-      files: files.slice(0, limit).map((file) => ({ ...file, seen: seen[file.path] === file.newBlob })),
+      files: files.map((file) => ({ ...file, seen: seen[file.path] === file.newBlob })),
     };
   }
 
   /** Null for a session that has not started. */
-  async span(scope: Scope, range: Range = "all"): Promise<Span | null> {
+  async span(scope: Scope, range: Range = "all", saved = false): Promise<Span | null> {
     const { sessions, workspaces, checkpoints } = this.uses;
     const { id } = scope;
     const turn = range === "turn" ? this.#latestTurn(id) : {};
-    if (workspaces.has(id)) {
+    if (!saved && workspaces.has(id)) {
       const { commit, tree } = await checkpoints.snapshot(scope);
       return { ...scope, from: turn.from ?? (await checkpoints.diffBase(scope, commit)), to: turn.to ?? tree };
     }

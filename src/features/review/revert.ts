@@ -22,7 +22,7 @@ export async function revert(uses: RevertUses, op: Operation, span: FileSpan, hu
   const { paths, sessions, logs, workspaces, checkpoints, rewinds, diffs, patches } = uses;
   const { id, path, from, to } = span;
   const [worktree, store] = [workspaces.worktree(op), workspaces.store(op)];
-  const file = await diffs.file(span);
+  const { file } = await diffs.find(span);
   if (file.kind === "submodule") throw refusal("reviewRevertSubmodule", { path });
   const since = await changedPaths(store, to, (await checkpoints.snapshot(op)).tree);
   if (since.has(path) || since.has(file.oldPath ?? path)) throw refusal("reviewFileMovedOn", { path });

@@ -20,6 +20,7 @@ export const webWords = catalogue(
     showMore: "Show more",
     offline: "codiva cannot be reached. Trying again…",
     offlineSince: (time: string) => `Offline. This is how things were at ${time}.`,
+    stranger: "What answers at this address is not your codiva, and is told nothing. If you reset codiva, pair again.",
     retry: "Retry",
     upgraded: "codiva was upgraded, and this page is out of date.",
     reload: "Reload",
@@ -40,6 +41,7 @@ export const webWords = catalogue(
       title: "Pair this device",
       grants: "It will be able to read your sessions, start tasks, answer requests and merge.",
       howTo: "Run this on the machine where codiva works. Then scan its code, or paste its link below.",
+      revoked: "This device is no longer paired.",
       link: "Pairing link",
       name: "Name of this device",
       pair: "Pair",
@@ -114,6 +116,7 @@ export const webWords = catalogue(
       undo: "Undo the merge",
       discard: "Discard",
     },
+    plan: { title: "Plan", stop: "Stop all", resume: "Resume all", merge: "Merge all", discard: "Discard all" },
     ask: {
       merge: (subject: string, base: string) => `Merge ${subject} into ${base}?`,
       strategy: (strategy: string) => `strategy: ${strategy}`,
@@ -167,6 +170,8 @@ export const webWords = catalogue(
     showMore: "続きを表示",
     offline: "codiva に接続できません。再試行しています…",
     offlineSince: (time) => `オフラインです。${time} 時点の内容です。`,
+    stranger:
+      "このアドレスの応答は、ペアリングした codiva のものではないため、何も送っていません。codiva を初期化した場合は、ペアリングし直してください。",
     retry: "再試行",
     upgraded: "codiva が更新されたため、このページは古くなりました。",
     reload: "再読み込み",
@@ -187,6 +192,7 @@ export const webWords = catalogue(
       title: "このデバイスをペアリング",
       grants: "セッションの閲覧、タスクの開始、リクエストへの回答、マージができるようになります。",
       howTo: "codiva が動いているマシンで次を実行し、コードを読み取るか、リンクを下に貼り付けてください。",
+      revoked: "このデバイスのペアリングは解除されました。",
       link: "ペアリング用リンク",
       name: "このデバイスの名前",
       pair: "ペアリング",
@@ -261,6 +267,7 @@ export const webWords = catalogue(
       undo: "マージを元に戻す",
       discard: "破棄",
     },
+    plan: { title: "プラン", stop: "すべて停止", resume: "すべて再開", merge: "すべてマージ", discard: "すべて破棄" },
     ask: {
       merge: (subject, base) => `${subject}を ${base} にマージしますか？`,
       strategy: (strategy) => `方法: ${strategy}`,

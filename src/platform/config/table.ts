@@ -1,6 +1,13 @@
 import { availableParallelism, totalmem } from "node:os";
 import * as z from "zod/mini";
-import { BUILT_IN_AGENT_IDS, MERGE_STRATEGIES, MODES, type Settings, UNTILS } from "../../model/settings.ts";
+import {
+  BUILT_IN_AGENT_IDS,
+  MERGE_STRATEGIES,
+  MODES,
+  type Settings,
+  UNTILS,
+  WITHOUT_SANDBOX,
+} from "../../model/settings.ts";
 
 export type SettingKey = keyof Settings;
 
@@ -72,6 +79,7 @@ export const SETTINGS: { [Key in SettingKey]-?: Setting<Settings[Key]> } = {
   sandboxRead: { schema: paths("~/.aws"), default: [] },
   sandboxWrite: { schema: paths("~/.cache/my-tool"), default: [] },
   sandboxEnv: { schema: like(["GITHUB_TOKEN"], z.array(text("GITHUB_TOKEN", /^\w+$/))), default: [] },
+  withoutSandbox: { schema: z.enum(WITHOUT_SANDBOX), default: "ask" },
   permissionMode: { schema: z.enum(["default", "acceptEdits", "plan", "dontAsk", "auto", "bypassPermissions"]) },
   claudeSettingSources: {
     schema: like(["user", "project"], z.array(z.enum(["user", "project", "local"]))),
@@ -108,7 +116,12 @@ export const SETTINGS: { [Key in SettingKey]-?: Setting<Settings[Key]> } = {
   on: { schema: text("box") },
   overflow: { schema: text("cluster") },
   notifications: { schema: flag, default: true },
-  webUrl: { schema: text("https://box.example.ts.net", /^https?:\/\/([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?\/?$/) },
+  webUrl: {
+    schema: text(
+      "https://box.example.ts.net",
+      /^(https:\/\/([\w.-]+|\[[\da-f:]+\])|http:\/\/(127\.0\.0\.1|localhost))(:\d{1,5})?\/?$/,
+    ),
+  },
   mouse: { schema: flag, default: true },
   updateCheck: { schema: flag, default: true },
   privacyWarning: { schema: flag, default: true },

@@ -128,7 +128,14 @@ function Patch({ review, file, comments }: Props): JSX.Element {
   };
   return (
     <div class="patch" ref={near}>
-      {!patch.value && <Waiting {...patch} />}
+      {!patch.value && (
+        // It takes about the room that its lines will, so that the files below it are not taken to be in view.
+        <div
+          style={patch.error ? {} : { minHeight: `${Math.min(file.added + file.removed, LINES_PER_PAGE) * 1.5}rem` }}
+        >
+          <Waiting {...patch} />
+        </div>
+      )}
       {patch.value && comments.filter((comment) => !isShown(comment)).map(commentOf)}
       {patch.value && draft && !isShown(draft) && editor}
       {lines.map((line, index) => (
