@@ -88,6 +88,9 @@ export function labelProcessTree(pid: number, label: string): void {
   labels.set(pid, label);
 }
 
+/** Whether a process descends from an agent or a script. Throws if it has gone. */
+export const isTainted = (pid: number): boolean => system().isTainted(pid);
+
 export const forgetProcessTree = (pid: number): boolean => labels.delete(pid);
 
 function labelAbove(start: number): string | undefined {
@@ -106,7 +109,7 @@ function labelAbove(start: number): string | undefined {
  * It is empty for a process that has left its tree, or that is gone and so cannot be vouched for.
  */
 export function processTreeOfPeer(descriptor: number): string | null {
-  const { peerPid, isTainted } = system();
+  const { peerPid } = system();
   try {
     const peer = peerPid(descriptor);
     // Pid 0 is a process outside this pid namespace, which no child of ours can be.

@@ -8,6 +8,7 @@ import { signalGroup } from "./leftovers.ts";
 import { forgetProcessTree, labelProcessTree } from "./lineage.ts";
 import { type Listener, listenersOf } from "./listeners.ts";
 import type { Env } from "./paths.ts";
+import { lowerPriority } from "./priority.ts";
 
 export interface Place {
   cwd: string;
@@ -33,7 +34,7 @@ function resolveCommand([program = "", ...args]: readonly string[], place: Place
   return [path, ...args];
 }
 
-/** Holds a program back until a line comes, so that it starts nothing before it is guarded and tainted. */
+/** Holds a program back until a line comes, so that it starts nothing before it is guarded, tainted and made nice. */
 const HOLD = ["/bin/sh", "-c", 'read -r _ && exec "$@"', "codiva-gate"];
 
 export interface ProcessTree {
@@ -45,7 +46,7 @@ export interface ProcessTree {
 }
 
 /**
- * Starts an agent or a script in its own Unix session and process group, with no terminal.
+ * Starts an agent or a script in its own Unix session and process group, with no terminal and a low priority.
  * It and its descendants end with this process. Always call `end`, also after it has exited.
  * Given a descriptor as `stdout`, it writes there, and `process.stdout` is no stream.
  */
@@ -59,6 +60,7 @@ export function startProcessTree(argv: readonly string[], place: Place, stdout?:
   });
   guardGroup(child.pid);
   labelProcessTree(child.pid, place.env.CODIVA_SESSION ?? "");
+  const stopLowering = lowerPriority(child.pid, place.env);
   child.stdin.write("\n");
   child.stdin.flush();
   let ended: Promise<void> | undefined;
@@ -67,6 +69,7 @@ export function startProcessTree(argv: readonly string[], place: Place, stdout?:
     await child.exited;
     releaseGroup(child.pid);
     forgetProcessTree(child.pid);
+    stopLowering();
   };
   return {
     process: child,

@@ -6,6 +6,9 @@ import { lockHome, prepareHome } from "../platform/home.ts";
 import { pathsOf } from "../platform/paths.ts";
 import { startDaemon } from "./start.ts";
 
+/** Compiling all the code that a burst of new sessions runs would keep about 8 MB, and save no time. */
+const JIT_RELUCTANCE = 6;
+
 /** The one line that the starting client waits for. */
 function report(outcome: { ready: boolean } | { error: Notice }): void {
   try {
@@ -16,6 +19,7 @@ function report(outcome: { ready: boolean } | { error: Notice }): void {
 }
 
 export async function runDaemon(isSuccessor: boolean): Promise<never> {
+  Bun.unsafe.setJITPolicy(JIT_RELUCTANCE);
   const paths = pathsOf(process.env);
   try {
     const inherited = isSuccessor ? await Bun.stdin.json() : null;

@@ -17,7 +17,8 @@ export class Repository {
   readonly root = makeScratchFolder(process.env.CODIVA_TEST_SCRATCH);
   readonly home = join(this.root, "home");
   readonly repo = join(this.root, "repo");
-  readonly env: Environment = scratchHome(this.root);
+  /** At their usual low priority, agents would wait behind every test that runs beside this one. */
+  readonly env: Environment = { ...scratchHome(this.root), CODIVA_NICE: "0" };
   readonly #children = new Set<Bun.Subprocess>();
 
   constructor(files: Files = { "README.md": "# Sample\n" }, env: Environment = {}) {

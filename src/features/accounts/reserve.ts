@@ -3,15 +3,19 @@ import { notice } from "../../i18n/errors.ts";
 import type { Notice } from "../../model/notice.ts";
 import type { SettingsSource } from "../../platform/config/source.ts";
 import { Emitter } from "../../platform/emitter.ts";
+import { isMemoryShort } from "../../platform/memory.ts";
 import type { Place } from "../../platform/process.ts";
 import { type AgentNews, USAGE_INTERVAL_MS } from "./news.ts";
 
-/** Keeps turns that start by themselves off paid overage, and out of the share of a plan that is the user's. */
+const MEMORY_LOOK_MS = 2000;
+
+/** Keeps turns that start by themselves off paid overage, out of the user's share of a plan, and off a full machine. */
 export class Reserve {
   /** `changed`: what was held back may be free to go. */
   readonly events = new Emitter<{ changed: [] }>();
   readonly #asked = new Map<string, { at: number; answered: Promise<void> }>();
   readonly #timers = new Map<string, Timer>();
+  #memoryTimer: Timer | undefined;
 
   constructor(private readonly uses: { settings: SettingsSource; agentNews: AgentNews }) {
     uses.agentNews.events.on("usage", () => this.events.emit("changed"));
@@ -43,6 +47,14 @@ export class Reserve {
     return overage ? notice("waitingOnOverage", { agent, at }) : notice("waitingOnReserve", { agent, reserve, at });
   }
 
+  /** Why such a turn must wait for this machine's memory, or null. */
+  holdOnMemory(): Notice | null {
+    if (!isMemoryShort()) return null;
+    clearTimeout(this.#memoryTimer);
+    this.#memoryTimer = setTimeout(() => this.events.emit("changed"), MEMORY_LOOK_MS).unref();
+    return notice("waitingOnMemory");
+  }
+
   /** Resolves once nothing holds the agent back. Meanwhile `say` is told why it waits. */
   async whenFree(
     agent: string,
@@ -52,7 +64,7 @@ export class Reserve {
     for (;;) {
       await this.learn(agent, { env });
       signal.throwIfAborted();
-      const hold = this.holdOn(agent, checkout);
+      const hold = this.holdOn(agent, checkout) ?? this.holdOnMemory();
       if (!hold) return;
       say(hold);
       const { promise, resolve } = Promise.withResolvers<unknown>();

@@ -33,6 +33,8 @@ export class Scheduler {
   #starts = 0;
   #advancing = false;
   #paused: { note: Notice | null } | undefined;
+  /** The sessions that have just been queued or promoted. A turn that cannot begin at once begins by itself later. */
+  readonly #justAsked = new Set<string>();
 
   constructor(private readonly uses: Uses) {
     uses.settings.watch(() => this.advance());
@@ -42,6 +44,7 @@ export class Scheduler {
         previous && (isLive(previous) !== isLive(session) || hasLanded(previous) !== hasLanded(session));
       // The awaited session may have ended while a new task was being checked.
       if (mayHaveEnded || (!previous && session.after)) this.followDependencies();
+      if (canBeginTurn(session) && previous?.status !== "queued") this.#justAsked.add(session.id);
       if (canBeginTurn(session) || (previous && holdsSlot(previous) && !holdsSlot(session))) this.advance();
     });
   }
@@ -54,6 +57,7 @@ export class Scheduler {
 
   promote(id: string): void {
     const first = Math.min(...[this.uses.sessions.get(id), ...this.#waiting()].map(({ queuedAt }) => queuedAt));
+    this.#justAsked.add(id);
     this.uses.setTurn(id, { queuedAt: first - 1, unasked: false });
   }
 
@@ -80,6 +84,7 @@ export class Scheduler {
     try {
       this.#beginTurns();
     } finally {
+      this.#justAsked.clear();
       this.#advancing = false;
     }
   }
@@ -112,13 +117,14 @@ export class Scheduler {
     const waiting = this.#waiting();
     if (waiting.length === 0) return;
     let freeSlots = settings.current().maxRunning - sessions.all().filter(holdsSlot).length;
+    const memory = this.uses.reserve.holdOnMemory();
     for (const session of waiting) {
       const { id } = session;
       if (this.#paused) {
         if (this.#paused.note) sessions.setNote(id, "turn", this.#paused.note);
         continue;
       }
-      const hold = session.unasked ? this.uses.reserve.holdOn(session.agent, session.checkout) : null;
+      const hold = this.#holdOn(session, memory);
       const note = environments.find(session) ? hold : notice("waitingForClient");
       if (session.status === "queued") sessions.setNote(id, "turn", note);
       // A session whose background tasks run holds its slot already.
@@ -129,6 +135,13 @@ export class Scheduler {
       freeSlots -= slots;
       this.#begin(id);
     }
+  }
+
+  /** Why a turn that would begin by itself must wait. A queued message to an agent that is up takes no more memory. */
+  #holdOn({ id, agent, checkout, unasked, runsOn }: Session, memory: Notice | null): Notice | null {
+    const { reserve, turns } = this.uses;
+    const waitsOnMemory = memory && !runsOn && (unasked || !(this.#justAsked.has(id) || turns.runner(id).hasProcess));
+    return (unasked && reserve.holdOn(agent, checkout)) || (waitsOnMemory ? memory : null);
   }
 
   #overflow(session: Session): void {

@@ -40,6 +40,7 @@ export const pipelineNotices = catalogue(
       `Waiting${p.at ? ` until ${formatTime(p.at)}` : ""}: ${p.agent} is on paid overage, and nobody asked for this turn.`,
     waitingOnReserve: (p: { agent: string; reserve: number; at: number | null }) =>
       `Waiting${p.at ? ` until ${formatTime(p.at)}` : ""}: the last ${p.reserve}% of ${p.agent}'s usage is kept for you (usageReserve).`,
+    waitingOnMemory: () => "Waiting: this machine is short of memory.",
     prChecksFailed: (p: { number: number }) => `The checks of #${p.number} failed.`,
     prConflicts: (p: { number: number }) => `#${p.number} conflicts with its base.`,
     prChecksEndless: (p: { number: number; hours: number }) =>
@@ -86,6 +87,7 @@ export const pipelineNotices = catalogue(
       `${p.at ? `${formatTime(p.at)} まで` : ""}待機中: ${p.agent} は超過課金中のため、自動のターンを始めません。`,
     waitingOnReserve: (p) =>
       `${p.at ? `${formatTime(p.at)} まで` : ""}待機中: ${p.agent} の利用枠の残り ${p.reserve}% は使わずに残します (usageReserve)。`,
+    waitingOnMemory: () => "待機中: このマシンのメモリが不足しています。",
     prChecksFailed: (p) => `#${p.number} のチェックが失敗しました。`,
     prConflicts: (p) => `#${p.number} はベースと競合しています。`,
     prChecksEndless: (p) => `#${p.number} は ${p.hours} 時間たってもチェックが通っていません。`,
