@@ -79,3 +79,14 @@ test("start can ask for green, and goes no further even where the user's default
     await client.close();
   }
 });
+
+test("start can send a task to a host", async () => {
+  await using world = await createWorld({ config: { hosts: { box: ["false"] } } });
+  const client = new Client({ name: "test", version: "1" });
+  await client.connect(
+    new StdioClientTransport({ command: world.bin, args: ["mcp"], env: world.env, cwd: world.repo }),
+  );
+  const { structuredContent } = await client.callTool({ name: "start", arguments: { prompt: "Cart", on: "box" } });
+  await client.close();
+  expect(structuredContent.runsOn).toBe("box");
+});

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { mkdirSync, readdirSync, readlinkSync, rmSync, statSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readlinkSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { requires } from "../support/requires.ts";
 import { until } from "../support/until.ts";
@@ -111,4 +111,17 @@ test("every file that code looks for beside itself is in the build", async () =>
     .flatMap((file) => world.read(PROJECT, file).match(/.*import\.meta\.(dir|url|path).*/g) ?? []);
   expect(uses.length).toBeGreaterThan(1);
   for (const use of uses) expect(world.exists(folder, /"([^"]+\.\w+)"/.exec(use)?.[1] ?? "none"), use).toBe(true);
+});
+
+test("the build in an image holds where its files have been unpacked anew", async () => {
+  await using world = await createWorld();
+  const manifest = join(install(world), "package.json");
+  const buildOnNewNode = async () => {
+    cpSync(manifest, `${manifest}.new`);
+    renameSync(`${manifest}.new`, manifest);
+    utimesSync(manifest, 0, 0);
+    await world.codiva("daemon", "ready");
+    return current(world);
+  };
+  expect(await buildOnNewNode()).toBe(await buildOnNewNode());
 });

@@ -345,3 +345,15 @@ browserTest("the demo prints a link that opens it", async () => {
   await demo.kill("SIGINT");
   expect(await demo.exited).toBe(0);
 });
+
+browserTest("a new task can be sent to a host, and says where it runs", async () => {
+  await using world = await createWorld({ config: { hosts: { box: ["false"] } } });
+  await world.json("web", "--port", "0");
+  await using page = await pair(world, await newPage(PHONE));
+  await page.getByRole("link", { name: "New task" }).click();
+  await page.getByLabel("Runs on").selectOption("box");
+  await page.getByLabel("Describe a task").fill("Cart");
+  await press(page, "Start");
+  await sees(page, "on box");
+  expect(await world.json("ls")).toMatchObject([{ runsOn: "box" }]);
+});
