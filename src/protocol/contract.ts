@@ -1,12 +1,14 @@
 import type * as z from "zod/mini";
 import type { AgentNotifications, agentMethods } from "./agents.ts";
 import type { DaemonNotifications, daemonMethods } from "./daemon.ts";
+import type { guestMethods } from "./guests.ts";
 import type { conversationMethods, runMethods } from "./hands-on.ts";
 import type { inputMethods } from "./input.ts";
 import type { landingMethods } from "./landing.ts";
 import type { LogNotifications, logMethods } from "./logs.ts";
 import type { pipelineMethods } from "./pipeline.ts";
 import type { planMethods } from "./plans.ts";
+import type { poolMethods } from "./pools.ts";
 import type { PullRequestNotifications, pullRequestMethods } from "./pull-requests.ts";
 import type { raceMethods } from "./races.ts";
 import type { reviewMethods } from "./review.ts";
@@ -22,12 +24,14 @@ type Methods = typeof agentMethods &
   typeof conversationMethods &
   typeof runMethods &
   typeof daemonMethods &
+  typeof guestMethods &
   typeof inputMethods &
   typeof landingMethods &
   typeof logMethods &
   typeof permissionMethods &
   typeof pipelineMethods &
   typeof planMethods &
+  typeof poolMethods &
   typeof pullRequestMethods &
   typeof raceMethods &
   typeof reviewMethods &

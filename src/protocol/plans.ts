@@ -14,8 +14,12 @@ const plan = z.object({ title: z.string(), tasks: z.array(task) });
 /** `waiting`: nothing more happens without the user. */
 export type PlanState = "running" | "waiting" | "ready" | "landed" | "discarded";
 
+export type PlanAction = "discard" | "stop" | "resume" | "merge";
+
 export interface PlanView extends Omit<InPlan, "task"> {
   state: PlanState;
+  /** What is worth doing to the whole plan now. */
+  actions: PlanAction[];
   until: Until;
   rows: Row[];
 }

@@ -62,9 +62,16 @@ async function areGenerated(place: GitPlace, paths: string[]): Promise<boolean[]
   });
 }
 
+/** How many files a first screen may want. */
+const FIRST = 50;
+
+const keyOf = ({ id, from, to }: Span): string => `${id} ${from} ${to}`;
+
 /** Lists the files of a diff. What lies between two trees never changes, so it is read from git once. */
 export class Diffs {
   readonly #recent = new Recent<ListedFile[]>(4);
+  /** By diff, its first files. */
+  readonly #first = new Recent<ListedFile[]>(4);
   readonly #stored: Records<ListedFile[]>;
 
   constructor(private readonly uses: { database: Database; workspaces: Workspaces }) {
@@ -73,16 +80,22 @@ export class Diffs {
 
   files(span: Span): Promise<ListedFile[]> {
     const { id, from, to } = span;
-    return this.#recent.get(
-      `${id} ${from} ${to}`,
-      async () => this.#stored.get(id, `${from} ${to}`) ?? this.#list(span),
-    );
+    return this.#recent.get(keyOf(span), async () => this.#stored.get(id, `${from} ${to}`) ?? this.#list(span));
   }
 
-  async file(span: FileSpan): Promise<ListedFile> {
-    const file = (await this.files(span)).find(({ path }) => path === span.path);
+  /** Takes no longer for a diff of many more files. */
+  async first(span: Span, limit: number): Promise<ListedFile[]> {
+    return (await (limit > FIRST ? this.files(span) : this.#firstOf(span))).slice(0, limit);
+  }
+
+  /** The file, with the shortest list at hand that has it. */
+  async find(span: FileSpan): Promise<{ file: ListedFile; among: ListedFile[] }> {
+    const isIt = ({ path }: ListedFile): boolean => path === span.path;
+    const first = this.#first.has(keyOf(span)) ? await this.#firstOf(span) : [];
+    const among = first.some(isIt) ? first : await this.files(span);
+    const file = among.find(isIt);
     if (!file) throw refusal("reviewFileUnchanged", { path: span.path });
-    return file;
+    return { file, among };
   }
 
   /** Keeps the list across restarts, in place of the session's earlier one. */
@@ -93,9 +106,13 @@ export class Diffs {
     return files;
   }
 
-  async #list(span: Span): Promise<ListedFile[]> {
+  #firstOf(span: Span): Promise<ListedFile[]> {
+    return this.#first.get(keyOf(span), () => this.#list(span, FIRST));
+  }
+
+  async #list(span: Span, limit?: number): Promise<ListedFile[]> {
     const place = this.uses.workspaces.store(span);
-    const changes = await countedChanges(place, span.from, span.to);
+    const changes = await countedChanges(place, span.from, span.to, limit);
     const paths = changes.map(({ path }) => path);
     const generated = await areGenerated(place, paths);
     return changes.map((change, index) => {

@@ -34,7 +34,7 @@ export function createReview(needs: Needs): {
   const reviewer = new Reviewer({ ...needs, diffs, patches, comments });
 
   const handlers = serve(reviewMethods, {
-    "review.changes": ({ id, range, limit }, caller) => changes.of(scoped({ id }, caller), range, limit),
+    "review.changes": ({ id, range, ...part }, caller) => changes.of(scoped({ id }, caller), range, part),
     "review.file": async (params, caller) => {
       const { offset, limit } = params;
       const patch = await patches.ofFile(scoped(params, caller));

@@ -80,7 +80,7 @@ function planOf(files: ListedFile[], sizes: Map<string, number>): Plan {
 
 /** Reads the text of a diff, and refuses or leaves out by name what is too large to hold. */
 export class Patches {
-  readonly #plans = new Recent<Plan>(2);
+  readonly #plans = new Recent<Plan>(4);
   readonly #small = new Recent<IndexedPatch>(8);
   readonly #large = new Recent<IndexedPatch>(1);
   readonly #batches = new Recent<Map<string, Buffer>>(1);
@@ -89,19 +89,16 @@ export class Patches {
 
   /** The file as the list has it. Refuses one that is too large to read. */
   async readable(span: FileSpan): Promise<ListedFile> {
-    const file = await this.uses.diffs.file(span);
-    if (!(await this.#plan(span)).batchOf.has(file.path)) throw tooLarge(file.path);
-    return file;
+    return (await this.#sized(span)).file;
   }
 
   async ofFile(span: FileSpan): Promise<IndexedPatch> {
     const { from, to, context = 3 } = span;
-    const file = await this.readable(span);
+    const { file, bytes } = await this.#sized(span);
     if (file.added + file.removed > MAX_LINES) throw tooLarge(file.path);
     // The key is the content, so that a patch stays while the agent works on other files.
     const key = [file.oldBlob, file.newBlob, file.oldMode, file.newMode, context, file.path].join(" ");
-    const { bytes } = await this.#plan(span);
-    const isLarge = (bytes.get(file.path) ?? 0) > MAX_BYTES / 32;
+    const isLarge = bytes > MAX_BYTES / 32;
     return (isLarge ? this.#large : this.#small).get(key, async () => {
       if (isLarge) freeEarlierPatches();
       const patch = await patchBetween(this.uses.workspaces.store(span), from, to, { of: selecting([file]), context });
@@ -151,9 +148,16 @@ export class Patches {
     return null;
   }
 
-  #plan(span: Span): Promise<Plan> {
-    return this.#plans.get(`${span.from} ${span.to}`, async () => {
-      const files = await this.uses.diffs.files(span);
+  async #sized(span: FileSpan): Promise<{ file: ListedFile; bytes: number }> {
+    const { file, among } = await this.uses.diffs.find(span);
+    const { batchOf, bytes } = await this.#plan(span, among);
+    if (!batchOf.has(file.path)) throw tooLarge(file.path);
+    return { file, bytes: bytes.get(file.path) ?? 0 };
+  }
+
+  /** `files` are all of the diff's, or its first ones. */
+  #plan(span: Span, files: ListedFile[]): Promise<Plan> {
+    return this.#plans.get(`${span.from} ${span.to} ${files.length}`, async () => {
       return planOf(files, await objectSizes(this.uses.workspaces.store(span), files.flatMap(blobsOf)));
     });
   }
@@ -161,7 +165,7 @@ export class Patches {
   /** One file's part of its batch's patch. */
   async #bytesOf(span: Span, path: string): Promise<Buffer | undefined> {
     const { from, to, context } = span;
-    const { batchOf, isOneBatch } = await this.#plan(span);
+    const { batchOf, isOneBatch } = await this.#plan(span, await this.uses.diffs.files(span));
     const batch = batchOf.get(path);
     if (!batch) return undefined;
     const read = async (): Promise<Map<string, Buffer>> => {

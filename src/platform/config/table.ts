@@ -115,8 +115,18 @@ export const SETTINGS: { [Key in SettingKey]-?: Setting<Settings[Key]> } = {
   pools: { schema: like({ cluster: POOL }, z.record(z.string(), pool)), default: {} },
   on: { schema: text("box") },
   overflow: { schema: text("cluster") },
+  remoteEnv: { schema: like(["NPM_TOKEN"], z.array(text("NPM_TOKEN", /^\w+$/))), default: [] },
+  remoteFiles: {
+    schema: like([".env.test"], z.array(text(".env.test", /^(?!\/)(?!(.*\/)?\.\.(\/|$))./))),
+    default: [],
+  },
   notifications: { schema: flag, default: true },
-  webUrl: { schema: text("https://box.example.ts.net", /^https?:\/\/([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?\/?$/) },
+  webUrl: {
+    schema: text(
+      "https://box.example.ts.net",
+      /^(https:\/\/([\w.-]+|\[[\da-f:]+\])|http:\/\/(127\.0\.0\.1|localhost))(:\d{1,5})?\/?$/,
+    ),
+  },
   mouse: { schema: flag, default: true },
   updateCheck: { schema: flag, default: true },
   privacyWarning: { schema: flag, default: true },

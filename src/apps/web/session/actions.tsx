@@ -17,7 +17,7 @@ type Name = keyof ReturnType<typeof webWords>["actions"];
 /** The last lines of a failed command that a toast has room for. The log has them all. */
 const OUTPUT_LINES = 4;
 
-async function undo({ id }: Row, step?: string): Promise<void> {
+export async function undo({ id }: Row, step?: string): Promise<void> {
   toast.set({ text: undoneOf(await link.call("workspace.undo", { id, step })) });
 }
 

@@ -11,15 +11,14 @@ import { link, useAnswer } from "../link.ts";
 import { showError } from "../overlays.tsx";
 import { Button, Counts, Header, Pill, Waiting } from "../parts.tsx";
 import { Review } from "../review/review.tsx";
-import { sessionHref } from "../route.ts";
+import { sessionHref, type Tab } from "../route.ts";
 import { nameOfRepository, rows, titleOfSession } from "../rows.ts";
 import { useCell } from "../state.ts";
 import { NextSteps, showMenu } from "./actions.tsx";
 import { Fold } from "./entries.tsx";
 import { Log } from "./log.tsx";
+import { PlanTab } from "./plan.tsx";
 import { Request } from "./request.tsx";
-
-type Tab = "log" | "changes";
 
 function useMarkRead(id: string, isUnread: boolean): void {
   const welcome = useCell(link.welcome);
@@ -31,7 +30,7 @@ function useMarkRead(id: string, isUnread: boolean): void {
   }, [isUnread, welcome]);
 }
 
-function Tabs({ row: { id, diff }, tab }: { row: Row; tab: Tab }): JSX.Element {
+function Tabs({ row: { id, diff, inPlan }, tab }: { row: Row; tab: Tab }): JSX.Element {
   const words = webWords().session;
   // The back gesture leaves the session, rather than going through its tabs.
   const linkTo = (to: Tab): JSX.IntrinsicElements["a"] => ({
@@ -48,11 +47,17 @@ function Tabs({ row: { id, diff }, tab }: { row: Row; tab: Tab }): JSX.Element {
       <a {...linkTo("changes")}>
         {words.changes} {diff && <Counts {...diff} />}
       </a>
+      {inPlan && (
+        <a {...linkTo("plan")}>
+          {webWords().plan.title} <span class="counts">{`${inPlan.done}/${inPlan.total}`}</span>
+        </a>
+      )}
     </nav>
   );
 }
 
-function Plan({ row: { plan, progress } }: { row: Row }): JSX.Element {
+/** The list that the agent keeps of its own steps. */
+function Steps({ row: { plan, progress } }: { row: Row }): JSX.Element {
   const current = plan.find(({ state }) => state === "active") ?? plan.find(({ state }) => state === "pending");
   const summary = (
     <>
@@ -115,6 +120,21 @@ function Input({ row }: { row: Row }): JSX.Element {
   );
 }
 
+function Dock({ row, tab }: { row: Row; tab: Tab }): JSX.Element {
+  const { pending } = row;
+  return (
+    <footer class="dock">
+      <div class="page">
+        {tab === "log" && !pending && row.plan.length > 0 && row.group === "working" && <Steps row={row} />}
+        {!pending && <Notes row={row} />}
+        <NextSteps row={row} inReview={tab === "changes"} />
+        {tab === "log" && row.actions.includes("send") && <Input row={row} />}
+        {pending && <Request key={pending.id} id={row.id} pending={pending} />}
+      </div>
+    </footer>
+  );
+}
+
 export function Session({ id, tab }: { id: string; tab: Tab }): JSX.Element {
   const words = webWords().session;
   const listed = useCell(rows)?.get(id);
@@ -132,7 +152,6 @@ export function Session({ id, tab }: { id: string; tab: Tab }): JSX.Element {
       </>
     );
   }
-  const { pending } = row;
   const goal = row.until !== "turn" && row.group === "working" && `→ ${webWords().task.untils[row.until].label}`;
   const facts = [goal, nameOfRepository(row.repo), row.agent, runsOnOf(row), figuresOf(row, Date.now()).cost, row.id];
   const below = (
@@ -149,16 +168,9 @@ export function Session({ id, tab }: { id: string; tab: Tab }): JSX.Element {
         <Button icon="more" label={words.menu} onPress={() => void showMenu(row).catch(showError)} />
       </Header>
       <Tabs row={row} tab={tab} />
-      {tab === "log" ? <Log id={row.id} isBusy={row.status === "running"} /> : <Review row={row} />}
-      <footer class="dock">
-        <div class="page">
-          {tab === "log" && !pending && row.plan.length > 0 && row.group === "working" && <Plan row={row} />}
-          {!pending && <Notes row={row} />}
-          <NextSteps row={row} inReview={tab === "changes"} />
-          {tab === "log" && row.actions.includes("send") && <Input row={row} />}
-          {pending && <Request key={pending.id} id={row.id} pending={pending} />}
-        </div>
-      </footer>
+      {tab === "log" && <Log id={row.id} isBusy={row.status === "running"} />}
+      {tab === "changes" && <Review row={row} />}
+      {tab === "plan" ? <PlanTab row={row} /> : <Dock row={row} tab={tab} />}
     </>
   );
 }
