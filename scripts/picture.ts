@@ -10,12 +10,17 @@ const cwd = join(world.home, "corner-shop");
 const first = await world.launch({ cwd });
 await first.sees("/init");
 await first.kill();
-const app = await world.launch({ cwd, cols: 128, rows: 37 });
+const app = await world.launch({ cwd, cols: 124, rows: 43 });
 // The headless terminal has no colours of its own to report, so say that it is a dark one.
 app.type("\x1b[?997;1n");
 await app.sees("Add a shopping cart");
 app.click("Add a shopping cart");
-for (const text of ["9 new tests", "docs/cart.md", "GET /cart"]) await app.sees(text);
+for (const text of ["9 new tests", "GET /cart", "new RangeError"]) await app.sees(text);
+// The colours of the code come a moment after the code.
+await app.sees(() => {
+  const { x, y } = app.find("export class Cart");
+  return app.emulator.buffer.active.getLine(y)?.getCell(x)?.isFgDefault() === false;
+});
 const title = "codiva's list of sessions, with a preview of one that is ready to land";
 await Bun.write(join(PROJECT, "docs/app.svg"), svgOf(app.emulator, PALETTES.dark, title));
 await app.kill("SIGTERM");

@@ -21,7 +21,7 @@ export const PALETTES = {
   },
 } satisfies Record<string, Palette>;
 
-const [CELL_WIDTH, CELL_HEIGHT, MARGIN] = [8.4, 19, 16];
+const [CELL_WIDTH, CELL_HEIGHT, MARGIN, TITLE_BAR] = [8.4, 19, 16, 24];
 
 /** Borders are drawn as paths, since a font's own would leave gaps between lines. Each joins these sides of its cell. */
 const SIDES: Record<string, string> = { "─━": "lr", "│┃": "tb", "╭┏": "br", "╮┓": "bl", "╰┗": "tr", "╯┛": "tl" };
@@ -68,7 +68,7 @@ function shapesOf({ from, to, text, ink, paper, look }: Run, row: number): strin
   const round = (value: number): number => Math.round(value * 10) / 10;
   const [x, y, width] = [
     round(MARGIN + from * CELL_WIDTH),
-    MARGIN + row * CELL_HEIGHT,
+    TITLE_BAR + MARGIN + row * CELL_HEIGHT,
     round((to - from) * CELL_WIDTH),
   ];
   const box = `x="${x}" y="${y}" width="${width}" height="${CELL_HEIGHT}"`;
@@ -96,10 +96,14 @@ export function svgOf({ buffer: { active }, cols, rows }: Terminal, palette: Pal
       .map((run) => shapesOf(run, row))
       .join("");
   });
-  const [width, height] = [Math.ceil(cols * CELL_WIDTH + 2 * MARGIN), rows * CELL_HEIGHT + 2 * MARGIN];
+  const [width, height] = [Math.ceil(cols * CELL_WIDTH + 2 * MARGIN), rows * CELL_HEIGHT + 2 * MARGIN + TITLE_BAR];
+  const buttons = ["#ff5f57", "#febc2e", "#28c840"].map(
+    (fill, at) => `<circle cx="${24 + 20 * at}" cy="20" r="6" fill="${fill}"/>`,
+  );
   return `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" font-size="14" font-family="Menlo, Consolas, DejaVu Sans Mono, monospace">
 <title>${Bun.escapeHTML(title)}</title>
 <rect width="100%" height="100%" rx="8" fill="${palette.background}"/>
+${buttons.join("")}
 ${lines.filter(Boolean).join("\n")}
 </svg>
 `;

@@ -49,7 +49,8 @@ function whyStopped(row: Row): string {
   const [forecast] = row.pending || row.error ? [] : forecastsOf(row);
   if (row.verify === "failed" && row.status === "completed" && !row.error)
     return [verifyOf(row.verify).text, row.summary].filter(Boolean).join(" · ");
-  return forecast ?? (row.error || row.pending ? summaryOf(row).text : `${statusOf(row).text}: ${summaryOf(row).text}`);
+  const status = row.error || row.pending ? "" : statusOf(row).text;
+  return forecast ?? [status, summaryOf(row).text].filter(Boolean).join(": ");
 }
 
 /** The sections that have anything in them, with what needs the user first. */

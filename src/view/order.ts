@@ -1,4 +1,4 @@
-import { labels, statusLabel } from "../i18n/labels.ts";
+import { labels } from "../i18n/labels.ts";
 import { type Row, waitingSince } from "../model/row.ts";
 import { GROUPS, type Group } from "../model/status.ts";
 import { statusOf } from "./row.ts";
@@ -13,7 +13,7 @@ export function filterOf(query: string): (row: Row) => boolean {
     .map((word) => {
       const [, field, wanted = ""] = /^(?:(status|agent):)?(.*)$/.exec(word) ?? [];
       return (row: Row): boolean => {
-        const status = `${row.status} ${statusLabel(row)} ${statusOf(row).text} ${row.group} ${labels().group[row.group]}`;
+        const status = `${row.status} ${statusOf(row).text} ${row.group} ${labels().group[row.group]}`;
         const agent = `${row.agent} ${row.model ?? ""}`;
         const any = `${row.id} ${row.title} ${row.branch} ${status} ${agent}`;
         return normal(field === "status" ? status : field === "agent" ? agent : any).includes(wanted);

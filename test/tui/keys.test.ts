@@ -46,6 +46,19 @@ test("after Esc from a session, a sentence goes to the input and stops nothing",
 const ASKING = { busy: "sd", ready: "md", halted: "d" };
 const SENTENCES = ["support YAML files", "sync my data", "rename it", "my turn", "dynamic import", "quit"];
 
+test("a stray word's own letters do not hide the message about it", async () => {
+  await using world = await createLoadWorld();
+  await world.task("idle deltas=1");
+  const app = await world.launch();
+  await app.sees("Completed");
+  app.type(`${TAB}undo that`);
+  // The answer to a later call comes after the one that `u` has asked for.
+  await app.sees("that text went nowhere");
+  await world.task("later deltas=1");
+  await app.sees("later");
+  expect(app.raw()).not.toContain("nothing to undo");
+});
+
 test("with the focus on the list, a sentence and Enter start, stop and land nothing", async () => {
   await using world = await createLoadWorld();
   const client = await world.connect();

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { visibleWidth } from "@earendil-works/pi-tui/dist/utils.js";
 import fc from "fast-check";
-import { cut, fit, rule, spread, withLinks } from "../../src/apps/tui/lines.ts";
+import { cut, fit, rule, spread, withLinks, wrap } from "../../src/apps/tui/lines.ts";
 import { link, theme } from "../../src/apps/tui/theme.ts";
 
 const piece = fc.constantFrom(
@@ -34,4 +34,8 @@ test("only a plain http or https address becomes a link", () => {
   for (const url of ["file:///etc/passwd", "javascript:x", "https://a.test/\x07\x1b[2J"])
     expect(link(url, "x")).toBe("x");
   expect(withLinks("see (https://a.test/b?c=1).")).toContain("\x1b]8;;https://a.test/b?c=1\x07");
+});
+
+test("no wrapped line begins with a Japanese full stop", () => {
+  expect(wrap("あいうえおかきくけこ。さしす", 20)).toEqual(["あいうえおかきくけ", "こ。さしす"]);
 });

@@ -33,6 +33,8 @@ test("so does a command of Claude's, which streams no output", async () => {
   await world.start("Build [[sh seq 41 43; until test -e go; do sleep 0.2; done]]");
   const app = await world.launch();
   await app.sees(/running \d+s.*\n.*│ 41.*\n.*│ 42.*\n.*│ 43/);
+  app.resize(80, 16);
+  await app.sees((screen) => !screen.includes("│ 41") && /running \d+s[\s\S]*│ 43/.test(screen));
 });
 
 test("a command that waits for permission is not said to run", async () => {
@@ -94,6 +96,9 @@ test("a turn that closes with an offer is ready, and keeps its status", async ()
   await using world = await createWorld({ config: { agent: "codex" } });
   const row = await world.task("[[sh touch a]] [[say Added a. Want me to add tests too?]]");
   expect(row).toMatchObject({ status: "awaiting_input", group: "ready", next: "merge" });
+  const app = await world.launch();
+  await app.command("/filter status:needs");
+  await app.sees("No session matches");
 });
 
 test.each([

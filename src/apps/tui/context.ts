@@ -162,7 +162,8 @@ export class App {
   }
 
   flash(text: string, level: Level = "info"): void {
-    this.flashes.show(text, level);
+    // The first letters of a stray word may have run commands, whose refusals would hide why the text went nowhere.
+    if (!this.letters.isStraying) this.flashes.show(text, level);
   }
 
   fail(error: unknown): void {

@@ -1,7 +1,6 @@
 import { matchesKey } from "@earendil-works/pi-tui/dist/keys.js";
 import { screenWords } from "../../i18n/tui/screens.ts";
 import { characterOf } from "./keymap.ts";
-import { appKeys } from "./keys.ts";
 import type { Level, Screen } from "./view.ts";
 
 /** Two letters this close together are part of a word. */
@@ -12,7 +11,7 @@ const SENTENCE_GAP_MS = 1500;
 interface Host {
   readonly screen: Screen;
   readonly modals: { readonly current?: { cancel(): void } };
-  flash(text: string, level: Level): void;
+  readonly flashes: { show(text: string, level: Level): void };
   render(): void;
 }
 
@@ -81,6 +80,6 @@ export class Letters {
     if (screen.takesText) return void screen.write?.(data);
     this.#strayAt = performance.now();
     modals.current?.cancel();
-    this.app.flash(screenWords().strayText(screen.write && appKeys.nameOf("focus")), "warning");
+    this.app.flashes.show(screenWords().strayText, "warning");
   }
 }

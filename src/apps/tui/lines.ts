@@ -43,8 +43,17 @@ export function joinFitting(parts: readonly (string | false | null | undefined)[
   return cut(line, width);
 }
 
-export const wrap = (text: string, width: number): string[] =>
-  wrapTextWithAnsi(text.replaceAll("\t", "    "), Math.max(1, width));
+/** Japanese begins no line with one of these. */
+const CLOSING = /^[、。」？！]/;
+
+export function wrap(text: string, width: number): string[] {
+  const within = (room: number): string[] => wrapTextWithAnsi(text.replaceAll("\t", "    "), Math.max(1, room));
+  const isBroken = (lines: string[]): boolean => lines.some((line, at) => at > 0 && CLOSING.test(Bun.stripANSI(line)));
+  const lines = within(width);
+  if (width < 20 || !/[、。」？！]/.test(text) || !isBroken(lines)) return lines;
+  const narrower = within(width - 2);
+  return isBroken(narrower) ? lines : narrower;
+}
 
 export const ADDRESS = /https?:\/\/[!#-&(-;=?-_a-~]{0,2000}[\w/=#-]/gi;
 

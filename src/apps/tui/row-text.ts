@@ -45,7 +45,9 @@ export function progressBar({ done, total }: { done: number; total: number }, wi
 }
 
 export const diffText = (diff: DiffSize | null): string =>
-  diff?.files ? `${theme.good(`+${diff.added}`)} ${theme.bad(`-${diff.removed}`)}` : "";
+  diff?.files
+    ? `${theme[diff.added ? "good" : "dim"](`+${diff.added}`)} ${theme[diff.removed ? "bad" : "dim"](`-${diff.removed}`)}`
+    : "";
 
 export function prText(pr: PullRequest, more = 0, compact = false): string {
   const { sign, text: state, tone, caveat } = prStateOf(pr);

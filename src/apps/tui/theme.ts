@@ -28,13 +28,13 @@ function attribute(on: number | string, off: number): Style {
 
 const plain: Style = (text) => text;
 
-function colour(basic: number, onLight?: number): Style {
-  if (!hasColour) return plain;
-  const usual = attribute(basic, 39);
-  if (onLight === undefined) return usual;
+/** On a light terminal, a colour of the 256 takes the place of a style that is too pale there. */
+function darkerOnLight(usual: Style, onLight: number): Style {
   const darker = attribute(`38;5;${onLight}`, 39);
-  return (text) => (scheme === "light" ? darker : usual)(text);
+  return hasColour ? (text) => (scheme === "light" ? darker : usual)(text) : usual;
 }
+
+const colour = (basic: number): Style => (hasColour ? attribute(basic, 39) : plain);
 
 /** A colour of the 256, and a softer one as `r;g;b` for a terminal that has those. */
 type Shade = [indexed: number, exact: string];
@@ -47,21 +47,21 @@ function tint(dark: Shade, light: Shade, otherwise: Style): Style {
 }
 
 const inverse = attribute(7, 27);
-const green = colour(32, 28);
+const green = darkerOnLight(colour(32), 28);
 const red = colour(31);
 
 /** Colour never carries a meaning alone: pair it with a word or a sign. */
 export const theme = {
   plain,
   bold: attribute(1, 22),
-  dim: attribute(2, 22),
+  dim: darkerOnLight(attribute(2, 22), 242),
   italic: attribute(3, 23),
   underline: attribute(4, 24),
   strike: attribute(9, 29),
   inverse,
-  accent: colour(36, 30),
+  accent: darkerOnLight(colour(36), 30),
   good: green,
-  warning: colour(33, 130),
+  warning: darkerOnLight(colour(33), 130),
   bad: red,
   info: colour(34),
   special: colour(35),

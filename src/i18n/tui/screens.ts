@@ -14,8 +14,7 @@ export const screenWords = catalogue(
     taskPlaceholder: "Describe a task, @ for another agent, or / for commands",
     taskAway: (key: string, twice: boolean) => `Describe a task: press ${key} ${twice ? "twice" : "first"}`,
     inputAway: (key: string) => `Send a follow-up: press ${key} first`,
-    strayText: (key: string | undefined) =>
-      `Letters are commands here, so that text went nowhere.${key ? ` ${key} leads to the input.` : ""}`,
+    strayText: "Letters are commands here, so that text went nowhere.",
     newTask: "New task",
     replyTo: (title: string) => `Reply to “${title}”`,
     thisTask: {
@@ -103,8 +102,7 @@ export const screenWords = catalogue(
     taskPlaceholder: "タスクを入力 (@ で別のエージェント、/ でコマンド)",
     taskAway: (key, twice) => `タスクを入力するには ${key}${twice ? " を 2 回" : ""}`,
     inputAway: (key) => `追加の指示を送るには ${key}`,
-    strayText: (key) =>
-      `ここでは文字がコマンドになるため、入力を無視しました。${key ? `${key} で入力欄へ移れます。` : ""}`,
+    strayText: "ここでは文字がコマンドになるため、入力を無視しました。",
     newTask: "新しいタスク",
     replyTo: (title) => `「${title}」に返信`,
     thisTask: {

@@ -19,7 +19,12 @@ async function readFiles(): Promise<[string, Blob][]> {
 /** The app's files, which hold no secret. They are kept in memory, so no request ever names a path on disk. */
 export async function loadAssets(): Promise<Assets> {
   const read = (await readFiles()).sort(([a], [b]) => a.localeCompare(b));
-  const contents = await Promise.all(read.map(async ([name, content]) => [`/${name}`, await content.bytes()] as const));
+  // What Bun.build gives has no `bytes`, though its type says so.
+  const bytesOf = async (content: Blob): Promise<Uint8Array<ArrayBuffer>> =>
+    new Uint8Array(await content.arrayBuffer());
+  const contents = await Promise.all(
+    read.map(async ([name, content]) => [`/${name}`, await bytesOf(content)] as const),
+  );
   const build = contents.reduce((hash, [, bytes]) => Bun.hash.wyhash(bytes, hash), 0n).toString(36);
   const bodies = new Map<string, string | Uint8Array<ArrayBuffer>>(contents);
   const take = (path: string): string => {

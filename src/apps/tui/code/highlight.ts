@@ -52,7 +52,7 @@ const STYLES = spread<Style>([
 ]);
 
 const BLOCK_COMMENTS = /^(c|cpp|csharp|java|javascript|typescript|kotlin|php|rust|scala|swift)$/;
-const IN_COMMENT = /^( +\*( .*)?\n)* +\*\/|^( +\*( .*)?(\n|$)){2,}$/;
+const IN_COMMENT = /^( +\*( .*)?\n)* +\*\/|^( +\*( .*)?(\n|$))+$/;
 
 /** Grammars can take long on minified code, where colour helps nobody. */
 const LONGEST_LINE = 1000;
@@ -116,7 +116,7 @@ export function syntaxMarks(lines: readonly string[], language: string): Mark[][
   }
   if (!engine || grammars.get(name) !== "ready") return [];
   const code = lines.map((line) => (line.length > LONGEST_LINE ? "" : line)).join("\n");
-  // A hunk often begins inside a block comment, whose words would be coloured as code.
+  // A hunk, or a line that is coloured by itself, often begins inside a block comment, whose words would be coloured as code.
   const opening = IN_COMMENT.test(code) && BLOCK_COMMENTS.test(name) ? "/*\n" : "";
   return marksOf(engine.highlight(opening + code, { language: name, ignoreIllegals: true }).value).slice(
     opening ? 1 : 0,

@@ -80,12 +80,12 @@ export const stack: Handler = async (call) => {
   const entry = sessionOf(call);
   if (!call.args) throw new AppError(actionWords().needsText("stack"));
   const place = placeOf(entry);
-  await startTask(call.app, call.args, attachmentsOf(call.args, place), undefined, place, { stack: entry.row.id });
+  await startTask(call.app, call.args, attachmentsOf(call.args, place), { at: place, stack: entry.row.id });
 };
 
 export const after: Handler = async (call) => {
   const entry = sessionOf(call);
   if (!call.args) throw new AppError(actionWords().needsText("after"));
   const place = placeOf(entry);
-  await startTask(call.app, call.args, attachmentsOf(call.args, place), entry.row.id, place);
+  await startTask(call.app, call.args, attachmentsOf(call.args, place), { at: place, after: entry.row.id });
 };

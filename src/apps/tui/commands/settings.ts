@@ -111,10 +111,9 @@ export const config: Handler = async ({ app, args }) => {
   let current: string | null = null;
   do {
     const { settings } = await host.link.call("settings.get", { cwd });
-    const valueWidth = Math.max(14, Math.floor(app.display.terminal.columns / 5));
     const choices = SETTING_KEYS.map((key) => ({
       value: key as string,
-      label: `${key.padEnd(21)}${cut(textOf(settings[key]) || "–", valueWidth)}`,
+      label: `${key.padEnd(21)}${cut(textOf(settings[key]) || "–", 16)}`,
       description: settingHelp()[key],
     }));
     current = await pick(app, { title: words.settings, choices, current: current ?? undefined });

@@ -5,11 +5,11 @@ import type { Call, Handler } from "../context.ts";
 import { pick } from "../dialogs/ask.ts";
 import { AppError } from "../flashes.ts";
 import { attachmentsOf } from "../input/images.ts";
-import { placeForTask, startTask } from "../list/new-task.ts";
+import { placeForTask, startTask, type TaskOptions } from "../list/new-task.ts";
 
-async function start({ app }: Call, text: string, options: Parameters<typeof startTask>[5]): Promise<undefined> {
+async function start({ app }: Call, text: string, options: TaskOptions): Promise<undefined> {
   const place = await placeForTask(app);
-  if (place) await startTask(app, text, attachmentsOf(text, place), undefined, place, options);
+  if (place) await startTask(app, text, attachmentsOf(text, place), { ...options, at: place });
 }
 
 export const planFirst: Handler = (call) => {

@@ -83,7 +83,8 @@ export class DetailScreen implements Screen {
   dock(width: number, height: number): Band[] {
     const focus = this.#log.capturing ? "log" : this.#focus;
     const dialog = this.#dialog;
-    const hidesInput = dialog && focus !== "input";
+    // The search takes the text, so the input must not look ready for it.
+    const hidesInput = this.#log.capturing || (dialog && focus !== "input");
     const input = hidesInput ? [] : this.#composer.layout(width, height, focus === "input");
     // While the user reads or types, the dialog shrinks to a reminder.
     const most = { dialog: height, log: Math.max(1, height >> 2), input: Math.max(4, height >> 1) }[focus];

@@ -10,12 +10,12 @@ import { theme } from "../theme.ts";
 import type { LinesBand } from "../view.ts";
 import { tell } from "./ask.ts";
 
-const LEAST_COLUMN = 56;
+const LEAST_COLUMN = { keys: 56, commands: 90 };
 
 /** In as many columns as fit, read downwards. */
 function section(title: string, pairs: [term: string, meaning: string][], width: number): string[] {
   const longest = Math.min(24, Math.max(...pairs.map(([term]) => widthOf(term))));
-  const count = Math.max(1, Math.floor(width / (LEAST_COLUMN + Math.max(0, longest - 12))));
+  const count = Math.max(1, Math.floor(width / (longest > 16 ? LEAST_COLUMN.commands : LEAST_COLUMN.keys)));
   const column = Math.floor(width / count) - (count > 1 ? 2 : 0);
   const termWidth = Math.min(longest, Math.floor(column * 0.4));
   const entries = pairs.map(([term, meaning]) => {

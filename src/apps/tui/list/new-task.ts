@@ -68,14 +68,22 @@ function placeholderRow(app: App, { host, cwd }: Place, prompt: string, agent = 
   return rowOf(createSession({ ...placement, ...noWorkspace, ...seed, status: "creating" }, Date.now()));
 }
 
+export interface TaskOptions {
+  /** The repository, if not the one that new tasks go to. */
+  at?: Place;
+  after?: string;
+  stack?: string;
+  plan?: true;
+  effort?: string;
+  on?: string;
+}
+
 /** Shows the row at once. Resolves to false if the user called it off. */
 export async function startTask(
   app: App,
   text: string,
   attached: Promise<Image[]>,
-  after?: string,
-  at?: Place,
-  options?: { plan?: true; stack?: string; effort?: string; on?: string },
+  { at, ...options }: TaskOptions = {},
 ): Promise<boolean> {
   // A known place is not awaited, so that the row is there for the very next key.
   const place = at ?? app.fleet.place ?? (await placeForTask(app));
@@ -91,7 +99,6 @@ export async function startTask(
       on: host.chosenOn,
       ...options,
       cwd,
-      after,
       mode: app.fleet.chosenMode,
       images: await attached,
     });
@@ -106,6 +113,6 @@ export async function startTask(
     // Until the daemon has answered, the app takes its own folder for a repository.
     if (cwd !== undefined || !hasCode(error, "notARepository")) throw error;
     const chosen = await chooseRepository(app);
-    return chosen !== undefined && startTask(app, text, attached, after, chosen, options);
+    return chosen !== undefined && startTask(app, text, attached, { ...options, at: chosen });
   }
 }

@@ -21,16 +21,14 @@ const AT_ONCE = new Set<CommandAction>(["filter", "diff", "compare", "help", "me
 async function stopIfSure(app: App): Promise<void> {
   const { entry } = app.list;
   const { ask, yes } = actionWords().stop;
-  const isWorking = entry?.row.actions.includes("stop");
-  if (entry && isWorking && !(await confirm(app, { title: ask(subjectOf([entry.row])), yes }))) return;
-  await app.run("stop", { entry });
+  if (entry && (await confirm(app, { title: ask(subjectOf([entry.row])), yes }))) await app.run("stop", { entry });
 }
 
 /** Runs the command of one of the list's keys. */
 export function commandKey(app: App, action: CommandAction, data: string): void {
   const name = action in RENAMED ? RENAMED[action as keyof typeof RENAMED] : (action as CommandName);
   const { entry } = app.list;
-  if (action === "stop") app.attempt(stopIfSure(app));
+  if (action === "stop" && entry?.row.actions.includes("stop")) app.attempt(stopIfSure(app));
   else if (AT_ONCE.has(action)) app.run(name);
   // The selection may have moved with its row gone, and the key was meant for the row that was there.
   else

@@ -80,7 +80,12 @@ function latest(entries: LogEntry[], width: number, most: number): Section {
     if (lines.length >= most) break;
     lines = [...entryLines(entry, width), ...lines];
   }
-  return { title: heading(previewWords().latest), size: lines.length, lines: (height) => lines.slice(-height) };
+  const last = entries.at(-1);
+  const call = last?.kind === "tool" ? entryLines(last, width) : [];
+  // A command's own line, which has its time, stays above what fits of its output.
+  const end = (height: number): string[] =>
+    height < call.length ? call.toSpliced(1, call.length - height) : lines.slice(-height);
+  return { title: heading(previewWords().latest), size: lines.length, lines: end };
 }
 
 /** The agent's last message of a turn that ended well, and otherwise what it is doing or did last. */
