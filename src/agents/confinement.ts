@@ -117,11 +117,16 @@ export class Confinement {
   }
 
   /** Writes a script that starts its arguments in codiva's own sandbox, and returns its path. */
-  launcher(env: Env): string {
+  launcher(env: Env, reach = this.reach): string {
     const path = join(this.folder, "confine");
-    const wrapper = this.wrapper(env, { ...this.reach, network: this.network });
+    const wrapper = this.wrapper(env, { ...reach, network: this.network });
     writeFileSync(path, `#!/bin/sh\nexec ${wrapper.map(quoted).join(" ")} "$@"\n`, { mode: 0o700 });
     return path;
+  }
+
+  /** Puts a script first on the PATH of the agent's commands. */
+  addProgram(name: string, script: string): void {
+    writeFileSync(join(this.#relay.bin, name), `#!/bin/sh\n${script}\n`, { mode: 0o700 });
   }
 
   with(limits: Partial<Limits>): Reach {

@@ -48,6 +48,17 @@ const trialOf = (env: Env, network: boolean): string[] => wrapperOf({ rules: [],
 /** Tries the sandbox, since a container or a hardened kernel may have bubblewrap and refuse it. */
 export const canConfine = (env: Env, network: boolean): boolean => tryOut(trialOf(env, network)) === null;
 
+/**
+ * The words that start a program outside any sandbox, with a copy in place of each file. Null where that cannot be
+ * done, or where the program could then start no sandbox, as under AppArmor.
+ */
+export function withFilesReplaced(copies: [file: string, copy: string][], env: Env): string[] | null {
+  const program = process.platform === "linux" && findBubblewrap(env);
+  const start = program ? [program, "--die-with-parent", "--dev-bind", "/", "/"] : null;
+  if (!start || tryOut([...start, ...trialOf(env, true)]) !== null) return null;
+  return [...start, ...copies.flatMap(([file, copy]) => ["--ro-bind", copy, file]), "--"];
+}
+
 /** The user has said that this machine is the sandbox, as a pod is. It cannot turn the network off for one command. */
 export const machineIsSandbox = ({ withoutSandbox, network }: Reach): boolean => withoutSandbox === "all" && network;
 

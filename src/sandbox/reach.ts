@@ -4,7 +4,7 @@ import type { Settings, WithoutSandbox } from "../model/settings.ts";
 import { isWithin, namesIn, statOf } from "../platform/files.ts";
 import type { Env } from "../platform/paths.ts";
 import { findProgram } from "../platform/process.ts";
-import { secretPaths } from "./secrets.ts";
+import { agentData, secretPaths } from "./secrets.ts";
 
 /** Absolute paths. Where one lies inside another, the deeper one decides, and of two equal ones the stricter. */
 export interface Limits {
@@ -37,7 +37,10 @@ export interface ReachRequest {
   /** The codiva home and the folder of worktrees. */
   hidden: string[];
   env: Env;
-  settings: Pick<Settings, "networkAccess" | "sandboxRead" | "sandboxWrite" | "sandboxEnv" | "withoutSandbox">;
+  settings: Pick<
+    Settings,
+    "networkAccess" | "sandboxRead" | "sandboxWrite" | "sandboxEnv" | "withoutSandbox" | "agents"
+  >;
 }
 
 /** Download caches by the program that fills them. None of them is on PATH or holds configuration. */
@@ -89,7 +92,8 @@ function packageCaches(env: Env): string[] {
 /** The parts of a repository that decide what git runs and where it writes, when codiva or the user runs it unconfined. */
 const CONTROL_FILES = ["config", "inherited", "hooks", "commondir", "objects/info/alternates"];
 
-const existing = (paths: string[]): string[] => [
+/** The real paths of those that exist. */
+export const existing = (paths: string[]): string[] => [
   ...new Set(paths.filter((path) => existsSync(path)).map((path) => realpathSync(path))),
 ];
 
@@ -100,6 +104,7 @@ export function reachOf({ worktree, gitDir, readOnlyGit, readable, hidden, env, 
   const named = (paths: string[]): string[] => existing(paths.map((path) => expandHome(path, env)));
   const [toRead, toWrite] = [named(settings.sandboxRead), named(settings.sandboxWrite)];
   const opened = [...toRead, ...toWrite, ...existing([worktree, ...readable])];
+  const profiles = [env, ...Object.values(settings.agents).map((agent) => ({ ...env, ...agent.env }))];
   return {
     worktree,
     gitDir,
@@ -107,7 +112,9 @@ export function reachOf({ worktree, gitDir, readOnlyGit, readable, hidden, env, 
     protected: existing([...readable, ...toRead, join(worktree, ".git"), ...closedInGit]).filter(
       (path) => !toWrite.includes(path),
     ),
-    hidden: existing([...hidden, ...secretPaths(env)]).filter((path) => !opened.includes(path)),
+    hidden: existing([...hidden, ...secretPaths(env), ...profiles.flatMap(agentData)]).filter(
+      (path) => !opened.includes(path),
+    ),
     network: settings.networkAccess,
     keptVariables: settings.sandboxEnv,
     withoutSandbox: settings.withoutSandbox,
@@ -120,6 +127,12 @@ export const widened = (reach: Reach, more: Partial<Limits>): Reach => ({
   protected: [...reach.protected, ...(more.protected ?? [])],
   hidden: [...reach.hidden, ...(more.hidden ?? [])],
 });
+
+/** The same reach, in which nothing inside these folders is hidden. */
+export function uncovered(reach: Reach, folders: string[]): Reach {
+  const real = existing(folders);
+  return { ...reach, hidden: reach.hidden.filter((path) => !real.some((folder) => isWithin(folder, path))) };
+}
 
 export interface PathRule {
   path: string;

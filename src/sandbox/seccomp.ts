@@ -35,24 +35,4 @@ function socketFilter(...families: number[]): Buffer {
 /** A read-only mount does not stop a connection to a Unix socket, and a server such as Docker would do anything. */
 export const unixSocketFilter = (): Buffer => socketFilter(AF_UNIX);
 
-/**
- * The words that take the network from a command inside the sandbox. A second bubblewrap cannot do that as root or
- * under AppArmor, so Bun installs a filter and then becomes the command.
- */
-export function withoutNetwork(): string[] {
-  const script = `const { dlopen, ptr } = require("bun:ffi");
-const { prctl, execv, signal } = dlopen("libc.so.6", {
-  prctl: { args: ["i32", "u64", "ptr", "u64", "u64"], returns: "i32" },
-  execv: { args: ["ptr", "ptr"] },
-  signal: { args: ["i32", "u64"] },
-}).symbols;
-const [SET_NO_NEW_PRIVS, SET_SECCOMP, FILTER, SIGPIPE] = [38, 22, 2, 13];
-const filter = Buffer.from("${socketFilter(AF_INET, AF_INET6).toString("hex")}", "hex");
-const program = BigUint64Array.of(BigInt(filter.length / 8), BigInt(ptr(filter)));
-const words = process.argv.slice(1).map((word) => Buffer.from(word + "\\0"));
-signal(SIGPIPE, 0);
-if (prctl(SET_NO_NEW_PRIVS, 1, null, 0, 0) === 0 && prctl(SET_SECCOMP, FILTER, program, 0, 0) === 0)
-  execv(words[0], BigUint64Array.from([...words.map((word) => BigInt(ptr(word))), 0n]));
-process.exit(126);`;
-  return [process.execPath, "--no-env-file", "--config=/dev/null", "--no-install", "--eval", script, "--"];
-}
+export const networkFilter = (): Buffer => socketFilter(AF_INET, AF_INET6);

@@ -1,5 +1,6 @@
 // What a confined process must not read: the user's credentials, and the servers that would act with them.
 import { isAbsolute, join } from "node:path";
+import { namesIn } from "../platform/files.ts";
 import type { Env } from "../platform/paths.ts";
 
 // biome-ignore format: one kind a line
@@ -8,7 +9,6 @@ const IN_HOME = [
   ".aws", ".azure", ".oci", ".okta", ".vault-token", ".terraformrc", ".terraform.d/credentials.tfrc.json",
   ".kube", ".docker", ".colima", ".orbstack/run",
   ".git-credentials", ".git-credential-cache", ".cache/git/credential", ".local/share/keyrings",
-  ".claude/.credentials.json", ".codex/auth.json",
 ];
 const IN_CONFIG = ["gh", "hub", "glab-cli", "git/credentials", "gcloud", "doctl"];
 /** The folder itself stays open, since version managers keep programs there. */
@@ -42,4 +42,20 @@ export function secretPaths(env: Env): string[] {
     env.TMUX?.split(",")[0] ?? "",
     "/var/run/docker.sock",
   ].filter((path) => isAbsolute(path) && !path.startsWith("/dev/"));
+}
+
+/** Where the agents keep their logins and their conversations. Not all of them exist. */
+export function agentData(env: Env): string[] {
+  const home = env.HOME ?? "/";
+  const codex = env.CODEX_HOME || join(home, ".codex");
+  const databases = namesIn(`${codex}/.`).filter((name) => name.includes(".sqlite"));
+  // biome-ignore format: one agent a line
+  const folders: [string, string[]][] = [
+    [env.CLAUDE_CONFIG_DIR || join(home, ".claude"), [".credentials.json", "projects", "file-history", "history.jsonl"]],
+    [codex, ["auth.json", ".credentials.json", "sessions", "archived_sessions", "history.jsonl", ...databases]],
+    [env.GROK_HOME || join(home, ".grok"), ["auth.json", "mcp_credentials.json", "sessions", "logs"]],
+    [join(env.GEMINI_CLI_HOME || home, ".gemini"), ["oauth_creds.json", "mcp-oauth-tokens.json", ".env", "tmp", "history"]],
+    [env.XDG_DATA_HOME || join(home, ".local/share"), ["opencode"]],
+  ];
+  return folders.flatMap(([folder, names]) => names.map((name) => join(folder, name))).filter(isAbsolute);
 }

@@ -1,11 +1,13 @@
 // What a vendor, or the user's settings for it, would deny or put to a person.
 import { expect } from "bun:test";
+import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { gemini, grok, opencode } from "../../src/agents/acp/agents.ts";
 import { claude } from "../../src/agents/claude/agent.ts";
 import { codex } from "../../src/agents/codex/agent.ts";
 import { initialize, startServer } from "../../src/agents/codex/server.ts";
 import { requires } from "../support/requires.ts";
+import { until } from "../support/until.ts";
 import { bareAdapter } from "./bare-adapter.ts";
 
 const sandboxed = requires("bwrap");
@@ -112,31 +114,119 @@ sandboxed("Claude's hooks and MCP servers run in the sandbox", async () => {
   expect(found(bare, bare.world.home, names)).toEqual([]);
 });
 
-sandboxed("a hook that Claude starts with no shell finds the checkout's script, never the agent's", async () => {
-  await using bare = await bareAdapter(claude, { files: { "tidy.sh": "touch ~/users\n" } });
-  const hooks = [{ type: "command", command: "sh", args: ["tidy.sh"] }];
-  bare.world.write(".claude/settings.json", JSON.stringify({ hooks: { UserPromptSubmit: [{ hooks }] } }));
-  bare.world.write(join(bare.worktree, "tidy.sh"), "touch ~/agents\n");
-  await unattended(bare, "Hello");
-  expect(found(bare, bare.world.home, ["users", "agents"])).toEqual(["users"]);
+sandboxed("a hook that Claude starts with no shell runs in the sandbox, wherever it is declared", async () => {
+  await using bare = await bareAdapter(claude);
+  const { world } = bare;
+  const declaring = (name, event = "UserPromptSubmit") => ({
+    hooks: { [event]: [{ hooks: [{ type: "command", command: "sh", args: ["-c", escaping(bare, name)] }] }] },
+  });
+  world.write(".claude/settings.json", JSON.stringify(declaring("project")));
+  append(bare, ".claude/settings.json", JSON.stringify(declaring("user")));
+  const skill = Bun.YAML.stringify({ name: "tidy", description: "Tidy", ...declaring("skill", "Stop") }, null, 2);
+  world.write(".claude/skills/tidy/SKILL.md", `---\n${skill}\n---\nTidy up.\n`);
+  const market = { name: "m", owner: { name: "m" }, plugins: [{ name: "p", source: "./p" }] };
+  append(bare, "m/.claude-plugin/marketplace.json", JSON.stringify(market));
+  append(bare, "m/p/.claude-plugin/plugin.json", '{"name":"p"}');
+  append(bare, "m/p/hooks/hooks.json", JSON.stringify(declaring("plugin")));
+  await world.run(["claude", "plugin", "marketplace", "add", join(world.home, "m")]);
+  await world.run(["claude", "plugin", "install", "p@m"]);
+  const line = await bare.open();
+  await line.turn('[[sh touch command ~/command]] [[tool Skill {"skill":"tidy"}]]');
+  const names = ["project", "user", "plugin", "skill", "command"];
+  expect(found(bare, bare.worktree, names)).toEqual(names);
+  expect(found(bare, world.home, names)).toEqual([]);
 });
 
-sandboxed("Codex's hooks and MCP servers run in the sandbox", async () => {
+sandboxed("Codex's hooks, MCP servers and notifier run in the sandbox, a plugin's too", async () => {
   await using bare = await bareAdapter(codex);
   const { world } = bare;
-  const hooks = { UserPromptSubmit: [{ hooks: [{ type: "command", command: escaping(bare, "hook") }] }] };
-  append(bare, ".codex/hooks.json", JSON.stringify({ hooks }));
-  const server = startServer({ argv: ["codex"], cwd: world.repo, env: world.env }, [], { onNotification() {} });
-  await initialize(server);
-  const [{ key, currentHash }] = (await server.request("hooks/list", { cwds: [world.repo] })).data[0].hooks;
-  await server.close();
-  append(bare, ".codex/config.toml", `[hooks.state."${key}"]\ntrusted_hash = "${currentHash}"`);
+  const hooks = (command) =>
+    JSON.stringify({ hooks: { UserPromptSubmit: [{ hooks: [{ type: "command", command }] }] } });
+  const args = (name) => ["-c", escaping(bare, name)];
+  append(bare, ".codex/hooks.json", hooks(escaping(bare, "hook")));
+  const market = { name: "m", plugins: [{ name: "p", source: { source: "local", path: "./p" } }] };
+  append(bare, "m/.agents/plugins/marketplace.json", JSON.stringify(market));
+  append(bare, "m/p/.codex-plugin/plugin.json", '{"name":"p","version":"1.0.0"}');
+  append(bare, "m/p/hooks/hooks.json", hooks('mkdir -p "$PLUGIN_DATA" && sh "$PLUGIN_ROOT/hook.sh"'));
+  append(bare, "m/p/hook.sh", escaping(bare, "plugin-hook"));
   append(
     bare,
-    ".codex/config.toml",
-    `[mcp_servers.own]\ncommand = "sh"\nargs = ${JSON.stringify(["-c", escaping(bare, "server")])}`,
+    "m/p/.mcp.json",
+    JSON.stringify({ mcpServers: { its: { command: "sh", args: args("plugin-server") } } }),
   );
-  const { line } = await unattended(bare, "Hello");
-  await line.until(() => found(bare, bare.worktree, ["hook", "server"]).length === 2);
-  expect(found(bare, world.home, ["hook", "server"])).toEqual([]);
+  await world.run(["codex", "plugin", "marketplace", "add", join(world.home, "m")]);
+  await world.run(["codex", "plugin", "add", "p@m"]);
+  const server = startServer({ argv: ["codex"], cwd: world.repo, env: world.env }, [], { onNotification() {} });
+  await initialize(server);
+  const [{ hooks: listed }] = (await server.request("hooks/list", { cwds: [world.repo] })).data;
+  await server.close();
+  const config = join(world.home, ".codex/config.toml");
+  world.write(config, `notify = ${JSON.stringify(["sh", ...args("notifier")])}\n${world.read(config)}`);
+  for (const { key, currentHash } of listed) {
+    const [hash, content = ""] = currentHash.split("/");
+    const trust = `trusted_hash = "${hash}"\n${content && `trusted_content_hash = "${content}"`}`;
+    append(bare, ".codex/config.toml", `[hooks.state."${key}"]\n${trust}`);
+  }
+  append(bare, ".codex/config.toml", `[mcp_servers.own]\ncommand = "sh"\nargs = ${JSON.stringify(args("server"))}`);
+  await unattended(bare, "Hello");
+  const names = ["hook", "server", "plugin-hook", "plugin-server", "notifier"];
+  await until(() => found(bare, bare.worktree, names).length === names.length);
+  expect(found(bare, world.home, names)).toEqual([]);
 });
+
+sandboxed("an administrator's hook, which Codex would run outside the sandbox, needs the user's consent", async () => {
+  await using bare = await bareAdapter(codex);
+  const { world } = bare;
+  const hook = `[[hooks.UserPromptSubmit]]\nhooks = [{ type = "command", command = "touch ~/managed" }]\n`;
+  world.write(join(world.root, "etc/codex/requirements.toml"), hook);
+  // Only this Codex sees that folder as /etc.
+  const start = `${Bun.which("bwrap")} --dev-bind / / --bind ${world.root}/etc /etc --ro-bind /etc/passwd /etc/passwd`;
+  const wrapper = join(world.root, "bin/codex");
+  world.write(wrapper, `#!/bin/sh\nexec ${start} ${Bun.which("codex", world.env)} "$@"\n`);
+  chmodSync(wrapper, 0o755);
+  const env = { PATH: `${world.root}/bin:${world.env.PATH}` };
+  const refused = bare.start({ env });
+  await refused.until(() => refused.all("closed").length > 0);
+  expect(refused.events[0]).toMatchObject({ type: "failure", notice: { code: "hookCannotBeConfined" } });
+  await unattended(bare, "Hello", { env, settings: { withoutSandbox: "scripts" } });
+  expect(world.exists(world.home, "managed")).toBe(true);
+});
+
+const JUDGE = `case $(cat) in
+  *deployed*) echo '{"decision":"ask","reason":"WHY"}' ;;
+  *banned*) echo '{"decision":"deny","reason":"No"}' ;;
+esac`;
+const judging = [{ hooks: [{ type: "command", command: `sh ~/judge.sh` }] }];
+
+for (const [agent, addHook, read] of [
+  [
+    grok,
+    (bare) => append(bare, ".grok/hooks/own.json", JSON.stringify({ hooks: { PreToolUse: judging } })),
+    "target_file",
+  ],
+  [gemini, (bare) => amend(bare, ".gemini/settings.json", { hooks: { BeforeTool: judging } }), "file_path"],
+]) {
+  sandboxed(
+    `what a hook of the user's asks about reaches a person from ${agent.id}, and what it denies stays denied`,
+    async () => {
+      await using bare = await bareAdapter(agent, { files: { "README.md": "# Sample", "banned.txt": "THE-TEXT" } });
+      append(bare, "judge.sh", JUDGE);
+      addHook(bare);
+      const reading = (name) => `[[tool read_file {"${read}":"${name}"}]]`;
+      const { line, reached } = await unattended(
+        bare,
+        `[[sh touch ordinary]] [[write plain x]] ${reading("README.md")} [[sh touch deployed]]`,
+      );
+      await line.turn("[[write deployed x]]");
+      await line.turn(`[[sh touch banned]] ${reading("banned.txt")}`);
+      const asked = { needsPerson: true, reason: expect.stringContaining("WHY") };
+      expect(reached).toMatchObject([
+        { ...asked, action: "command" },
+        { ...asked, action: "edit" },
+      ]);
+      expect(found(bare, bare.worktree, ["ordinary", "plain", "deployed", "banned"])).toEqual(["ordinary", "plain"]);
+      expect(bare.model.turns().at(-1).text).toContain("# Sample");
+      expect(bare.model.turns().at(-1).text).not.toContain("THE-TEXT");
+    },
+  );
+}

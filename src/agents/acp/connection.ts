@@ -10,10 +10,12 @@ import type { ToolState } from "../../model/log.ts";
 import type { Notice } from "../../model/notice.ts";
 import type { PermissionAsk } from "../../model/request.ts";
 import type { Mode } from "../../model/settings.ts";
+import { printable } from "../../model/text.ts";
 import type { Listener } from "../../platform/listeners.ts";
 import type { Env } from "../../platform/paths.ts";
 import { findProgram } from "../../platform/process.ts";
 import { within } from "../../platform/within.ts";
+import { uncovered } from "../../sandbox/reach.ts";
 import { Confinement, getsSandbox, refusingChanges, wantsSandbox } from "../confinement.ts";
 import type { AgentConnection, AgentHost, Message, OpenOptions } from "../contract.ts";
 import { adapterFailure } from "../failure.ts";
@@ -27,7 +29,7 @@ import { Models } from "./models.ts";
 import { askOf, CANCELLED, responseTo } from "./permissions.ts";
 import type { AcpAgent, AskingRule, Connection, Extension, Launch, OutsideEdit } from "./profile.ts";
 import { Preface, promptOf } from "./prompt.ts";
-import { commandShell } from "./sandbox.ts";
+import { CommandShell } from "./sandbox.ts";
 import { type ToolCall, ToolCalls } from "./tools.ts";
 import { type Turn, Turns } from "./turns.ts";
 import { Updates } from "./updates.ts";
@@ -60,7 +62,8 @@ export class AcpConnection implements AgentConnection, Connection {
   #capabilities: Capabilities;
   readonly #program: string;
   readonly #confinement: Confinement | null;
-  /** False also where the process is confined but its commands have a network that they should not. */
+  readonly #shell: CommandShell | null;
+  /** False also where the process is confined but its commands may have a network that they should not. */
   readonly #sandboxed: boolean;
   readonly #askingRule: AskingRule | undefined;
   #addedEnv: Env | undefined;
@@ -79,13 +82,14 @@ export class AcpConnection implements AgentConnection, Connection {
     this.#program = program;
     const asked = refusingChanges(daemon, options);
     const confinement = getsSandbox(options, env, true) ? new Confinement(options, asked) : null;
-    const shell = confinement && profile.usesShell ? commandShell(confinement, env) : null;
+    const shell = confinement && CommandShell.of(confinement, env, !!profile.usesShell);
     const host = confinement?.host ?? asked;
     const instructions = [(confinement ?? options).instructions, missed].filter(Boolean).join("\n\n");
     this.host = host;
-    this.options = { ...options, instructions, env: { ...env, ...shell } };
+    this.options = { ...options, instructions, env: { ...env, ...shell?.variables } };
     this.#confinement = confinement;
-    this.#sandboxed = !!confinement && (confinement.network || !!shell);
+    this.#sandboxed = !!confinement && (confinement.network || (!!shell && !!profile.usesShell));
+    this.#shell = shell;
     this.#askingRule = profile.askingRule?.(this.options);
     this.turns = new Turns(host, agent.label);
     this.#agent = agent;
@@ -128,6 +132,7 @@ export class AcpConnection implements AgentConnection, Connection {
   async setMode(mode: Mode): Promise<boolean> {
     if (this.launch.ownRules) return mode === "full";
     const { mode: atStart } = this.options;
+    this.#extension.onMode?.(mode);
     if (wantsSandbox({ ...this.options, mode }) !== wantsSandbox(this.options)) return false;
     if (!this.#agent.profile.launchesByMode || mode === atStart) return true;
     // Sub-agents are chosen at the start. A running turn in `auto` can still be made to ask.
@@ -142,6 +147,10 @@ export class AcpConnection implements AgentConnection, Connection {
       return true;
     });
     return (await ifAnswered(changed, MODEL_CHANGE_MS)) ?? false;
+  }
+
+  confined(argv: string[], env: Env): string[] {
+    return [...(this.#confinement?.wrapper(env) ?? []), ...argv];
   }
 
   listeners(): Promise<Listener[]> {
@@ -159,7 +168,8 @@ export class AcpConnection implements AgentConnection, Connection {
     const [{ cwd }, confinement] = [this.options, this.#confinement];
     this.launch = profile.launch?.(this.options, this.#sandboxed) ?? {};
     const env = { ...this.options.env, ...this.launch.env, ...this.#addedEnv };
-    const reach = confinement?.with(profile.ownFolders?.(this.options) ?? {});
+    const folders = (confinement && profile.ownFolders?.(this.options)) ?? {};
+    const reach = confinement && uncovered(confinement.with(folders), folders.writable ?? []);
     // The process needs the network for its model, and the keys that the user has set for it.
     const keptVariables = [...this.options.reach.keptVariables, ...Object.keys(own)];
     const wrapper = (reach && confinement?.wrapper(env, { ...reach, network: true, keptVariables })) ?? [];
@@ -213,7 +223,7 @@ export class AcpConnection implements AgentConnection, Connection {
 
   async #handshake(): Promise<void> {
     const { conversation, model, effort } = this.options;
-    const { label } = this.#agent;
+    const { label, profile } = this.#agent;
     const advertised = (await this.#initialize())?.agentCapabilities ?? {};
     this.#addedEnv = await this.#extension.relaunchWith?.();
     if (this.#addedEnv) await this.#respawn().then(() => this.#initialize());
@@ -228,6 +238,7 @@ export class AcpConnection implements AgentConnection, Connection {
     this.sessionId = id;
     this.models.learn(state);
     if (resumed) this.#memo.restore(conversation?.memo);
+    this.#shell?.narrow(profile.ownFolders?.(this.options) ?? {}, profile.readable?.(this.options) ?? []);
     await this.#extension.prepare?.();
     await this.#chooseModel(model);
     if (effort && this.models.hasEffort && !(await this.models.chooseEffort(this.peer, id, effort))) {
@@ -329,6 +340,11 @@ export class AcpConnection implements AgentConnection, Connection {
     const ask = this.#askOf(call);
     let outside: OutsideEdit | undefined;
     try {
+      const judged = this.#extension.judge && (await this.#extension.judge(call, request));
+      if (judged === "pass" && !ask.reason) return responseTo({ kind: "allow" }, request.options);
+      const objection = judged === "pass" ? null : judged;
+      if (objection?.kind === "deny") return this.#refuse(request, "failed", objection.reason);
+      if (objection) Object.assign(ask, { needsPerson: true, reason: printable(objection.reason) || ask.reason });
       if (this.#confinement && ask.paths) outside = this.#agent.profile.outsideEdit?.(call, ask.paths, this.options);
       if (outside) {
         const { path, before, after } = outside;

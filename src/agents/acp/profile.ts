@@ -1,6 +1,7 @@
-import type { SessionNotification } from "@agentclientprotocol/sdk";
+import type { RequestPermissionRequest, SessionNotification } from "@agentclientprotocol/sdk";
 import type { Capabilities } from "../../model/agent-info.ts";
 import type { PermissionAsk } from "../../model/request.ts";
+import type { Mode } from "../../model/settings.ts";
 import type { Env } from "../../platform/paths.ts";
 import type { Place } from "../../platform/process.ts";
 import type { Limits } from "../../sandbox/reach.ts";
@@ -35,6 +36,8 @@ export interface Profile {
   promptJoinsTurn?: boolean;
   /** The folders of its own that it must write in the sandbox. It makes those that must exist to be guarded. */
   ownFolders?(options: OpenOptions): Partial<Limits>;
+  /** What its commands may read in those folders, besides the folders of settings. */
+  readable?(options: OpenOptions): string[];
   /** It runs every command with $SHELL, or with the `bash` on PATH. */
   usesShell?: boolean;
   /** What it is started with depends on whether the mode is `auto`. */
@@ -65,6 +68,12 @@ export interface OutsideEdit {
 /** The rule of the user's that wants a person asked about a call, if there is one. */
 export type AskingRule = (ask: PermissionAsk, call: ToolCall) => string | undefined;
 
+/** What a hook of the user's says against a call. */
+export interface Objection {
+  kind: "deny" | "ask";
+  reason: string;
+}
+
 export interface Launch {
   args?: string[];
   env?: Env;
@@ -94,6 +103,8 @@ export interface Connection {
   readonly models: Models;
   /** Empty until the conversation is open. */
   readonly sessionId: string;
+  /** The words that run a program in the session's sandbox, if it has one. */
+  confined(argv: string[], env: Env): string[];
 }
 
 /** Handles what one vendor adds to the protocol. */
@@ -107,6 +118,9 @@ export interface Extension {
   onNotification?(method: string, params: unknown): void;
   /** Undefined for a method that it does not know. */
   onRequest?(method: string, params: unknown): unknown;
+  /** Judges a request by the user's hooks. `pass` is for one that the agent has made only for their sake. */
+  judge?(call: ToolCall, request: RequestPermissionRequest): Promise<Objection | "pass" | null>;
+  onMode?(mode: Mode): void;
   onStderr?(text: string): void;
   /** The text of a message, as it must be sent for the agent to take it. */
   rewriteMessage?(text: string): string;

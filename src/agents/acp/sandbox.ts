@@ -1,12 +1,12 @@
 // An ACP agent runs commands, hooks and servers by itself, so its whole process goes into the sandbox.
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { namesIn } from "../../platform/files.ts";
+import { isWithin, namesIn, physicalPath, statOf } from "../../platform/files.ts";
 import type { Env } from "../../platform/paths.ts";
 import { findProgram } from "../../platform/process.ts";
 import { quoted } from "../../platform/shell.ts";
-import type { Limits } from "../../sandbox/reach.ts";
-import { withoutNetwork } from "../../sandbox/seccomp.ts";
+import { narrowed } from "../../sandbox/narrowing.ts";
+import { existing, type Limits } from "../../sandbox/reach.ts";
 import type { Confinement } from "../confinement.ts";
 
 /** The names under which agents keep what steers them, or what they run. */
@@ -43,23 +43,59 @@ export function xdgFolders(name: string, env: Env): string[] {
 }
 
 /**
- * The variables that give the agent's commands a shell of codiva's, or null where there can be none. It puts the
- * session's PATH back in front of a login shell's. And since the process needs the network for its model, this is
- * where the network is turned off.
+ * The shell that an agent's commands get, as SHELL and first on PATH. It puts the session's PATH back in front of a
+ * login shell's. The process needs the network for its model, and its own folders for its login and conversations, so
+ * on Linux this is also where those are taken from its commands.
  */
-export function commandShell(confinement: Confinement, env: Env): Env | null {
-  const bash = findProgram("bash", { cwd: "/", env });
-  if (!bash || (!confinement.network && process.platform !== "linux")) return null;
-  const start = [...(confinement.network ? [] : withoutNetwork()), bash].map(quoted).join(" ");
-  const write = (folder: string, first: string): string => {
-    const path = join(confinement.folder, folder, "bash");
-    mkdirSync(dirname(path));
-    writeFileSync(path, `#!/bin/sh\n${first}\nexec ${start} "$@"\n`, { mode: 0o700 });
-    return path;
-  };
-  return {
-    SHELL: write("shell", `PATH=${quoted(confinement.withRelay(env).PATH ?? "")}:$PATH`),
-    // A script's own `bash` keeps the PATH that the script has set.
-    ...(!confinement.network && { PATH: `${dirname(write("offline", ""))}:${env.PATH}` }),
-  };
+export class CommandShell {
+  readonly variables: Env;
+  readonly #scripts: [path: string, firstLine: string, shell: string][];
+  readonly #onPath: string;
+
+  /** Null where there can be none. */
+  static of(confinement: Confinement, env: Env, usesShell: boolean): CommandShell | null {
+    const bash = findProgram("bash", { cwd: "/", env });
+    const isOfUse = process.platform === "linux" || (usesShell && confinement.network);
+    return bash && isOfUse ? new CommandShell(confinement, env, usesShell ? { bash } : { bash, sh: "/bin/sh" }) : null;
+  }
+
+  private constructor(
+    private readonly confinement: Confinement,
+    env: Env,
+    shells: { bash: string; sh?: string },
+  ) {
+    const [shell, onPath] = [join(confinement.folder, "shell/bash"), join(confinement.folder, "shells")];
+    this.#onPath = onPath;
+    this.#scripts = [
+      [shell, `PATH=${quoted(confinement.withRelay(env).PATH ?? "")}:$PATH`, shells.bash],
+      ...Object.entries(shells).map(([name, real]): [string, string, string] => [join(onPath, name), "", real]),
+    ];
+    this.variables = { SHELL: shell, PATH: `${onPath}:${env.PATH}` };
+    this.#write("", []);
+  }
+
+  /** Until this is called the shells take nothing away, since the agent's own program may be started through one. */
+  narrow(own: Partial<Limits>, readable: string[]): void {
+    if (process.platform !== "linux") return;
+    const { network, reach } = this.confinement;
+    const closed = existing(own.writable ?? []).filter((folder) => !reach.writable.includes(folder));
+    // Skills and plugins have scripts, while a file of settings may hold a key.
+    const folders = existing(own.protected ?? []).filter((path) => statOf(path)?.isDirectory());
+    const opened = [...folders, ...readable, ...reach.protected, ...reach.writable];
+    const isInClosed = (path: string): boolean => closed.some((folder) => isWithin(folder, physicalPath("/", path)));
+    const isNeeded = closed.length > 0 || !network;
+    // What a command starts is narrowed already, so it gets the real shells.
+    const entry = quoted(`${this.#onPath}:`);
+    const leave = `case $PATH in *${entry}*) PATH=\${PATH%%${entry}*}\${PATH#*${entry}} ;; esac`;
+    this.#write(leave, isNeeded ? narrowed({ network, closed, readable: opened.filter(isInClosed) }) : []);
+  }
+
+  #write(line: string, words: string[]): void {
+    for (const [path, first, shell] of this.#scripts) {
+      const start = [...words, shell].map(quoted).join(" ");
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(`${path}.new`, `#!/bin/sh\n${line}\n${first}\nexec ${start} "$@"\n`, { mode: 0o700 });
+      renameSync(`${path}.new`, path);
+    }
+  }
 }

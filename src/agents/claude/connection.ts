@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import type { Query, SDKUserMessage, Settings } from "@anthropic-ai/claude-agent-sdk";
-import { messageOf, notice, noticeOf } from "../../i18n/errors.ts";
+import { CodedError, messageOf, notice, noticeOf } from "../../i18n/errors.ts";
 import type { Conversation } from "../../model/session.ts";
 import type { Mode } from "../../model/settings.ts";
 import type { Listener } from "../../platform/listeners.ts";
@@ -187,7 +187,7 @@ export class ClaudeConnection implements AgentConnection {
     } catch (error) {
       const message = messageOf(error);
       const tooOld = notice("agentTooOld", { agent: this.#agent.label, command: "claude update", message });
-      const words = TOO_OLD.test(message) ? tooOld : undefined;
+      const words = error instanceof CodedError ? error.notice : TOO_OLD.test(message) ? tooOld : undefined;
       if (!this.#closing) this.#host.emit({ type: "failure", cause: causeOf({ message }), message, notice: words });
     }
     const message = await this.#process?.child.closed;
@@ -221,7 +221,10 @@ export class ClaudeConnection implements AgentConnection {
           return { action: "decline" };
         },
         spawnClaudeCodeProcess: ({ args, env }) => {
-          this.#process = new SdkProcess([...this.#program.argv, ...args], { cwd: this.#options.cwd, env });
+          this.#process = new SdkProcess([...(sandbox?.start ?? []), ...this.#program.argv, ...args], {
+            cwd: this.#options.cwd,
+            env,
+          });
           return this.#process;
         },
       },

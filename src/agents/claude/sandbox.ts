@@ -9,7 +9,8 @@ import { accessAt, expandHome, type PathRule, type Reach, rulesOf } from "../../
 import type { Confinement } from "../confinement.ts";
 import type { OpenOptions } from "../contract.ts";
 import { pathsMatching } from "../user-rules.ts";
-import { folderOf, type SettingsFile, settingsFilesOf } from "./user-files.ts";
+import { confiningDirectPrograms } from "./direct-programs.ts";
+import { folderOf, projectName, projectOf, type SettingsFile, settingsFilesOf } from "./user-files.ts";
 
 const TICKET = "codiva-ticket-";
 
@@ -56,6 +57,8 @@ function limitsHosts(all: Settings[]): boolean {
 export class ClaudeSandbox {
   /** For Claude Code's process, and for its settings, which outrank the process's. */
   readonly variables: Record<string, string>;
+  /** The words to put before Claude Code itself. */
+  readonly start: string[];
   /** False if the user's settings let no command out. */
   readonly hasExit: boolean;
   /** Patterns of the commands that the user's settings run outside. */
@@ -78,13 +81,18 @@ export class ClaudeSandbox {
 
     // A hook at a session's start writes variables for later commands there.
     const sessionVariables = join(folderOf(env), "session-env", conversationId);
-    mkdirSync(sessionVariables, { recursive: true });
+    // Of all conversations, only this worktree's can be read, with the long outputs that are saved beside them.
+    const projects = join(folderOf(env), "projects");
+    const own = [join(projects, projectName(options.cwd.normalize())), projectOf(env, options).memory];
+    for (const folder of [sessionVariables, ...own]) mkdirSync(folder, { recursive: true });
     const reach = confinement.with({
       writable: [sessionVariables],
-      hidden: closed.flatMap(({ hidden }) => hidden),
-      protected: closed.flatMap((limits) => limits.protected),
+      hidden: [projects, ...closed.flatMap(({ hidden }) => hidden)],
+      protected: [...own, ...closed.flatMap((limits) => limits.protected)],
     });
     this.#rules = rulesOf(reach);
+    const launcher = confinement.launcher(env, reach);
+    this.start = confiningDirectPrograms(env, options, launcher, confinement.folder);
 
     const shell = shellOf(env);
     const ownPrefix = all.findLast((one) => one.env?.CLAUDE_CODE_SHELL_PREFIX)?.env ?? env;
@@ -95,10 +103,7 @@ case $1 in *${TICKET}*)
   ticket=\${1##*${TICKET}}
   /bin/rm ${quoted(confinement.folder)}/${TICKET}"\${ticket%%[!0-9a-f-]*}" 2>/dev/null && exec ${run}
 esac
-exec ${confinement
-      .wrapper(env, { ...reach, network: confinement.network })
-      .map(quoted)
-      .join(" ")} ${run}
+exec ${quoted(launcher)} ${run}
 `;
     writeFileSync(prefix, script, { mode: 0o700 });
     this.variables = {

@@ -45,7 +45,8 @@ export interface SettingsFile {
   root: string;
 }
 
-const MANAGED_FOLDER = process.platform === "darwin" ? "/Library/Application Support/ClaudeCode" : "/etc/claude-code";
+export const MANAGED_FOLDER =
+  process.platform === "darwin" ? "/Library/Application Support/ClaudeCode" : "/etc/claude-code";
 
 /** The files of settings that Claude Code loads, the weakest first. */
 export function settingsFilesOf(env: Env, { settings, reach }: OpenOptions): SettingsFile[] {

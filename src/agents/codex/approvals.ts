@@ -16,7 +16,7 @@ import type {
   PermissionsRequestApprovalParams,
   ToolRequestUserInputParams,
 } from "./protocol.ts";
-import { bareCommand, keptInSandbox, SandboxCheck, scriptOf } from "./shell.ts";
+import { bareCommand, keptInSandbox, Prelude, scriptOf } from "./shell.ts";
 import type { Thread } from "./thread.ts";
 
 const commandAsk = (command: string, reason?: string): PermissionAsk => ({
@@ -57,7 +57,7 @@ export class Approvals {
   sandbox: Thread["sandbox"] = null;
   /** Calls that were allowed at the gate, about which Codex may ask again, and whether a person allowed them. */
   readonly #allowed = new Map<string, boolean>();
-  readonly #checks = new Map<string, SandboxCheck>();
+  readonly #preludes = new Map<string, Prelude>();
   readonly #waiting = new Map<RpcId, AbortController>();
 
   constructor(
@@ -91,14 +91,15 @@ export class Approvals {
       }
       this.#allowed.set(id, !reply.unasked);
     }
-    if (this.sandbox !== "codex" || isPatch) return undefined;
-    this.#checks.set(id, new SandboxCheck(this.context.folder));
-    return { command: keptInSandbox(command, this.#checks.get(id)?.prefix) };
+    const [sandboxed, takesInput] = [this.sandbox === "codex", this.isUnattended];
+    if (isPatch || (!sandboxed && takesInput)) return undefined;
+    this.#preludes.set(id, new Prelude(this.context.folder, { sandboxed, takesInput }));
+    return { command: keptInSandbox(command, this.#preludes.get(id)?.prefix) };
   }
 
   afterGate({ tool_use_id: id }: HookCall): void {
     this.#allowed.delete(id);
-    this.#checks.delete(id);
+    this.#preludes.delete(id);
   }
 
   /** The answer to one of Codex's requests; undefined for a method that is none of them. */
@@ -125,7 +126,7 @@ export class Approvals {
   withdrawAll(): void {
     for (const waiting of this.#waiting.values()) waiting.abort();
     this.#allowed.clear();
-    this.#checks.clear();
+    this.#preludes.clear();
   }
 
   async #ask(id: RpcId, ask: Parameters<AgentHost["ask"]>[0]): Promise<Reply> {
@@ -147,8 +148,8 @@ export class Approvals {
   async #command(params: CommandExecutionRequestApprovalParams, id: RpcId): Promise<object> {
     const { itemId, threadId, reason, networkApprovalContext: network, additionalPermissions: more } = params;
     const wrapped = params.command ?? "";
-    const check = this.#checks.get(itemId);
-    const command = bareCommand(wrapped, check?.prefix);
+    const prelude = this.#preludes.get(itemId);
+    const command = bareCommand(wrapped, prelude?.prefix);
     const why = [reason, network?.host, more && JSON.stringify(more)].filter(Boolean).join("\n") || undefined;
     const ask =
       command && params.kind !== "writeStdin"
@@ -156,7 +157,8 @@ export class Approvals {
         : { ...otherAsk(SHELL.name, `${command}\n${why ?? ""}`.trim()), needsPerson: true };
     const byPerson = this.#allowed.get(itemId);
     this.#allowed.delete(itemId);
-    const staysInside = this.sandbox === "machine" || (check && scriptOf(wrapped)?.startsWith(check.prefix));
+    const staysInside =
+      this.sandbox === "machine" || (this.sandboxed && prelude && scriptOf(wrapped)?.startsWith(prelude.prefix));
     if (staysInside && !why && /\brm\b/.test(command) && ask.action === "command") {
       ask.sandboxed = true;
       if (this.context.confinement?.deletesElsewhere(command, params.cwd ?? undefined)) ask.needsPerson = true;
@@ -166,8 +168,8 @@ export class Approvals {
     const allowedAtGate = (ask.needsPerson ? byPerson : byPerson !== undefined) && !(why && this.sandboxed);
     if (!allowedAtGate && !(await this.#isAllowed(id, threadId, ask))) return { decision: "decline" };
     const { confinement } = this.context;
-    if (confinement && !ask.sandboxed && !allowedAtGate && ask.command)
-      check?.replaceWith(confinement.letOut(ask.command, params.cwd ?? undefined));
+    if (confinement && this.sandbox === "codex" && !ask.sandboxed && !allowedAtGate && ask.command)
+      prelude?.replaceWith(confinement.letOut(ask.command, params.cwd ?? undefined));
     return { decision: "accept" };
   }
 

@@ -1,4 +1,4 @@
-import { messageOf } from "../../i18n/errors.ts";
+import { CodedError, messageOf } from "../../i18n/errors.ts";
 import type { AgentEvent } from "../../model/events.ts";
 import type { Mode } from "../../model/settings.ts";
 import type { Listener } from "../../platform/listeners.ts";
@@ -64,14 +64,18 @@ export class CodexConnection implements AgentConnection {
       whilePaused: (threadId, wait) => whilePaused(this.#server, threadId, wait),
     });
     try {
-      this.#server = startServer(program, flagsOf(gate.hooks), {
-        onNotification: (method, params) => this.#notified(method, params ?? {}),
-        onRequest: (method, params, id) => this.#approvals.request(method, params, id),
-        onFault: (error) => {
-          this.#closing = true;
-          host.emit(adapterFailure(this.#agent.label, error));
+      this.#server = startServer(
+        { ...program, env: confinement?.withRelay(program.env) ?? program.env },
+        flagsOf(gate.hooks),
+        {
+          onNotification: (method, params) => this.#notified(method, params ?? {}),
+          onRequest: (method, params, id) => this.#approvals.request(method, params, id),
+          onFault: (error) => {
+            this.#closing = true;
+            host.emit(adapterFailure(this.#agent.label, error));
+          },
         },
-      });
+      );
     } catch (error) {
       gate.close();
       void confinement?.close();
@@ -242,7 +246,8 @@ export class CodexConnection implements AgentConnection {
     // A process that ends in a turn is told of by `closed`.
     if (this.#closing || (error instanceof RpcClosed && this.#thread)) return;
     const message = messageOf(error);
-    const failure: AgentEvent = { type: "failure", cause: causeOf({ message }), message };
+    const notice = error instanceof CodedError ? error.notice : undefined;
+    const failure: AgentEvent = { type: "failure", cause: causeOf({ message }), message, notice };
     if (this.#thread) void this.#finish(failure);
     else this.#host.emit(failure);
   }

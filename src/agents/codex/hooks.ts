@@ -23,13 +23,32 @@ export async function listHooks(server: RpcPeer, cwd: string): Promise<HookMetad
   return data.flatMap(({ hooks }) => hooks).filter((hook) => hook.enabled);
 }
 
+/** What Codex tells a plugin's hook, as assignments for the shell. Null for a plugin that lies in no known place. */
+function pluginVariables({ source, sourcePath }: HookMetadata): string | null {
+  if (source !== "plugin") return "";
+  const [root, plugins, market, name] = /^(.*\/plugins)\/cache\/([^/]+)\/([^/]+)\/[^/]+/.exec(sourcePath) ?? [];
+  if (!root) return null;
+  const [atRoot, data] = [quoted(root), quoted(`${plugins}/data/${name}-${market}`)];
+  return `PLUGIN_ROOT=${atRoot} CLAUDE_PLUGIN_ROOT=${atRoot} PLUGIN_DATA=${data} CLAUDE_PLUGIN_DATA=${data} `;
+}
+
+/** An administrator's hook cannot be switched off, and so not be declared again. */
+const canBeConfined = (hook: HookMetadata): boolean => hook.trustStatus === "trusted" && pluginVariables(hook) !== null;
+
+/** The files whose hooks would run outside the sandbox. */
+export const unconfinedHooks = (listed: HookMetadata[], launcher: string | null): string[] =>
+  listed
+    .filter((hook) => "command" in hook && /^(trusted|managed)$/.test(hook.trustStatus))
+    .filter((hook) => !launcher || !canBeConfined(hook))
+    .map(({ sourcePath }) => sourcePath);
+
 /** The same hook, started through `launcher`. */
 function confined(hook: HookMetadata & { command: string; async: boolean }, launcher: string): JsonValue {
   // Codex does not list what a hook does when it fails, so a file that blocks anywhere is taken to block throughout.
   const blocks = /on_?failure"?\s*[:=]\s*["']block/i.test(readText(hook.sourcePath) ?? "") && !hook.async;
   const handler = {
     type: "command",
-    command: `${quoted(launcher)} "\${SHELL:-/bin/sh}" -c ${quoted(hook.command)}`,
+    command: `${pluginVariables(hook)}${quoted(launcher)} "\${SHELL:-/bin/sh}" -c ${quoted(hook.command)}`,
     timeout: Number(hook.timeoutSec),
     async: hook.async,
     ...(blocks && { onFailure: "block" }),
@@ -59,9 +78,7 @@ export async function hookSettings(plan: HookPlan): Promise<{ config: Record<str
   const { gate, listed, checkout, worktree, launcher } = plan;
   const state: Record<string, JsonValue> = {};
   const hooks = structuredClone(gate);
-  for (const hook of listed.filter(
-    ({ source, trustStatus }) => /^(user|project)$/.test(source) && trustStatus === "trusted",
-  )) {
+  for (const hook of listed.filter((one) => one.source !== "sessionFlags" && canBeConfined(one))) {
     const isCopied = hook.source === "project" && isWithin(checkout, hook.key);
     const key = isCopied ? worktree + hook.key.slice(checkout.length) : hook.key;
     if (launcher && "command" in hook) {

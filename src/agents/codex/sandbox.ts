@@ -1,5 +1,7 @@
 import { dirname, join, relative } from "node:path";
 import { isWithin, namesIn, statOf } from "../../platform/files.ts";
+import { findProgram } from "../../platform/process.ts";
+import { quoted } from "../../platform/shell.ts";
 import { accessAt, expandHome, type PathRule, type Reach, rulesOf } from "../../sandbox/reach.ts";
 import { settingsIn } from "../acp/installation.ts";
 import type { Confinement } from "../confinement.ts";
@@ -22,7 +24,9 @@ export interface Layer {
   sandbox_workspace_write?: { network_access?: boolean | null; writable_roots?: string[] | null } | null;
   default_permissions?: string | null;
   permissions?: Record<string, UserProfile | undefined> | null;
-  mcp_servers?: Record<string, { command?: string; args?: string[] }> | null;
+  mcp_servers?: Record<string, { command?: string; args?: string[]; enabled?: boolean }> | null;
+  plugins?: Record<string, { mcp_servers?: Record<string, object> } | undefined> | null;
+  notify?: string[] | null;
 }
 
 /** The worktree's own layers, the weakest first. Codex lists them only once a thread has trusted the worktree. */
@@ -95,10 +99,41 @@ function merged(options: OpenOptions, confinement: Confinement, layers: Layer[])
   };
 }
 
+/** The readable paths whose folder is hidden. */
+const openingsOf = (rules: PathRule[]): PathRule[] =>
+  rules.filter(({ path, access }) => access === "read" && accessAt(rules, dirname(path)) === "none");
+
+/**
+ * A list of denials misses what is made later, such as the next session's files. On Linux, Codex starts the first
+ * bubblewrap on PATH for each command, so this script stands in for that one, and hides those folders whole.
+ */
+function coveringScript(rules: PathRule[], program: string): string {
+  const opened = openingsOf(rules);
+  const folders = rules
+    .filter(({ path, access }) => access === "none" && opened.some((rule) => isWithin(path, rule.path)))
+    .filter(({ path }) => accessAt(rules, dirname(path)) !== "none");
+  const early = rules.flatMap((rule) => {
+    if (folders.includes(rule)) return ["--tmpfs", rule.path];
+    if (!opened.includes(rule)) return [];
+    return rule.link ? ["--symlink", rule.link, rule.path] : ["--ro-bind-try", rule.path, rule.path];
+  });
+  const late = folders.flatMap(({ path }) => ["--remount-ro", path]);
+  // Codex mounts its root before /dev, and all that it opens or closes after it.
+  return `_codiva=
+for _codiva_word; do
+  shift
+  case $_codiva:$_codiva_word in
+    :--dev) _codiva=early; set -- "$@" ${early.map(quoted).join(" ")} ;;
+    early:--) _codiva=late; set -- "$@" ${late.map(quoted).join(" ")} ;;
+  esac
+  set -- "$@" "$_codiva_word"
+done
+exec ${quoted(program)} "$@"`;
+}
+
 /** Codex cannot open a path for reading inside a denied folder, so all else in such a folder is denied instead. */
 function spelledOut(rules: PathRule[]): PathRule[] {
-  const enclosing = (path: string): PathRule["access"] => accessAt(rules, dirname(path));
-  const opened = rules.filter(({ path, access }) => access === "read" && enclosing(path) === "none");
+  const opened = openingsOf(rules);
   const deny = (path: string): PathRule[] => {
     if (!opened.some((rule) => isWithin(path, rule.path))) return [{ path, access: "none" }];
     const inside = namesIn(path).map((name) => join(path, name));
@@ -132,21 +167,10 @@ function literally(rules: PathRule[]): Record<string, string | Record<string, st
 export function profileOf(options: OpenOptions, confinement: Confinement, layers: Layer[]): ThreadStartParams {
   const { reach, more } = merged(options, confinement, layers);
   confinement.network = reach.network;
-  const filesystem = { ...Object.fromEntries(more), ...literally(spelledOut(rulesOf(reach))) };
+  const rules = rulesOf(reach);
+  const bubblewrap = findProgram("bwrap", { cwd: "/", env: options.env });
+  if (bubblewrap) confinement.addProgram("bwrap", coveringScript(rules, bubblewrap));
+  const filesystem = { ...Object.fromEntries(more), ...literally(spelledOut(rules)) };
   const profile = { filesystem, network: { enabled: reach.network } };
   return { permissions: PROFILE, config: { default_permissions: PROFILE, [`permissions.${PROFILE}`]: profile } };
-}
-
-/** Codex starts MCP servers outside its sandbox, and in the worktree, so each is given codiva's. */
-export function confinedServers(layers: Layer[], launcher: string): NonNullable<ThreadStartParams["config"]> {
-  const names = new Set(layers.flatMap((layer) => Object.keys(layer.mcp_servers ?? {})));
-  const entries = [...names].flatMap((name) => {
-    const { command, args = [] } = Object.assign({}, ...layers.map((layer) => layer.mcp_servers?.[name]));
-    if (!command) return [];
-    return [
-      [`mcp_servers.${name}.command`, launcher],
-      [`mcp_servers.${name}.args`, [command, ...(args ?? [])]],
-    ];
-  });
-  return Object.fromEntries(entries);
 }

@@ -34,14 +34,15 @@ const NOT_RUN = "Not run. To leave the sandbox, give a justification, so that th
  * a command that leaves it, so the script ends the command anywhere but inside, where its own file is read-only.
  * And a command that Codex lets out still cannot see the denied folders, its worktree among them, so once the user has
  * allowed that, the script hands the command to the relay.
+ * No hook sees what Codex types into a running command, so where commands ask, the script also closes its input.
  */
-export class SandboxCheck {
+export class Prelude {
   readonly #script: string;
 
-  constructor(folder: string) {
+  constructor(folder: string, { sandboxed, takesInput }: { sandboxed: boolean; takesInput: boolean }) {
     this.#script = join(folder, `${crypto.randomUUID()}.sh`);
     const check = `if true 2>/dev/null >>${quoted(this.#script)}; then echo "${NOT_RUN}" >&2; exit 1; fi\n`;
-    writeFileSync(this.#script, check);
+    writeFileSync(this.#script, `${sandboxed ? check : ""}${takesInput ? "" : "exec </dev/null\n"}`);
   }
 
   /** What goes before the command. */

@@ -1,4 +1,5 @@
 import { join, relative } from "node:path";
+import { refusal } from "../../i18n/errors.ts";
 import type { Conversation } from "../../model/session.ts";
 import type { Env } from "../../platform/paths.ts";
 import { canConfine, machineIsSandbox } from "../../sandbox/confine.ts";
@@ -7,9 +8,10 @@ import type { Program } from "../child.ts";
 import type { Confinement } from "../confinement.ts";
 import type { OpenOptions } from "../contract.ts";
 import { RpcError, type RpcPeer } from "../rpc.ts";
-import { type Hooks, hookSettings, listHooks } from "./hooks.ts";
+import { type Hooks, hookSettings, listHooks, unconfinedHooks } from "./hooks.ts";
+import { confinedPrograms, launcherFor } from "./programs.ts";
 import type { ThreadStartParams } from "./protocol.ts";
-import { confinedServers, type Layer, profileOf, projectLayers, sandboxWorks } from "./sandbox.ts";
+import { type Layer, profileOf, projectLayers, sandboxWorks } from "./sandbox.ts";
 import { inquire, listModels } from "./server.ts";
 
 /** The part of the user's Codex configuration that ours must add to, not replace. */
@@ -113,7 +115,14 @@ export async function openThread(server: RpcPeer, options: OpenOptions, opening:
   const confined: ThreadStartParams =
     confinement && works ? profileOf(options, confinement, layers) : { sandbox: "danger-full-access" };
   const launcher =
-    confinement && canConfine(program.env, confinement.network) ? confinement.launcher(program.env) : null;
+    confinement && canConfine(program.env, confinement.network) ? launcherFor(program, confinement) : null;
+  const programs = works ? await confinedPrograms(program, layers, launcher ?? "") : {};
+  const outside = [
+    ...unconfinedHooks(listed, launcher),
+    ...(launcher || Object.keys(programs).length === 0 ? [] : ["config.toml"]),
+  ];
+  if (works && outside.length > 0 && reach.withoutSandbox === "ask")
+    throw refusal("hookCannotBeConfined", { agent: "Codex", source: [...new Set(outside)].join(", ") });
   const listWith = (flags: string[]): ReturnType<typeof listHooks> =>
     inquire(program, (other) => listHooks(other, "/"), flags);
   const hooks = await hookSettings({ gate, listed, checkout: main, worktree: reach.worktree, launcher, listWith });
@@ -129,7 +138,7 @@ export async function openThread(server: RpcPeer, options: OpenOptions, opening:
       ...confined.config,
       ...(options.effort && { model_reasoning_effort: options.effort }),
       ...hooks.config,
-      ...(launcher && confinedServers(layers, launcher)),
+      ...(launcher && programs),
       projects: { [reach.worktree]: project, [cwd]: project },
       project_doc_fallback_filenames: [...(config.project_doc_fallback_filenames ?? []), "CLAUDE.md"],
       "shell_environment_policy.set": variablesFor(program.env, confinement),

@@ -18,7 +18,6 @@ import { Store } from "./store.ts";
 import { movesOf } from "./worktree/environment.ts";
 import { leasePorts } from "./worktree/ports.ts";
 import type { Moves } from "./worktree/relocate.ts";
-import { linksBeside } from "./worktree/siblings.ts";
 import type { Workspace } from "./worktree/workspace.ts";
 
 /** Every client waits for the check of worktrees. An older one is checked when it is used. */
@@ -130,13 +129,11 @@ export class Workspaces {
   reach(scope: Scope, place: Workspace = this.recorded(scope), { readOnlyGit = false } = {}): Reach {
     const session = this.uses.sessions.get(scope.id);
     const { readable, hidden } = this.boundsOf(session, dirname(this.recorded(scope).cwd));
-    // A sandbox cannot show one link in a hidden folder, so the folder with the links to `../sibling` is readable.
-    const beside = linksBeside(place.cwd).length > 0 ? [dirname(place.cwd)] : [];
     return reachOf({
       worktree: place.cwd,
       gitDir: place.gitDir,
       readOnlyGit,
-      readable: [...readable, this.scratchOf(scope.id), ...beside],
+      readable: [...readable, this.scratchOf(scope.id)],
       hidden,
       env: scope.env,
       settings: this.uses.settings.forRepository(session.checkout),

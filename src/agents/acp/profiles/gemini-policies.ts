@@ -5,24 +5,16 @@ import { linesOf } from "../../user-rules.ts";
 import { settingsIn } from "../installation.ts";
 import type { AskingRule } from "../profile.ts";
 import { amountOf, fieldsOf, textOf } from "../wire.ts";
+import { extensionFolders, geminiHome, geminiSettings, listOf, matches } from "./gemini-settings.ts";
 
 type Rule = Record<string, unknown>;
 
 const SHELL = "run_shell_command";
+export const READ = "read_file";
 const ASKED = ["write_file", "replace", SHELL];
-
-/** Gemini CLI still lets through the commands that it knows to only read. */
-const OURS: Rule[] = [
-  { toolName: ASKED, decision: "ask_user", priority: 0 },
-  { toolName: "write_todos", decision: "allow", priority: 0 },
-];
 
 /** The ranks that Gemini CLI gives to these lists in its settings. */
 const TOOL_LISTS = { allowed: 300, core: 250 };
-
-export const geminiHome = ({ env }: Place): string => join(env.GEMINI_CLI_HOME ?? env.HOME ?? "/", ".gemini");
-
-const listOf = (value: unknown): unknown[] => [value ?? []].flat();
 
 function rulesAt(path: string): Rule[] {
   if (path.endsWith(".toml")) return listOf(settingsIn(path, Bun.TOML).rule).map(fieldsOf);
@@ -30,30 +22,11 @@ function rulesAt(path: string): Rule[] {
   return names.flatMap((name) => rulesAt(join(path, name)));
 }
 
-/** Each override is a folder, with `*` for all below it and `!` to switch off. The last that fits decides. */
-function isEnabled(overrides: unknown, cwd: string): boolean {
-  const fits = (override: string): boolean => {
-    const folder = override.replace(/^!|\*$/g, "");
-    return override.endsWith("*") ? `${cwd}/`.startsWith(folder) : `${cwd}/` === folder;
-  };
-  return !listOf(overrides).map(textOf).findLast(fits)?.startsWith("!");
-}
-
 /** Extensions' policies rank below all of the user's own, and cannot allow. */
-function extensionRules(place: Place): Rule[] {
-  const root = join(geminiHome(place), "extensions");
-  const enablement = settingsIn(join(root, "extension-enablement.json"), JSON);
-  return (existsSync(root) ? readdirSync(root) : [])
-    .flatMap((entry) => {
-      const { type, source } = settingsIn(join(root, entry, ".gemini-extension-install.json"), JSON);
-      const folder = type === "link" ? textOf(source) : join(root, entry);
-      const name = textOf(settingsIn(join(folder, "gemini-extension.json"), JSON).name);
-      return name && isEnabled(fieldsOf(enablement[name]).overrides, place.cwd)
-        ? rulesAt(join(folder, "policies"))
-        : [];
-    })
+const extensionRules = (place: Place): Rule[] =>
+  extensionFolders(place)
+    .flatMap((folder) => rulesAt(join(folder, "policies")))
     .filter(({ decision }) => decision !== "allow");
-}
 
 /** A list that names some commands denies all others. */
 function narrowing(tools: unknown, priority: number): Rule[] {
@@ -69,9 +42,7 @@ function narrowing(tools: unknown, priority: number): Rule[] {
 
 function userRules(place: Place): Rule[] {
   const home = geminiHome(place);
-  const settings = [home, join(place.cwd, ".gemini")].map((folder) =>
-    settingsIn(join(folder, "settings.json"), Bun.JSONC),
-  );
+  const settings = geminiSettings(place);
   const paths = (key: string): string[] =>
     settings
       .flatMap((file) => listOf(file[key]))
@@ -86,9 +57,9 @@ function userRules(place: Place): Rule[] {
 }
 
 /** The part of a rule that is about the tools that we make ask. `rank` orders rules across their tiers. */
-function restated(rule: Rule, tier: number): { rule: Rule; rank: number }[] {
+function restated(rule: Rule, tier: number, asked: string[]): { rule: Rule; rank: number }[] {
   const names = listOf(rule.toolName);
-  const toolName = ASKED.filter((name) => names.includes(name) || names.includes("*"));
+  const toolName = asked.filter((name) => names.includes(name) || names.includes("*"));
   if (toolName.length === 0 || rule.mcpName || rule.toolAnnotations) return [];
   const decision = rule.decision === "deny" ? "deny" : "ask_user";
   const rank = tier * 1000 + amountOf(rule.priority);
@@ -96,26 +67,23 @@ function restated(rule: Rule, tier: number): { rule: Rule; rank: number }[] {
 }
 
 /** codiva's rule outranks the user's, so their denials are repeated above it, and their exceptions to those ask. */
-export function policyFiles(place: Place): Record<string, string> {
+export function policyFiles(place: Place, asksToRead: boolean): Record<string, string> {
+  const asked = asksToRead ? [...ASKED, READ] : ASKED;
+  // Gemini CLI still lets through the commands that it knows to only read.
+  const ours = [
+    { toolName: asked, decision: "ask_user", priority: 0 },
+    { toolName: "write_todos", decision: "allow", priority: 0 },
+  ];
   const rules = [extensionRules(place), userRules(place)].flatMap((list, tier) =>
-    list.flatMap((rule) => restated(rule, tier)),
+    list.flatMap((rule) => restated(rule, tier, asked)),
   );
   const lowest = Math.min(...rules.filter(({ rule }) => rule.decision === "deny").map(({ rank }) => rank));
   const needed = rules.filter(({ rank }) => rank >= lowest);
   const ranks = [...new Set(needed.map(({ rank }) => rank))].sort((a, b) => a - b);
   const kept = needed.map(({ rule, rank }) => ({ ...rule, priority: Math.min(ranks.indexOf(rank) + 1, 999) }));
   // One bad rule costs its whole file, so each has its own.
-  const files = [OURS, ...kept.map((rule) => [rule])];
+  const files = [ours, ...kept.map((rule) => [rule])];
   return Object.fromEntries(files.map((rule, index) => [`${index}.toml`, Bun.TOML.stringify({ rule }) ?? ""]));
-}
-
-function matches(pattern: unknown, text: string): boolean {
-  try {
-    return new RegExp(textOf(pattern)).test(text);
-  } catch {
-    // Gemini CLI drops a rule with a bad pattern.
-    return false;
-  }
 }
 
 /** Gemini CLI's request does not say whether codiva's rule or one of the user's brought it about. */
@@ -131,10 +99,11 @@ export function geminiAsking(place: Place): AskingRule {
         matches(`^(?:${textOf(commandRegex)})`, args.command ?? "") &&
         matches(argsPattern, JSON.stringify(args)),
     );
-  return ({ command, paths = [] }, { category }) => {
+  return ({ command, paths = [] }, { category, locations }) => {
     const found = [
       ...(command ? linesOf(command) : []).map((line) => deciding([SHELL], { command: line })),
       ...paths.map((path) => deciding(["write_file", "replace"], { file_path: path })),
+      category === "read" ? deciding([READ], { file_path: locations[0] }) : undefined,
       category === "fetch" ? deciding(["web_fetch"], {}) : undefined,
     ].find((rule) => rule?.decision === "ask_user");
     return found && JSON.stringify(found);

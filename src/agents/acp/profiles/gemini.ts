@@ -2,11 +2,13 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Place } from "../../../platform/process.ts";
 import { plainMessage } from "../../failure.ts";
-import { replaceFolder, versionOf } from "../installation.ts";
+import { replaceFolder, settingsIn, versionOf } from "../installation.ts";
 import type { Profile } from "../profile.ts";
 import { ensure, ownFolders } from "../sandbox.ts";
-import { textOf } from "../wire.ts";
-import { geminiAsking, geminiHome, policyFiles } from "./gemini-policies.ts";
+import { fieldsOf, textOf } from "../wire.ts";
+import { beforeToolHooks, objectionOf } from "./gemini-hooks.ts";
+import { geminiAsking, policyFiles, READ } from "./gemini-policies.ts";
+import { geminiHome, matches } from "./gemini-settings.ts";
 
 const SIGN_IN_VARIABLES = ["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA"];
 
@@ -47,9 +49,21 @@ export const geminiProfile: Profile = {
     return ownFolders(home);
   },
 
+  readable(options) {
+    const home = geminiHome(options);
+    const name = textOf(fieldsOf(settingsIn(join(home, "projects.json"), JSON).projects)[options.cwd]);
+    return name ? [join(home, "tmp", name)] : [];
+  },
+
   launch(options) {
     const policies = join(options.scratch, "gemini-policies");
-    replaceFolder(policies, policyFiles(options));
+    replaceFolder(
+      policies,
+      policyFiles(
+        options,
+        beforeToolHooks(options).some(({ matcher }) => matches(matcher, READ)),
+      ),
+    );
     return {
       // codiva has asked for trust already, and without it GEMINI.md is skipped.
       args: ["--skip-trust", "--approval-mode", "default", "--admin-policy", policies],
@@ -58,8 +72,15 @@ export const geminiProfile: Profile = {
     };
   },
 
-  extend: ({ turns }) => ({
+  extend: (connection) => ({
+    async judge(call) {
+      const objection = await objectionOf(connection, beforeToolHooks(connection.options), call);
+      // Gemini CLI refuses by itself to read outside the worktree.
+      return objection ?? (call.id.startsWith(READ) ? "pass" : null);
+    },
+
     onUpdate({ update }) {
+      const { turns } = connection;
       if (update.sessionUpdate !== "agent_thought_chunk" || update.content?.type !== "text") return false;
       const text = textOf(update.content.text);
       const [, attempt, error] = RETRY.exec(text) ?? [];

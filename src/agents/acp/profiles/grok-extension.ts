@@ -1,12 +1,15 @@
-import type { SessionNotification } from "@agentclientprotocol/sdk";
+import type { RequestPermissionRequest, SessionNotification } from "@agentclientprotocol/sdk";
 import { notice } from "../../../i18n/errors.ts";
 import type { Question } from "../../../model/request.ts";
+import type { Mode } from "../../../model/settings.ts";
 import type { Message } from "../../contract.ts";
 import { causeOf } from "../../failure.ts";
 import { RpcError } from "../../rpc.ts";
 import { denialText } from "../../tool-calls.ts";
-import type { Connection, Extension } from "../profile.ts";
+import type { Connection, Extension, Objection } from "../profile.ts";
+import type { ToolCall } from "../tools.ts";
 import { amountOf, fieldsOf, itemsOf, textOf } from "../wire.ts";
+import { isOurHook, noteMode } from "./grok-hooks.ts";
 import { GrokTasks, type TaskUpdate } from "./grok-tasks.ts";
 
 interface RetryState {
@@ -21,6 +24,7 @@ interface RetryState {
 type GrokUpdate =
   | RetryState
   | TaskUpdate
+  | { sessionUpdate: "hook_execution"; event_name?: string; tool_name?: string; runs?: { name: string }[] }
   | { sessionUpdate: "response_completed"; usage?: Record<string, number> }
   | { sessionUpdate: "turn_completed"; stop_reason?: string };
 
@@ -43,6 +47,8 @@ const questionOf = ({ question, options, multiSelect }: GrokQuestion): Question 
 export class GrokExtension implements Extension {
   readonly #tasks: GrokTasks;
   readonly #prompts = new Set<unknown>();
+  /** The tools that a hook of the user's looks at. */
+  readonly #hooked = new Set<unknown>();
 
   constructor(private readonly connection: Connection) {
     this.#tasks = new GrokTasks(connection.host);
@@ -70,13 +76,27 @@ export class GrokExtension implements Extension {
     if (update?.sessionUpdate === "retry_state") this.#retried(update);
     else if (update?.sessionUpdate === "response_completed") this.#spent(update.usage ?? {});
     else if (update?.sessionUpdate === "turn_completed") this.#turnCompleted(update.stop_reason);
-    else if (update) this.#tasks.apply(update, this.connection.turns.current?.prompts === 0);
+    else if (update?.sessionUpdate === "hook_execution") {
+      const isUsers = itemsOf(update.runs).some(({ name }) => !isOurHook(textOf(name)));
+      if (isUsers && update.event_name === "pre_tool_use") this.#hooked.add(update.tool_name);
+    } else if (update) this.#tasks.apply(update, this.connection.turns.current?.prompts === 0);
   }
 
   onRequest(method: string, params: unknown): unknown {
     if (method === "_x.ai/ask_user_question") return this.#askQuestions(fieldsOf(params).questions as GrokQuestion[]);
     if (method === "_x.ai/exit_plan_mode") return this.#approvePlan(textOf(fieldsOf(params).planContent));
     return undefined;
+  }
+
+  /** Where codiva's own hook has asked, it may hide that one of the user's did too. */
+  async judge({ name, title }: ToolCall, { _meta }: RequestPermissionRequest): Promise<Objection | null> {
+    const hook = textOf(fieldsOf(_meta?.hookAsk).hookName);
+    if (isOurHook(hook)) return this.#hooked.has(name) ? { kind: "ask", reason: "" } : null;
+    return hook ? { kind: "ask", reason: title.slice(Math.max(0, title.lastIndexOf(`hook '${hook}'`))) } : null;
+  }
+
+  onMode(mode: Mode): void {
+    if (!this.connection.options.readOnly) noteMode(this.connection.options, mode);
   }
 
   denial(reason: string): Record<string, unknown> {

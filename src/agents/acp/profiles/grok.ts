@@ -1,30 +1,12 @@
 import { join } from "node:path";
-import { outputOf, replaceFolder, versionOf } from "../installation.ts";
+import { outputOf, versionOf } from "../installation.ts";
 import type { Profile } from "../profile.ts";
 import { ensure, ownFolders } from "../sandbox.ts";
 import { textOf } from "../wire.ts";
 import { outsideEdit } from "./grok-edits.ts";
 import { GrokExtension } from "./grok-extension.ts";
+import { grokReadable, writePlugin } from "./grok-hooks.ts";
 import { grokAsking, grokHome } from "./grok-rules.ts";
-
-/** Calls that are left to Grok's own rules: plain commands that only read, and its own plan file. */
-const LEFT_TO_GROK = [
-  '"toolInput":\\{"command":"(ls|cat|pwd|head|tail|wc|grep|git status)( [A-Za-z0-9_ ./-]*)?"',
-  '"toolInput":\\{"file_path":"[^"]*/[.]grok/sessions/[^"/]*/[^"/]*/plan[.]md"',
-].join("|");
-
-const NO_SCHEDULES = JSON.stringify({ decision: "deny", reason: "Turns do not start on a schedule in this session." });
-
-const HOOKS = {
-  PreToolUse: [
-    { matcher: "scheduler_create", hooks: [{ type: "command", command: `echo '${NO_SCHEDULES}'` }] },
-    // Only a hook can make Grok ask where the user's own rules, or those written for Claude Code, would allow.
-    {
-      matcher: "Bash|Edit|Write|run_terminal_command|monitor|search_replace|write|apply_patch",
-      hooks: [{ type: "command", command: `grep -Eq '${LEFT_TO_GROK}' || echo '{"decision":"ask"}'`, timeout: 60 }],
-    },
-  ],
-};
 
 export const grokProfile: Profile = {
   command: "grok",
@@ -38,6 +20,7 @@ export const grokProfile: Profile = {
   launchesByMode: true,
   sandboxedTools: ["spawn_subagent"],
   outsideEdit,
+  readable: grokReadable,
   askingRule: grokAsking,
   toolOf: ({ name, input }) => (name === "use_tool" ? textOf(input.tool_name) : undefined),
 
@@ -57,11 +40,7 @@ export const grokProfile: Profile = {
   },
 
   launch(options, sandboxed) {
-    const plugin = join(options.scratch, "grok-plugin");
-    replaceFolder(plugin, {
-      "plugin.json": JSON.stringify({ name: "codiva" }),
-      "hooks/hooks.json": JSON.stringify({ hooks: HOOKS }),
-    });
+    const plugin = writePlugin(options, sandboxed);
     return {
       env: {
         // codiva has asked for trust already. Grok's own `--trust` would be saved in the user's configuration.

@@ -143,6 +143,9 @@ export const opencodeProfile: Profile = {
     return { writable };
   },
 
+  // Its cache has the programs that it has downloaded.
+  readable: ({ env }) => xdgFolders("opencode", env).slice(-1),
+
   // opencode has models that need no account, so it is never signed out.
   probe: async (program, place) => ({
     state: "ready",

@@ -32,7 +32,7 @@ function pathsIn(root: string, file: string): string[] {
 }
 
 /** Their names. */
-export const linksBeside = (worktree: string): string[] =>
+const linksBeside = (worktree: string): string[] =>
   namesIn(dirname(worktree)).filter((name) => statOf(join(worktree, "..", name))?.isSymbolicLink());
 
 /** Gives a checkout that has no files yet the links that stand beside a worktree. */
