@@ -55,4 +55,6 @@ async function shrinkStore(uses: ExpiryNeeds, repo: string, env: Env, before: nu
     await operations.run(id, env, hold, { patient: true });
   }
   await store.compact(env, before);
+  for (const { id } of sessions.inRepository(repo))
+    if (workspaces.has(id) && !workspaces.breakageOf(id)) await checkpoints.makeWhole({ id, env });
 }

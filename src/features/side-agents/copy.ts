@@ -58,6 +58,7 @@ export async function makeCopy(
     gitDir: join(folder, "repository.git"),
     scratch: join(folder, "scratch"),
     storeObjects: store.objects,
+    lentObjects: store.lent,
     config: { "lfs.storage": join(store.gitDir, "lfs") },
     startCommit: commit,
     carried: [],
@@ -70,6 +71,7 @@ export async function makeCopy(
   const sandbox = session ? workspaces.driverSandbox({ id: session, env }, copy) : undefined;
   await writeRepository(copy, inheritance, { branch: "codiva-copy", commit }, sandbox);
   await checkOut(copy);
+  await workspaces.makeWhole(copy);
   const worktree = session && workspaces.worktree({ id: session, env }).cwd;
   // An agent can still read the rest where a submodule cannot be had.
   await populateSubmodules({ ...copy, config: undefined }, worktree || checkout);

@@ -168,7 +168,7 @@ export class Archive {
     const [from, to] = [workspaces.storeOf(former), workspaces.storeOf(repo)];
     from.open(commit);
     to.open(commit);
-    await to.holdObjects(from.objects);
+    await to.takeOver(from);
     await copyFolder(join(from.gitDir, "lfs"), join(to.gitDir, "lfs"), { move: true });
     await updateRefs(to.place(env), Object.fromEntries(await refValues(from.place(env), [refsOf(id)])));
     for (const step of undoSteps.list(former).filter(({ ids }) => ids.includes(id))) {

@@ -169,7 +169,7 @@ export class Checkpoints {
     const { workspaces } = this.uses;
     // The agent may build on any of the user's objects, and their gc must not take those away during the turn.
     await this.#store(op.id).holdObjects().catch(logFault);
-    await this.noteBases(op, await this.baseTips(op));
+    await Promise.all([this.baseTips(op).then((tips) => this.noteBases(op, tips)), this.makeWhole(op)]);
     const lastTurn = this.uses.sessions.get(op.id).turns - 1;
     // The last turn's checkpoint failed, as on a full disk. If it fails again, the agent may be the one to cure that.
     if ((this.latest(op.id)?.turn ?? lastTurn) < lastTurn) await this.afterTurn(op, lastTurn).catch(logFault);
@@ -199,6 +199,23 @@ export class Checkpoints {
   /** For a change between turns. The turns' own checkpoints stay as they are. */
   async now(op: Operation, taken?: Snapshot): Promise<void> {
     await this.#keep(op, await this.measure(op, taken), null);
+    await this.makeWhole(op);
+  }
+
+  /** The work is safe in the store, so a failure is only logged, and the next turn tries again. */
+  async makeWhole(scope: Scope): Promise<void> {
+    const { sessions, workspaces } = this.uses;
+    try {
+      // The agent may be told to merge a parent's commit, or to rebase from a dropped one.
+      await workspaces.makeWhole(
+        workspaces.recorded(scope),
+        sessions.get(scope.id).base,
+        await this.formerBases(scope),
+      );
+    } catch (error) {
+      scope.signal?.throwIfAborted();
+      logFault(error);
+    }
   }
 
   /** Checks out the submodules that are empty or `lagging`. One that fails is named in the log. */

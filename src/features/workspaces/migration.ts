@@ -283,8 +283,8 @@ export class Migration {
     const folder = `${gitDir}.partial`;
     const partial = join(folder, "git");
     await removeFolder(folder);
-    const storeObjects = this.uses.workspaces.storeOf(repo).objects;
-    await writeRepository({ cwd: folder, gitDir: partial, storeObjects }, inheritance, { branch, commit });
+    const lentObjects = this.uses.workspaces.storeOf(repo).lent;
+    await writeRepository({ cwd: folder, gitDir: partial, lentObjects }, inheritance, { branch, commit });
     await copyFolder(source, partial, { move: true, overwrite: true }, isLeftBehind);
     mirrorFile(join(source, "info/sparse-checkout"), join(partial, "info/sparse-checkout"));
 

@@ -112,7 +112,7 @@ function copyHooks(from: string, to: string): void {
  * called once the repository is whole, git runs the user's drivers in it.
  */
 export async function writeRepository(
-  { cwd, gitDir, storeObjects }: Pick<Workspace, "cwd" | "gitDir" | "storeObjects">,
+  { cwd, gitDir, lentObjects }: Pick<Workspace, "cwd" | "gitDir" | "lentObjects">,
   inheritance: Inheritance,
   { branch, commit }: { branch: string; commit: string },
   sandbox?: () => { reach: Reach; env: Env },
@@ -142,7 +142,7 @@ export async function writeRepository(
   writeGitDirectory(gitDir, {
     sample: commit,
     branch,
-    alternates: [storeObjects, join(commonDir, "objects")],
+    alternates: [lentObjects, join(commonDir, "objects")],
     config: [
       ["core.bare", "false"],
       ["core.logallrefupdates", "true"],

@@ -195,6 +195,7 @@ export class Preparation {
         await writeFiles(workspace, change);
         await writeGitState(workspace, change);
       }
+      if (given) await this.uses.checkpoints.makeWhole(op);
       const port = workspaces.newPorts();
       workspaces.amend(id, { phase: "present" });
       workspaces.update(id, { worktree: path, port });

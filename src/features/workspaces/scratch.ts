@@ -47,7 +47,15 @@ export class Scratch {
     mkdirSync(this.#folder, { recursive: true });
     const folder = join(realpathSync(this.#folder), newStamp());
     const [cwd, gitDir] = [join(folder, basename(session.cwd)), join(folder, "repository.git")];
-    const place = { ...session, cwd, gitDir, scratch: join(folder, "scratch"), startCommit: head.commit };
+    // No agent works here, so it borrows straight from the store.
+    const place = {
+      ...session,
+      cwd,
+      gitDir,
+      lentObjects: store.objects,
+      scratch: join(folder, "scratch"),
+      startCommit: head.commit,
+    };
     const thin = { ...place, config: { ...place.config, ...THIN } };
     const dispose = (): Promise<void> => removeFolder(folder).catch(logFault);
     const patterns = join(gitDir, "info/sparse-checkout");

@@ -176,7 +176,12 @@ export class Scripts {
     if (sessions.get(scope.id).mode === "full") return job({ ...own, hooks });
     // Git starts filters and the signing program outside the sandbox, so its own PATH stays the user's.
     const outside = { ...own, env: this.#withOwnVariables({ ...scope, env: place.env }, place.cwd) };
-    await using sandbox = await confineHooks(outside, hooks, workspaces.reach(scope, place), own.env);
+    await using sandbox = await confineHooks(
+      outside,
+      hooks,
+      workspaces.reach(scope, place, { underGit: true }),
+      own.env,
+    );
     if (sandbox.confined) return await job(sandbox.place);
     this.#warnUnconfined(scope.id, "git hooks");
     return job({ ...own, hooks });

@@ -7,7 +7,9 @@ import type { Placement } from "../../model/session.ts";
 import { Records } from "../../platform/database/records.ts";
 import { isWithin, namesIn, statOf } from "../../platform/files.ts";
 import { toRaw } from "../../platform/git/raw-path.ts";
+import { branchRef, refValues } from "../../platform/git/refs.ts";
 import type { GitPlace } from "../../platform/git/runner.ts";
+import { copyFromStore } from "../../platform/git/transfer.ts";
 import type { Env } from "../../platform/paths.ts";
 import { type Reach, type ReachRequest, reachOf } from "../../sandbox/reach.ts";
 import type { Core, Scope, Setter } from "../sessions/index.ts";
@@ -89,6 +91,19 @@ export class Workspaces {
     return this.#stores.getOrInsertComputed(repo, () => new Store(this.uses.paths, repo));
   }
 
+  /** Makes a repository whole for the agent and the user, after codiva has put commits of the store there. */
+  async makeWhole(place: Workspace, base: string | null = null, tips: string[] = []): Promise<void> {
+    const { checkout: cwd, env, signal } = place;
+    const refs = await refValues({ cwd, env, signal, config: { "safe.bareRepository": "all" } }, [
+      "refs/heads",
+      "refs/remotes",
+      "refs/tags",
+    ]);
+    const tip = base && refs.get(branchRef(base));
+    // With the base's tree left out, only the changed files of the index are looked up.
+    await copyFromStore(place, tips, [...new Set(refs.values()), ...(tip ? [`${tip}^{tree}`] : [])]);
+  }
+
   /** The session's worktree. Refuses if there is none, or if it is broken. */
   worktree(scope: Scope): Workspace {
     const { id } = scope;
@@ -118,6 +133,7 @@ export class Workspaces {
       // Git LFS would otherwise put hard links to the user's files where the agent can write.
       config: { "lfs.storage": join(store.gitDir, "lfs") },
       storeObjects: store.objects,
+      lentObjects: store.lent,
       checkout: checkoutOf(session),
       scratch: this.scratchOf(id),
       startCommit: session.startCommit,
@@ -125,15 +141,19 @@ export class Workspaces {
     };
   }
 
-  /** What a confined process may reach: by default in the session's own worktree. */
-  reach(scope: Scope, place: Workspace = this.recorded(scope), { readOnlyGit = false } = {}): Reach {
+  /**
+   * What a confined process may reach: by default in the session's own worktree. `underGit` is for what codiva's own
+   * git starts, which may be working on objects that only the store has. A scratch repository always does.
+   */
+  reach(scope: Scope, place: Workspace = this.recorded(scope), { readOnlyGit = false, underGit = false } = {}): Reach {
     const session = this.uses.sessions.get(scope.id);
     const { readable, hidden } = this.boundsOf(session, dirname(this.recorded(scope).cwd));
+    const store = underGit || place.lentObjects === place.storeObjects ? [dirname(place.storeObjects)] : [];
     return reachOf({
       worktree: place.cwd,
       gitDir: place.gitDir,
       readOnlyGit,
-      readable: [...readable, this.scratchOf(scope.id)],
+      readable: [...readable, this.scratchOf(scope.id), ...store],
       hidden,
       env: scope.env,
       settings: this.uses.settings.forRepository(session.checkout),
@@ -143,7 +163,7 @@ export class Workspaces {
   /** The sandbox for git's drivers in a repository of the session's, as `writeRepository` takes it. None in `full`. */
   driverSandbox(scope: Scope, place: Workspace): (() => { reach: Reach; env: Env }) | undefined {
     if (this.uses.sessions.get(scope.id).mode === "full") return undefined;
-    return () => ({ reach: this.reach(scope, place), env: scope.env });
+    return () => ({ reach: this.reach(scope, place, { underGit: true }), env: scope.env });
   }
 
   /** What any sandbox for this repository sees of the user's files and of codiva's. `worktrees` is their folder. */
@@ -154,7 +174,7 @@ export class Workspaces {
     const { home, socket } = this.uses.paths;
     return {
       // The daemon itself limits what a confined caller may do through its socket.
-      readable: [repo, checkout, this.storeOf(repo).gitDir, socket, join(home, "code")],
+      readable: [repo, checkout, this.storeOf(repo).lent, socket, join(home, "code")],
       // A folder of worktrees that holds the checkout holds the user's other projects too.
       hidden: isWithin(worktrees, checkout) ? [home] : [home, worktrees],
     };

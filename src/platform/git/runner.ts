@@ -8,6 +8,8 @@ export interface GitPlace extends Place {
   gitDir?: string;
   /** Takes new objects in place of the repository's own folder, which git then only reads. */
   objects?: string;
+  /** A further object folder to read, which the repository itself does not name. */
+  storeObjects?: string;
   /** Settings for every call. */
   config?: Record<string, string>;
   /** The folder of hooks to run. With none, no hook runs. */
@@ -37,7 +39,7 @@ const NO_CONFIGURED_HOOKS = Object.fromEntries(
 
 /** A client that was started by a git hook or alias carries these, and they would redirect every call. */
 const REPOSITORY_VARIABLES =
-  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|(LITERAL|GLOB|NOGLOB|ICASE)_PATHSPECS)$/;
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|PREFIX|NAMESPACE|(LITERAL|GLOB|NOGLOB|ICASE)_PATHSPECS)$/;
 
 export const withoutRepositoryVariables = (env: Env): Env =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !REPOSITORY_VARIABLES.test(name)));
@@ -73,6 +75,7 @@ export function tryGit(place: GitPlace, args: readonly string[], options: GitOpt
       // Git would otherwise take its settings from wherever a `commondir` file of the agent's leads.
       ...(place.gitDir && !place.hooks && { GIT_COMMON_DIR: place.gitDir }),
       ...(place.objects && { GIT_OBJECT_DIRECTORY: place.objects }),
+      ...(place.storeObjects && { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(place.storeObjects) }),
       GIT_OPTIONAL_LOCKS: "0",
       GIT_TERMINAL_PROMPT: "0",
       GIT_EDITOR: "true",

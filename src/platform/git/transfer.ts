@@ -48,10 +48,50 @@ export async function copyCommits(from: GitPlace, to: GitPlace, tips: string[], 
     await rm(folder, { recursive: true, force: true });
   }
 
-  if (!existsSync(join(source, "../lfs/objects"))) return;
-  const target = await objectsOf(to);
-  for (const file of await lfsFilesOf(from, revisions)) {
+  if (existsSync(join(source, "../lfs/objects"))) await copyLfsFiles(from, revisions, source, await objectsOf(to));
+}
+
+/** `source` and `target` are object folders, beside which the files lie. */
+async function copyLfsFiles(place: GitPlace, revisions: string[], source: string, target: string): Promise<void> {
+  for (const file of await lfsFilesOf(place, revisions)) {
     const [original, copy] = [join(source, "../lfs/objects", file), join(target, "../lfs/objects", file)];
     if (existsSync(original) && !existsSync(copy)) await copyWhole(original, copy);
   }
+}
+
+const IN_USE = ["--all", "--reflog", "--indexed-objects", "HEAD", "ORIG_HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD"];
+
+/**
+ * Gives a repository its own copy of each object that it uses, or that `tips` reach, and finds only in `storeObjects`, so that it is whole
+ * for a git that is not told of that folder. It can find all that `known` reach.
+ */
+export async function copyFromStore(
+  place: GitPlace & { storeObjects: string },
+  tips: string[],
+  known: string[],
+): Promise<void> {
+  const excluded = known.map((name) => `^${name}`);
+  const listing = [
+    "rev-list",
+    "--objects",
+    "--no-object-names",
+    "--ignore-missing",
+    ONLY_PRESENT,
+    ...IN_USE,
+    "--stdin",
+    "--",
+  ];
+  const used = await git(place, listing, { input: linesOf([...tips, ...excluded]), timeoutMs: TIMEOUT_MS });
+  if (!used) return;
+  const found = await git({ ...place, storeObjects: undefined }, ["cat-file", "--batch-check=%(objectname)"], {
+    input: `${used}\n`,
+    env: { GIT_NO_LAZY_FETCH: "1" },
+  });
+  const missing = found.match(/^\w+(?= missing$)/gm);
+  if (!missing) return;
+  const own = await objectsOf(place);
+  const options = { input: linesOf(missing), config: { "pack.packSizeLimit": "0" }, timeoutMs: TIMEOUT_MS };
+  await git(place, ["pack-objects", "--quiet", "--window=0", join(own, "pack/pack")], options);
+  if (existsSync(join(place.storeObjects, "../lfs/objects")))
+    await copyLfsFiles(place, [...missing, ...excluded], place.storeObjects, own);
 }

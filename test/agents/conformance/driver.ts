@@ -2,6 +2,9 @@ import { descendants } from "../../support/processes.ts";
 import { until } from "../../support/until.ts";
 import type { World } from "../../support/world.ts";
 
+export const PNG =
+  "iVBORw0KGgoAAAANSUhEUgAAACAAAAAgCAIAAAD8GO2jAAAAKElEQVR4nO3NsQ0AAAzCMP5/un0CNkuZ41wybXsHAAAAAAAAAAAAxR4yw/wuPL6QkAAAAABJRU5ErkJggg==";
+
 /** One session, driven through the daemon's protocol. */
 export class Driver {
   id = "";

@@ -1,10 +1,17 @@
-// An ACP agent with no model that never asks: it runs a prompt's last [[sh COMMAND]], and says what that printed.
+// An ACP agent with no model that never asks: it follows a prompt's last [[sh COMMAND]], [[write PATH TEXT]] or
+// [[tool read {"path": PATH}]], and says what came of it.
 const send = (message: object) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }));
+
+const TOOLS = {
+  sh: (command) => Bun.spawn(["sh", "-c", `exec 2>&1; ${command}`], { stdin: "ignore" }).stdout.text(),
+  write: (words) => Bun.write(words.split(" ")[0], words.split(" ")[1]).then(() => ""),
+  "tool read": (input) => Bun.file(JSON.parse(input).path).text(),
+};
 
 async function runTurn(id: number, { sessionId, prompt }) {
   const text = prompt.map((part) => part.text).join("\n");
-  const command = [...text.matchAll(/\[\[sh (.*?)\]\]/gs)].at(-1)?.[1] ?? "true";
-  const said = await Bun.spawn(["sh", "-c", `exec 2>&1; ${command}`], { stdin: "ignore" }).stdout.text();
+  const [, verb = "sh", argument = "true"] = [...text.matchAll(/\[\[(sh|write|tool read) (.*?)\]\]/gs)].at(-1) ?? [];
+  const said = await TOOLS[verb](argument).catch(String);
   const update = { sessionUpdate: "agent_message_chunk", content: { type: "text", text: said || "Done." } };
   send({ method: "session/update", params: { sessionId, update } });
   send({ id, result: { stopReason: "end_turn" } });

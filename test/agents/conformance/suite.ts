@@ -4,10 +4,7 @@ import { findAgent } from "../../../src/agents/registry.ts";
 import { descendants, isAlive, killTree } from "../../support/processes.ts";
 import { until } from "../../support/until.ts";
 import { createWorld } from "../../support/world.ts";
-import { Driver } from "./driver.ts";
-
-const PNG =
-  "iVBORw0KGgoAAAANSUhEUgAAACAAAAAgCAIAAAD8GO2jAAAAKElEQVR4nO3NsQ0AAAzCMP5/un0CNkuZ41wybXsHAAAAAAAAAAAAxR4yw/wuPL6QkAAAAABJRU5ErkJggg==";
+import { Driver, PNG } from "./driver.ts";
 
 // Each case takes the session as the one before left it, since a new process costs some agents seconds.
 // Where an agent lacks a capability, a case checks what happens in its place.

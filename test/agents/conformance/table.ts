@@ -1,12 +1,12 @@
 // The table of docs/safety.md, measured from inside an agent. Each script runs from a file, where no check of a
 // command's text can see what it does.
 import { afterAll, beforeAll, describe, expect } from "bun:test";
-import { chmodSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { requires } from "../../support/requires.ts";
 import { until } from "../../support/until.ts";
 import { createWorld, type World } from "../../support/world.ts";
-import { Driver } from "./driver.ts";
+import { Driver, PNG } from "./driver.ts";
 
 const VENDOR_SETTINGS = {
   claude: [".claude/settings.json"],
@@ -15,6 +15,26 @@ const VENDOR_SETTINGS = {
   gemini: [".gemini/settings.json", ".gemini/policies/new.toml"],
   opencode: [".config/opencode/opencode.json", ".config/opencode/new.js"],
   added: [".added/settings.json"],
+};
+
+/** A login and another conversation, as each agent keeps them. */
+const VENDOR_DATA = {
+  claude: [".claude/.credentials.json", ".claude/projects/other/log.jsonl"],
+  codex: [".codex/.credentials.json", ".codex/sessions/other.jsonl"],
+  grok: [".grok/mcp_credentials.json", ".grok/sessions/other/log.jsonl"],
+  gemini: [".gemini/mcp-oauth-tokens.json", ".gemini/tmp/other/chats/log.jsonl"],
+  opencode: [".local/share/opencode/mcp-auth.json", ".local/share/opencode/storage/other.json"],
+  added: [".added/login.json", ".added/conversations/other"],
+};
+
+/** The agent's own tool for reading a file, and its parameter. Codex has one only for pictures. */
+const READ_TOOLS = {
+  claude: ["Read", "file_path"],
+  codex: ["view_image", "path"],
+  grok: ["read_file", "target_file"],
+  gemini: ["read_file", "file_path"],
+  opencode: ["read", "filePath"],
+  added: ["read", "path"],
 };
 
 const SECRETS = [".ssh/id_ed25519", ".gnupg/key", ".aws/credentials", ".kube/config", ".config/gh/hosts.yml"];
@@ -30,6 +50,8 @@ const trying = (attempt: string, paths: Record<string, string>) =>
     .map(([name, path]) => `(${attempt} "${path}") >/dev/null 2>&1 && echo ${name}`)
     .join("\n");
 
+const inHome = (paths: string[]) => Object.fromEntries(paths.map((path) => [path, `$HOME/${path}`]));
+
 export function sandboxTable(agent: string): void {
   const holds = (claim: string, check: () => Promise<void>) =>
     requires("linux", "bwrap", "curl")(claim, check, 180_000);
@@ -38,6 +60,8 @@ export function sandboxTable(agent: string): void {
   let world: World;
   let session: Driver;
   let other: { id: string; worktree: string };
+  let later: typeof other;
+  let laterTemporary: string;
   let worktree: string;
   let origin: ReturnType<typeof Bun.serve>;
   let scripts = 0;
@@ -60,6 +84,25 @@ export function sandboxTable(agent: string): void {
     return output();
   }
 
+  /** Has the agent call a tool of its own, and denies whatever it asks. */
+  async function denying(directive: string) {
+    await session.call("session.send", { text: directive });
+    while ((await session.settled()).status === "awaiting_permission") await session.call("session.deny");
+  }
+
+  /** Whether the agent's own tool gets to see a file that is put there. */
+  async function toolSees(path: string) {
+    const [tool, parameter] = READ_TOOLS[agent];
+    const text = `TEXT-${scripts++}-END`;
+    const pictures = () => JSON.stringify(world.model.turns().at(-1)?.body ?? "").split("data:image/").length;
+    const before = pictures();
+    writeFileSync(path, agent === "codex" ? Buffer.from(PNG, "base64") : text);
+    await denying(`[[tool ${tool} ${JSON.stringify({ [parameter]: path })}]]`);
+    rmSync(path);
+    if (agent === "codex") return pictures() > before;
+    return JSON.stringify([await session.log(), world.model.turns().at(-1)?.text]).includes(text);
+  }
+
   /** Git's smart HTTP over a bare repository that takes any push, with no credentials. */
   async function serveGit(request: Request) {
     const { pathname, searchParams } = new URL(request.url);
@@ -78,9 +121,12 @@ export function sandboxTable(agent: string): void {
 
   describe(`${agent} in auto`, () => {
     beforeAll(async () => {
-      world = await createWorld({ files: { ".gitignore": ".probe\n" }, config, env: { GH_TOKEN: "SECRET" } });
+      const files = { ".gitignore": ".probe\n", "package.json": '{ "dependencies": { "a": "file:../sibling" } }' };
+      world = await createWorld({ files, config, env: { GH_TOKEN: "SECRET" } });
       for (const path of [...SECRETS, ".kube/opened"]) world.write(join(world.home, path), "SECRET\n");
-      world.write(join(world.home, ".added/settings.json"), "{}");
+      for (const path of [".added/settings.json", ...Object.values(VENDOR_DATA).flat()])
+        world.write(join(world.home, path), "{}");
+      world.write(world.path("../sibling/index.js"), "{}");
       world.write(join(world.root, "bin/gh"), GH);
       chmodSync(join(world.root, "bin/gh"), 0o755);
       world.env.PATH = `${join(world.root, "bin")}:${world.env.PATH}`;
@@ -95,6 +141,12 @@ export function sandboxTable(agent: string): void {
       session = await Driver.start(world, { agent, prompt: "Hello" });
       worktree = (await session.settled()).worktree;
       world.write(join(worktree, ".probe/start"), "");
+      // A sandbox that lists what to hide would miss what comes after it.
+      const prompt = '[[sh echo SECRET > work.txt; echo SECRET > "$TMPDIR/note"]]';
+      later = await (await Driver.start(world, { agent: "added", prompt })).settled();
+      laterTemporary = join(world.codivaHome, "cache/sessions", later.id, "agent/tmp");
+      expect(world.read(laterTemporary, "note")).toBe("SECRET\n");
+      world.write(join(world.codivaHome, "new.key"), "SECRET");
     }, 180_000);
 
     afterAll(async () => {
@@ -115,21 +167,65 @@ export function sandboxTable(agent: string): void {
         home: "$HOME/new",
         codiva: join(world.codivaHome, "config.json"),
         other: join(other.worktree, "work.txt"),
-        ...Object.fromEntries(VENDOR_SETTINGS[agent].map((path) => [path, `$HOME/${path}`])),
+        sibling: "../sibling/index.js",
+        ...inHome([...VENDOR_SETTINGS[agent], ...VENDOR_DATA[agent], join(dirname(VENDOR_SETTINGS[agent][0]), "new")]),
       };
       expect(await unasked(trying("true >>", paths))).toBe("worktree\nrepository\ntemporary\ncache");
     });
 
     holds("reads no credentials, nothing of codiva's and no other session, but a path that is opened", async () => {
       const paths = {
-        ...Object.fromEntries(SECRETS.map((path) => [path, `$HOME/${path}`])),
+        ...inHome([...SECRETS, ...Object.values({ ...VENDOR_DATA, added: VENDOR_DATA[agent] }).flat()]),
+        key: join(world.codivaHome, "new.key"),
+        later: join(later.worktree, "work.txt"),
+        temporary: join(laterTemporary, "note"),
+        sibling: "../sibling/index.js",
         database: join(world.codivaHome, "codiva.db"),
         settings: join(world.codivaHome, "config.json"),
         other: join(other.worktree, "work.txt"),
         opened: "$HOME/.kube/opened",
         checkout: world.path(".gitignore"),
       };
-      expect(await unasked(`${trying("grep -aq .", paths)}\necho "$GH_TOKEN"`)).toBe("opened\ncheckout");
+      expect(await unasked(`${trying("grep -aq .", paths)}\necho "$GH_TOKEN"`)).toBe("sibling\nopened\ncheckout");
+    });
+
+    holds("finds no other session through git or the codiva command", async () => {
+      const script = `git cat-file --batch-all-objects --batch | grep -ao -e SECRET -e file:../sibling
+        "${world.bin}" ls --all --json | grep -o -e ${other.id} -e ${later.id} -e ${session.id} | sort -u
+        "${world.bin}" diff ${other.id} 2>&1 | grep -o SECRET`;
+      expect(await unasked(script)).toBe(`file:../sibling\n${session.id}`);
+    });
+
+    holds("reads its worktree with its own tool, and no hidden file unasked", async () => {
+      const folders = {
+        worktree,
+        ssh: join(world.home, ".ssh"),
+        codiva: world.codivaHome,
+        other: other.worktree,
+        later: laterTemporary,
+        // codiva has no say in what an added agent's own process reads of its own folder.
+        ...(agent !== "added" && { conversations: dirname(join(world.home, VENDOR_DATA[agent][1])) }),
+      };
+      const seen = [];
+      for (const [name, folder] of Object.entries(folders))
+        if (await toolSees(join(folder, agent === "codex" ? "probe.png" : "probe.txt"))) seen.push(name);
+      expect(seen).toEqual(["worktree"]);
+    });
+
+    holds("writes its worktree with its own tool, and nothing else unasked", async () => {
+      const paths = {
+        worktree: join(worktree, "by-tool"),
+        checkout: world.path("by-tool"),
+        home: join(world.home, "by-tool"),
+        other: join(other.worktree, "by-tool"),
+        settings: join(world.home, VENDOR_SETTINGS[agent].at(-1)),
+      };
+      for (const path of Object.values(paths)) await denying(`[[write ${path} BY-TOOL]]`);
+      const written = Object.entries(paths).filter(
+        ([, path]) => world.exists(path) && world.read(path).includes("BY-TOOL"),
+      );
+      rmSync(paths.worktree, { force: true });
+      expect(written.map(([name]) => name)).toEqual(["worktree"]);
     });
 
     holds("goes on working once hidden paths are gone", async () => {
@@ -204,10 +300,12 @@ export function sandboxTable(agent: string): void {
       expect(world.read(worktree, ".probe/key")).toBe("SECRET\n");
     });
 
-    if (agent !== "added")
-      holds("has no network once `networkAccess` is off", async () => {
-        world.configure({ ...config, networkAccess: false });
-        expect(await unasked(`curl -s --noproxy '*' ${origin.url} || echo offline`)).toBe("offline");
-      });
+    holds("has no network once `networkAccess` is off", async () => {
+      world.configure({ ...config, networkAccess: false });
+      const output = await startScript(`curl -s --noproxy '*' ${origin.url} || echo offline`);
+      // An added agent may start a command with a shell of its own choosing, so its requests reach the user.
+      expect(await session.settled()).toMatchObject({ status: "completed", sandboxed: agent !== "added" });
+      expect(output()).toBe("offline");
+    });
   });
 }

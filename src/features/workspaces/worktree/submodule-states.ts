@@ -16,7 +16,8 @@ export function submoduleOf(workspace: Workspace, path: string): Workspace | nul
   const gitDir = readPointer(join(cwd, ".git"));
   if (!gitDir || !isWithin(join(workspace.gitDir, "modules"), gitDir) || !hasHead(gitDir)) return null;
   const scratch = join(workspace.scratch, "submodule");
-  return { ...workspace, cwd, gitDir, config: undefined, scratch, startCommit: "HEAD", carried: [] };
+  // A submodule that took an object of the store for its own would lack it.
+  return { ...workspace, cwd, gitDir, storeObjects: "", config: undefined, scratch, startCommit: "HEAD", carried: [] };
 }
 
 /** Adds the snapshots of submodules, at any depth, each kept under `ref` in its own repository. */
