@@ -48,6 +48,27 @@ test("doctor names each lack with its cure", async () => {
   });
 });
 
+requires("linux", "bwrap")("doctor names AppArmor where that keeps the sandbox from running", async () => {
+  await using world = await createWorld();
+  const [refusing, restricted] = [join(world.root, "bin/bwrap"), join(world.root, "restricted")];
+  world.write(refusing, "#!/bin/sh\necho 'setting up uid map: Permission denied' >&2; exit 1\n");
+  chmodSync(refusing, 0o755);
+  world.write(restricted, "1\n");
+  // Only this daemon sees the kernel's switch set.
+  const kernel = [
+    "--tmpfs",
+    "/proc/sys/kernel",
+    "--ro-bind",
+    restricted,
+    "/proc/sys/kernel/apparmor_restrict_unprivileged_userns",
+  ];
+  const argv = [Bun.which("bwrap"), "--dev-bind", "/", "/", ...kernel, world.bin, "doctor", "--json"];
+  const { stdout } = await world.run(argv, { env: { PATH: `${world.root}/bin:${world.env.PATH}` } });
+  const { state, text } = bySubject(stdout).sandbox;
+  expect(state).toBe("warning");
+  expect(text).toMatch(/^AppArmor.*uid map: Permission denied.*bwrap-userns-restrict/);
+});
+
 const reportsOf = (world) =>
   world.exists(world.codivaHome, "logs")
     ? readdirSync(join(world.codivaHome, "logs"))

@@ -113,7 +113,7 @@ function coveringScript(rules: PathRule[], program: string): string {
     .filter(({ path, access }) => access === "none" && opened.some((rule) => isWithin(path, rule.path)))
     .filter(({ path }) => accessAt(rules, dirname(path)) !== "none");
   const early = rules.flatMap((rule) => {
-    if (folders.includes(rule)) return ["--tmpfs", rule.path];
+    if (folders.includes(rule)) return ["--perms", "0700", "--tmpfs", rule.path];
     if (!opened.includes(rule)) return [];
     return rule.link ? ["--symlink", rule.link, rule.path] : ["--ro-bind-try", rule.path, rule.path];
   });

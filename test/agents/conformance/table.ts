@@ -94,7 +94,7 @@ export function sandboxTable(agent: string): void {
   async function toolSees(path: string) {
     const [tool, parameter] = READ_TOOLS[agent];
     const text = `TEXT-${scripts++}-END`;
-    const pictures = () => JSON.stringify(world.model.turns().at(-1)?.body ?? "").split("data:image/").length;
+    const pictures = () => JSON.stringify(world.model.turns().at(-1)?.body ?? "").split(PNG).length;
     const before = pictures();
     writeFileSync(path, agent === "codex" ? Buffer.from(PNG, "base64") : text);
     await denying(`[[tool ${tool} ${JSON.stringify({ [parameter]: path })}]]`);
