@@ -85,6 +85,33 @@ test("expiry leaves other sessions their checkpoints and saved work", async () =
   expect(await world.changed(saved.id)).toEqual(["a.txt", "b.txt"]);
 });
 
+test("a fork's git has its commit to itself, and sees no other checkpoint", async () => {
+  await using world = await createShellWorld();
+  const source = await world.work(commit("a"));
+  await world.turn(source.id, "git reset -q --hard HEAD~; echo LATER > b.txt");
+  world.collectGarbage();
+  const fork = await world.json("fork", source.id, "--turn", "1");
+  const { said } = await world.turn(
+    fork.id,
+    "git fsck --no-dangling; git cat-file --batch-all-objects --batch | grep -a -e ^a$ -e LATER",
+  );
+  expect(said).not.toContain("LATER");
+  expect(world.git("-C", fork.worktree, "show", "HEAD:a.txt")).toBe("a");
+});
+
+test("an open session keeps history that the user has dropped, also after an expiry", async () => {
+  await using world = await createShellWorld();
+  world.commit({ "dropped.txt": "dropped\n" });
+  const [open, expired] = [await world.work("echo a > a.txt"), await world.work("echo b > b.txt")];
+  await world.json("discard", expired.id);
+  world.git("reset", "--quiet", "--hard", "HEAD~");
+  world.git("update-ref", "-d", `refs/heads/${open.branch}`);
+  world.collectGarbage();
+  await expire(world, expired.id);
+  await world.json("daemon", "stop");
+  expect(world.git("-C", open.worktree, "show", "HEAD:dropped.txt")).toBe("dropped");
+});
+
 test("expiry takes the log's text out of the database and its backup", async () => {
   await using world = await createShellWorld();
   const { id } = await world.task("job=a private-words", "--title", "work");

@@ -116,11 +116,13 @@ requires("bwrap", "curl")("a command cannot connect to a Unix socket", async () 
   expect((await session.run(command)).stdout).toBe("");
 });
 
-requires("linux")("where bubblewrap refuses to run, there is no sandbox", async () => {
+requires("linux")("where bubblewrap refuses to run, a command runs only if the user has agreed", async () => {
   await using session = await createSession();
   const bin = join(session.user.root, "refusing");
   session.program(join(bin, "bwrap"), "exit 1");
-  await using sandbox = await confine("true", session.reach(), { PATH: `${bin}:${session.user.env.PATH}` });
+  const env = { PATH: `${bin}:${session.user.env.PATH}` };
+  await expect(confine("true", session.reach(), env)).rejects.toThrow("needsSandbox");
+  await using sandbox = await confine("true", session.reach({ withoutSandbox: "scripts" }), env);
   expect(sandbox.argv).toBeNull();
 });
 
