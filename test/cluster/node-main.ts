@@ -52,7 +52,7 @@ function writeConfiguration() {
     cniVersion: "1.0.0",
     name: "pods",
     plugins: [
-      { type: "bridge", bridge: "cni0", isGateway: true, ipam: { type: "host-local", subnet: "10.99.1.0/24" } },
+      { type: "bridge", bridge: "cni0", isDefaultGateway: true, ipam: { type: "host-local", subnet: "10.99.1.0/24" } },
     ],
   });
   // With disable_cgroup, containers stay under the caller's own cgroup and its limits. Pods' limits are not enforced.

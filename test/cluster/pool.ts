@@ -40,7 +40,15 @@ export async function startPoolCluster() {
   for (const folder of programs) if (!folder.startsWith("/usr/")) mounted.push(dirname(folder));
   const PATH = [dirname(CODIVA), join(PROJECT, "node_modules/.bin"), ...programs, "/usr/bin"].join(":");
   const { ANTHROPIC_API_KEY, SCRIPTED_API_KEY, ...rest } = variables;
-  const env = { ...rest, HOME, PATH, TMPDIR: "/tmp", NO_PROXY: NODE_ADDRESS, CODIVA_CODE_CACHE: code };
+  const env = {
+    ...rest,
+    HOME,
+    PATH,
+    TMPDIR: "/tmp",
+    NO_PROXY: NODE_ADDRESS,
+    CODIVA_CODE_CACHE: code,
+    CODIVA_NICE: "0",
+  };
   const secret = { metadata: { name: "codiva-keys" }, stringData: { ANTHROPIC_API_KEY, SCRIPTED_API_KEY } };
   await cluster.kubectl(["create", "--filename=-"], { apiVersion: "v1", kind: "Secret", ...secret });
 
