@@ -90,7 +90,7 @@ test("a fork's git has its commit to itself, and sees no other checkpoint", asyn
   const source = await world.work(commit("a"));
   await world.turn(source.id, "git reset -q --hard HEAD~; echo LATER > b.txt");
   world.collectGarbage();
-  const fork = await world.json("fork", source.id, "--turn", "1");
+  const fork = await world.json("fork", source.id, "1");
   const { said } = await world.turn(
     fork.id,
     "git fsck --no-dangling; git cat-file --batch-all-objects --batch | grep -a -e ^a$ -e LATER",

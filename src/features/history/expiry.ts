@@ -50,11 +50,12 @@ async function shrinkStore(uses: ExpiryNeeds, repo: string, env: Env, before: nu
   if (!repositoryExists(repo) || !existsSync(store.gitDir)) return;
   // An open session may borrow objects that no checkpoint reaches, as for a stash.
   for (const { id } of sessions.inRepository(repo)) {
-    const hold = async (op: Operation): Promise<unknown> =>
-      workspaces.has(id) && !workspaces.breakageOf(id) && checkpoints.saveEverything(op, "held");
+    const hold = async (op: Operation): Promise<void> => {
+      if (!workspaces.has(id) || workspaces.breakageOf(id)) return;
+      await checkpoints.saveEverything(op, "held");
+      await checkpoints.makeWhole(op, { withoutLent: true });
+    };
     await operations.run(id, env, hold, { patient: true });
   }
   await store.compact(env, before);
-  for (const { id } of sessions.inRepository(repo))
-    if (workspaces.has(id) && !workspaces.breakageOf(id)) await checkpoints.makeWhole({ id, env });
 }

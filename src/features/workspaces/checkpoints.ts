@@ -202,15 +202,12 @@ export class Checkpoints {
   }
 
   /** The work is safe in the store, so a failure is only logged, and the next turn tries again. */
-  async makeWhole(scope: Scope): Promise<void> {
+  async makeWhole(scope: Scope, { withoutLent = false } = {}): Promise<void> {
     const { sessions, workspaces } = this.uses;
     try {
       // The agent may be told to merge a parent's commit, or to rebase from a dropped one.
-      await workspaces.makeWhole(
-        workspaces.recorded(scope),
-        sessions.get(scope.id).base,
-        await this.formerBases(scope),
-      );
+      const tips = await this.formerBases(scope);
+      await workspaces.makeWhole(workspaces.recorded(scope), { base: sessions.get(scope.id).base, tips, withoutLent });
     } catch (error) {
       scope.signal?.throwIfAborted();
       logFault(error);

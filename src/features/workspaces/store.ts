@@ -112,7 +112,7 @@ export class Store {
 
   /**
    * Frees what no ref of the store reaches, unless it was written after `before` and so may be in use.
-   * What the user has dropped is no longer lent, so each open session must be made whole afterwards.
+   * What the user has dropped is no longer lent, so each open session must have its own copy of that by now.
    */
   async compact(env: Env, before: number): Promise<void> {
     await this.holdObjects();

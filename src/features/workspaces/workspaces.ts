@@ -25,6 +25,12 @@ import type { Workspace } from "./worktree/workspace.ts";
 /** Every client waits for the check of worktrees. An older one is checked when it is used. */
 const CHECKED_AT_ONCE = 100;
 
+interface Wholeness {
+  base?: string | null;
+  tips?: string[];
+  withoutLent?: boolean;
+}
+
 /** Where each session's files are, and the places in which git can run for it. */
 export class Workspaces {
   readonly records: Records<WorkspaceRecord>;
@@ -91,17 +97,22 @@ export class Workspaces {
     return this.#stores.getOrInsertComputed(repo, () => new Store(this.uses.paths, repo));
   }
 
-  /** Makes a repository whole for the agent and the user, after codiva has put commits of the store there. */
-  async makeWhole(place: Workspace, base: string | null = null, tips: string[] = []): Promise<void> {
-    const { checkout: cwd, env, signal } = place;
-    const refs = await refValues({ cwd, env, signal, config: { "safe.bareRepository": "all" } }, [
-      "refs/heads",
-      "refs/remotes",
-      "refs/tags",
-    ]);
+  /**
+   * Makes a repository whole for the agent and the user, after codiva has put commits of the store there. It also gets
+   * what `tips` reach, and `withoutLent` all that the user's repository lacks.
+   */
+  async makeWhole(place: Workspace, { base = null, tips = [], withoutLent = false }: Wholeness = {}): Promise<void> {
+    const users = {
+      cwd: place.checkout,
+      env: place.env,
+      signal: place.signal,
+      config: { "safe.bareRepository": "all" },
+    };
+    const refs = await refValues(users, ["refs/heads", "refs/remotes", "refs/tags"]);
     const tip = base && refs.get(branchRef(base));
     // With the base's tree left out, only the changed files of the index are looked up.
-    await copyFromStore(place, tips, [...new Set(refs.values()), ...(tip ? [`${tip}^{tree}`] : [])]);
+    const known = [...new Set(refs.values()), ...(tip ? [`${tip}^{tree}`] : [])];
+    await copyFromStore(place, withoutLent ? users : { ...place, storeObjects: undefined }, tips, known);
   }
 
   /** The session's worktree. Refuses if there is none, or if it is broken. */

@@ -62,11 +62,12 @@ async function copyLfsFiles(place: GitPlace, revisions: string[], source: string
 const IN_USE = ["--all", "--reflog", "--indexed-objects", "HEAD", "ORIG_HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD"];
 
 /**
- * Gives a repository its own copy of each object that it uses, or that `tips` reach, and finds only in `storeObjects`, so that it is whole
- * for a git that is not told of that folder. It can find all that `known` reach.
+ * Gives a repository its own copy of each object that it uses, or that `tips` reach, and that `viewer` cannot find.
+ * `viewer` has all that `known` reach.
  */
 export async function copyFromStore(
   place: GitPlace & { storeObjects: string },
+  viewer: GitPlace,
   tips: string[],
   known: string[],
 ): Promise<void> {
@@ -79,11 +80,10 @@ export async function copyFromStore(
     ONLY_PRESENT,
     ...IN_USE,
     "--stdin",
-    "--",
   ];
-  const used = await git(place, listing, { input: linesOf([...tips, ...excluded]), timeoutMs: TIMEOUT_MS });
+  const used = await git(place, [...listing, "--"], { input: linesOf([...tips, ...excluded]), timeoutMs: TIMEOUT_MS });
   if (!used) return;
-  const found = await git({ ...place, storeObjects: undefined }, ["cat-file", "--batch-check=%(objectname)"], {
+  const found = await git(viewer, ["cat-file", "--batch-check=%(objectname)"], {
     input: `${used}\n`,
     env: { GIT_NO_LAZY_FETCH: "1" },
   });
