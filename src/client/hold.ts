@@ -1,14 +1,8 @@
 import { describe } from "../i18n/describe.ts";
 import { noticeOf } from "../i18n/errors.ts";
-import { type Connection, connect } from "./connect.ts";
+import { connect } from "./connect.ts";
 
-/** An owner asks for news at least this often. */
-const NEWS_SECONDS = 10;
 const DEFAULT_SECONDS = 86_400;
-
-async function secondsLeft(connection: Connection, seconds: number): Promise<number> {
-  return seconds + NEWS_SECONDS - (await connection.call("guest.silence", {}));
-}
 
 /**
  * `codiva daemon hold SECONDS` is the main process of a pod. It keeps a daemon running, and ends once no owner has been
@@ -24,7 +18,7 @@ export async function runHold(given: string | undefined): Promise<number> {
       const connection = await connect({ env: process.env, cwd: "/" });
       if (!(await connection.greeted)) throw connection.cause;
       while (!connection.cause) {
-        const left = await secondsLeft(connection, seconds).catch(() => 1);
+        const left = seconds - (await connection.call("guest.silence", {}).catch(() => 0));
         if (left <= 0) {
           await connection.call("daemon.stop", {}).catch(() => {});
           process.exit(0);

@@ -14,6 +14,8 @@ const yes = z.optional(z.literal(true));
 const oid = text.check(z.regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/));
 const name = text.check(z.regex(/^\w[\w.-]{0,99}$/));
 const key = name;
+/** A file of Git LFS, as its path under `lfs/objects`. */
+const largeFile = text.check(z.regex(/^[0-9a-f]{2}\/[0-9a-f]{2}\/[0-9a-f]{64}$/));
 const relativePath = text.check(z.refine((path) => path.split("/").every((part) => !/^(\.{0,2}|\.git)$/i.test(part))));
 
 const params = z.optional(z.record(text, z.union([text, z.number(), z.boolean(), z.null(), texts])));
@@ -23,7 +25,7 @@ const noticeOf = (depth: number): z.ZodMiniType<Notice> =>
     params,
     ...(depth > 0 && { cause: z.optional(noticeOf(depth - 1)) }),
   }) as z.ZodMiniType<Notice>;
-const notice = noticeOf(4);
+export const notice = noticeOf(4);
 
 /** A worktree's state. `commit` has its files, and is `head` or a child of that. */
 export const Files = z.object({
@@ -36,9 +38,7 @@ export const Files = z.object({
 });
 export type Files = z.infer<typeof Files>;
 
-export const conversation = z.nullable(
-  z.object({ id: line, memo: z.optional(z.record(line, z.union([line, z.number()]))) }),
-);
+const conversation = z.nullable(z.object({ id: line, memo: z.optional(z.record(line, z.union([line, z.number()]))) }));
 const round = z.nullable(z.object({ number: natural, of: natural }));
 const reply = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("allow") }),
@@ -79,6 +79,7 @@ export const OwnerSettings = z.object({
   maxRepairs: natural,
   maxBudgetUsd: z.optional(z.number()),
   networkAccess: z.boolean(),
+  sandboxEnv: texts,
   permissionMode: z.optional(z.enum(["default", "acceptEdits", "plan", "dontAsk", "auto", "bypassPermissions"])),
   codexSandbox: z.optional(z.enum(["read-only", "workspace-write", "danger-full-access"])),
   codexNetworkAccess: flag,
@@ -102,6 +103,9 @@ const Setting = z.object({
   files: Files,
   settings: OwnerSettings,
   isSandbox: z.boolean(),
+  /** A tree with the agents' settings that the checkout has, such as .claude. Agents read those there. */
+  agentFiles: z.nullable(oid),
+  usesLfs: z.boolean(),
   prompt: text,
   identity: z.array(z.tuple([z.enum(["user.name", "user.email"]), text])),
   extraFiles: z.array(z.object({ path: relativePath, base64: text, executable: z.boolean() })),
@@ -194,14 +198,16 @@ const request = z.discriminatedUnion("kind", [
 const State = z.object({
   phase: z.enum(["queued", "creating", "running"]),
   worktree: z.nullable(text),
-  requests: z.array(request).check(z.maxLength(LIMITS.waitingRequests)),
+  requests: z.array(request).check(
+    z.maxLength(LIMITS.waitingRequests),
+    z.refine((all) => JSON.stringify(all).length <= 2 * LIMITS.requestBytes),
+  ),
   tallies: z.object({
     ...tallies,
     model: z.nullable(line),
     capabilities: z.nullable(z.record(name, z.boolean())),
     sandboxed: z.boolean(),
   }),
-  turns: natural,
   conversation,
   title: z.nullable(line),
   mode: z.enum(MODES),
@@ -261,6 +267,8 @@ export const guestMethods = {
   "guest.look": method("owner", { key, cache: name, submodule: z.optional(relativePath) }).returns<
     z.infer<typeof Holdings>
   >(),
+  /** Those of these that the cache lacks. */
+  "guest.lacks": method("owner", { cache: name, large: z.array(largeFile) }).returns<string[]>(),
   "guest.put": method("owner", { upload: name, offset: natural, data: text }).returns(),
   /** Takes an uploaded pack into a cache. */
   "guest.receive": method("owner", {
@@ -269,6 +277,7 @@ export const guestMethods = {
     upload: z.nullable(name),
     tips: z.array(oid).check(z.minLength(1)),
     shallow: z.array(oid),
+    large: z.array(z.object({ file: largeFile, upload: name })),
   }).returns(),
   /** Does nothing if that errand has been started already. */
   "guest.start": method("owner", { setting: Setting, task: Task, orders: Orders }).returns(),
@@ -283,7 +292,8 @@ export const guestMethods = {
   "guest.pack": method("owner", { key, files: Files, known: z.array(oid) }).returns<z.infer<typeof Download>>(),
   /** The vendor's file of the conversation, less the start that the owner has. Null if there is none. */
   "guest.conversation": method("owner", { key, size: natural, hash: text }).returns<z.infer<typeof Download> | null>(),
-  /** The rest of either. */
+  "guest.large": method("owner", { key, file: largeFile }).returns<z.infer<typeof Download> | null>(),
+  /** The rest of any of those. */
   "guest.get": method("owner", { upload: name, offset: natural }).returns<string>(),
   /** Runs `verify` in the guest's worktree, or `setup` and `verify` on the result of a landing. */
   "guest.check": method("owner", {

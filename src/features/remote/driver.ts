@@ -83,6 +83,7 @@ export class RemoteDriver implements Driver {
     const { turn } = this.#session;
     this.uses.sessions.setNote(this.id, "place", null);
     if (record) this.#carry(record);
+    if (!turn) this.#errand?.stop();
     if (!turn || (record && record.stoppedIn === null)) return;
     if (turn.message) background(this.startTurn(turn.message));
     else reportFailure(this.uses, this.id, failureOf("connection", notice("daemonEnded")));
@@ -208,7 +209,7 @@ export class RemoteDriver implements Driver {
     const isLost = error instanceof SeatLost || error instanceof BadData;
     this.#dropIfUseless(error);
     settle(this.uses, id);
-    if (errand && isLost) {
+    if (errand?.mayHaveBegun && isLost) {
       for (const tool of runningTools(database, id)) logs.put(id, { ...tool, state: "cancelled" });
       // The conversation that is home ends with the last checkpoint, so the agent is told what was said since.
       const handoffAfter = turnEnds.get(id, String(checkpoints.list(id).at(-1)?.turn))?.lastSeq ?? 0;

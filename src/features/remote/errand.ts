@@ -75,6 +75,10 @@ export class Errand {
     return this.record.stoppedIn !== null;
   }
 
+  get mayHaveBegun(): boolean {
+    return this.record.phase !== "sending";
+  }
+
   get isOver(): boolean {
     return this.#abort.signal.aborted;
   }
@@ -112,7 +116,7 @@ export class Errand {
 
   stop(): void {
     if (this.isStopped) return;
-    if (this.record.phase === "sending") return void this.end();
+    if (!this.mayHaveBegun) return void this.end();
     this.#update({ stoppedIn: this.uses.sessions.get(this.id).turns });
     this.sendOrders();
   }

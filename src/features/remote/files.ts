@@ -1,10 +1,10 @@
 // A worktree's state on its way between two machines: packing it, and putting it in place.
-import { mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { removeFolder } from "../../platform/files.ts";
 import { type GitPlace, git } from "../../platform/git/runner.ts";
 import type { Files } from "../../protocol/guests.ts";
-import type { Core, Operation } from "../sessions/index.ts";
+import type { Core, Operation, Scope } from "../sessions/index.ts";
 import type { Workspaces } from "../workspaces/index.ts";
 import { newStamp, type Snapshot } from "../workspaces/records.ts";
 import { planSwitch, writeFiles, writeGitState } from "../workspaces/worktree/switch.ts";
@@ -19,6 +19,18 @@ const MARKS = {
   "cherry-pick": "CHERRY_PICK_HEAD",
   revert: "REVERT_HEAD",
 };
+
+export const largePath = (gitDir: string, file: string): string => join(gitDir, "lfs/objects", file);
+
+/** Where Git LFS may have a session's files. Those that arrive go into the first. None if the repository has no LFS. */
+export function largeStoresOf(workspaces: Workspaces, scope: Scope): string[] {
+  const commonDir = workspaces.commonDir(scope.id);
+  const { storeObjects, gitDir } = workspaces.recorded(scope);
+  return existsSync(join(commonDir, "lfs")) ? [dirname(storeObjects), commonDir, gitDir] : [];
+}
+
+export const findLarge = (stores: string[], file: string): string | undefined =>
+  stores.map((gitDir) => largePath(gitDir, file)).find((path) => existsSync(path));
 
 export const linesOf = (items: string[]): string => items.map((item) => `${item}\n`).join("");
 

@@ -1,18 +1,28 @@
 // What comes from a seat is data. All of it passes through this file before anything here uses it.
-import { appendFileSync, existsSync, mkdirSync, readFileSync, truncateSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { mkdtemp } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type * as z from "zod/mini";
 import { CodedError, notice } from "../../i18n/errors.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { firstLine } from "../../model/text.ts";
 import { removeFolder } from "../../platform/files.ts";
 import { type GitPlace, tryGit } from "../../platform/git/runner.ts";
+import { lfsFilesOf } from "../../platform/git/transfer.ts";
 import { lineReader } from "../../platform/lines.ts";
 import type { Paths } from "../../platform/paths.ts";
 import { Download, type Files } from "../../protocol/guests.ts";
 import type { Workspace } from "../workspaces/worktree/workspace.ts";
-import { linesOf, objectsOf, TRANSFER_TIMEOUT_MS } from "./files.ts";
+import { findLarge, largePath, linesOf, objectsOf, TRANSFER_TIMEOUT_MS } from "./files.ts";
 import type { Line } from "./links.ts";
 
 /** A few small trees can name the same file without end, so the checked-out size has a bound of its own. */
@@ -69,6 +79,33 @@ export async function fetchConversation(source: Source, copy: string): Promise<v
   mkdirSync(dirname(copy), { recursive: true, mode: 0o700 });
   if (known.length > 0) truncateSync(copy, rest.start);
   await download(source, rest, copy);
+}
+
+/** Fetches the Git LFS files that new commits point to and that none of `stores` has. Each must match its name. */
+export async function fetchLarge(
+  source: Source,
+  place: GitPlace,
+  selection: string[],
+  stores: string[],
+): Promise<void> {
+  const [target] = stores;
+  if (!target) return;
+  for (const file of new Set(await lfsFilesOf(place, selection))) {
+    const answer = !findLarge(stores, file) && (await source.line.call("guest.large", { key: source.key, file }));
+    if (!answer) continue;
+    const partial = `${largePath(target, file)}.${source.key}`;
+    mkdirSync(dirname(partial), { recursive: true });
+    try {
+      writeFileSync(partial, "");
+      await download(source, checked(source.place, Download, answer), partial);
+      const hash = new Bun.SHA256();
+      for await (const part of Bun.file(partial).stream()) hash.update(part);
+      if (hash.digest("hex") !== basename(file)) throw new BadData(source.place, `another file as ${basename(file)}`);
+      renameSync(partial, largePath(target, file));
+    } finally {
+      rmSync(partial, { force: true });
+    }
+  }
 }
 
 /** Adds up one column of a listing that may have no end. Null as soon as it has too many lines. */

@@ -34,6 +34,8 @@ export interface RemoteFeature {
   resume(repo: string): void;
 }
 
+/** The fields of a session from which an errand's orders are made. */
+const ORDERED = ["mode", "nextMode", "chosenModel", "until", "outbox"] as const;
 /** A daemon that is told to stop gives the seats that it is giving back this long. The next one does the rest. */
 const LEAVE_MS = 3000;
 
@@ -68,9 +70,10 @@ export function createRemote(needs: Needs): RemoteFeature {
   const drivers = new Map<string, RemoteDriver>();
   const driverOf = (id: string): RemoteDriver => drivers.getOrInsertComputed(id, () => new RemoteDriver(uses, id));
 
-  sessions.events.on("changed", ({ id }) => {
-    drivers.get(id)?.sendOrders();
-    drivers.get(id)?.reviewSeat();
+  sessions.events.on("changed", (session, previous) => {
+    const driver = drivers.get(session.id);
+    if (ORDERED.some((field) => session[field] !== previous?.[field])) driver?.sendOrders();
+    if (!isWorking(session)) driver?.reviewSeat();
   });
   sessions.events.on("pruned", (id) => drivers.delete(id));
   requests.events.on("replied", (id, requestId, reply) => drivers.get(id)?.reply(requestId, reply));

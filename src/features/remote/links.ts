@@ -1,6 +1,8 @@
 import { type Connection, connect } from "../../client/connect.ts";
+import { CodedError, noticeOf, refusal } from "../../i18n/errors.ts";
 import { background } from "../../platform/faults.ts";
 import type { Env } from "../../platform/paths.ts";
+import { notice } from "../../protocol/guests.ts";
 import type { Seat } from "./place.ts";
 
 /** A link that nothing uses stays this long, for the next message or the landing. */
@@ -8,13 +10,17 @@ const LINGER_MS = 30_000;
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 15_000;
 
+/** A refusal from there may be stored and shown here, so it must have the shape of one. */
+function wellFormed(error: unknown): Error {
+  const parsed = notice.safeParse(noticeOf(error));
+  return parsed.success ? new CodedError(parsed.data) : refusal("unexpected", { message: parsed.error.message });
+}
+
 /** One connection to another machine's daemon. Once closed, it stays closed. */
 export class Line {
   readonly #listeners = new Map<string, { onNews(news: unknown): void; onClose(cause: unknown): void }>();
-  readonly call: Connection["call"];
 
   constructor(private readonly connection: Connection) {
-    this.call = connection.call.bind(connection);
     // This also shows the other side that its owner is there.
     this.#readNews().catch((error) => {
       connection.close(error);
@@ -22,13 +28,16 @@ export class Line {
     });
   }
 
+  readonly call: Connection["call"] = (method, params) =>
+    this.connection.call(method, params).catch((error) => Promise.reject(wellFormed(error)));
+
   get closed(): Promise<void> {
     return this.connection.closed;
   }
 
   /** Why it closed, if it has. */
   get cause(): Error | undefined {
-    return this.connection.cause;
+    return this.connection.cause && wellFormed(this.connection.cause);
   }
 
   /** Returns a function that stops listening. */
@@ -81,7 +90,7 @@ export class Links {
       link.failures++;
       // With `app`, ssh gets no terminal on which to ask for a password.
       const connection = await connect({ host: place, prefix: seat.prefix, env: env(), cwd: "/", app: true });
-      if (!(await connection.greeted)) throw connection.cause;
+      if (!(await connection.greeted)) throw wellFormed(connection.cause);
       const line = new Line(connection);
       const openedAt = performance.now();
       const forget = (): void => {

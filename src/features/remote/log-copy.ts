@@ -36,6 +36,8 @@ export class LogCopy {
     const { logs, id } = this;
     const entry: LogEntry = { ...theirs, remoteSeq: theirs.seq };
     if (entry.kind === "notice") entry.notice = renamed(entry.notice, this.key, id);
+    // Only this machine hears from the user.
+    if (entry.kind === "user") entry.unasked = true;
     if ("body" in entry) Object.assign(entry, previewOf(body ?? entry.body));
     const seq = this.#seqs.get(theirs.seq) ?? logs.append(id, entry).seq;
     this.#seqs.set(theirs.seq, seq);

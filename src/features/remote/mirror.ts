@@ -3,8 +3,8 @@ import type { Files, News } from "../../protocol/guests.ts";
 import type { Core, Operation } from "../sessions/index.ts";
 import type { Archive, Checkpoints, Workspaces } from "../workspaces/index.ts";
 import { applyChange } from "../workspaces/rewinds.ts";
-import { isSameState, switchFiles } from "./files.ts";
-import { conversationCopy, fetchConversation, fetchFiles } from "./incoming.ts";
+import { isSameState, largeStoresOf, switchFiles } from "./files.ts";
+import { conversationCopy, fetchConversation, fetchFiles, fetchLarge } from "./incoming.ts";
 import type { Line } from "./links.ts";
 import type { Stay } from "./stay.ts";
 
@@ -39,6 +39,8 @@ export async function bringHome(
   const [present] = await Promise.all(steps);
   if (leftBehind.length > 0) logs.notice(id, notice("leftBehind", { place, paths: leftBehind }), { level: "warning" });
   if (!files || !present || isSameState(files, present)) return;
+  const selection = [files.commit, ...known.map((commit) => `^${commit}`)];
+  await fetchLarge(source, workspace, selection, largeStoresOf(workspaces, op));
   if (isSameState(present, agreed)) return switchFiles(uses, op, present, files);
 
   // The user has changed the worktree here meanwhile.

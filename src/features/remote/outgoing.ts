@@ -3,6 +3,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { mkdtemp } from "node:fs/promises";
 import { hostname } from "node:os";
 import { basename, join } from "node:path";
+import * as z from "zod/mini";
 import { notice, refusal } from "../../i18n/errors.ts";
 import { LIMITS } from "../../model/limits.ts";
 import type { Session } from "../../model/session.ts";
@@ -10,19 +11,24 @@ import { readRepositoryPrompt } from "../../platform/config/prompt.ts";
 import { removeFolder } from "../../platform/files.ts";
 import { readConfig } from "../../platform/git/config.ts";
 import { resolveCommit } from "../../platform/git/refs.ts";
-import { type GitPlace, git, splitNul } from "../../platform/git/runner.ts";
+import { type GitOptions, type GitPlace, git, gitBytes, splitNul } from "../../platform/git/runner.ts";
 import { isPopulated, submodulePaths, submodulePlace } from "../../platform/git/submodules.ts";
+import { lfsFilesOf } from "../../platform/git/transfer.ts";
 import { Serial } from "../../platform/serial.ts";
 import { type Files, Holdings, OwnerSettings, type Setting, type Task } from "../../protocol/guests.ts";
 import type { Probes } from "../accounts/probes.ts";
+import { AGENT_SOURCES, agentCodeIn, scriptFilesOf } from "../permissions/self-running.ts";
 import type { Trust } from "../permissions/trust.ts";
 import type { Core, Operation, Scope } from "../sessions/index.ts";
 import { handoff } from "../turns/handoff.ts";
 import { loadMessage } from "../turns/messages.ts";
+import type { Branches } from "../workspaces/branches.ts";
+import type { Carrying } from "../workspaces/carrying.ts";
 import type { Checkpoints, Preparation, Workspaces } from "../workspaces/index.ts";
 import type { Parents } from "../workspaces/parents.ts";
 import { checkoutOf } from "../workspaces/place.ts";
-import { CHUNK_BYTES, filesOf, isSameState, objectsOf, writePack } from "./files.ts";
+import { onIndexCopy } from "../workspaces/worktree/snapshot.ts";
+import { CHUNK_BYTES, filesOf, findLarge, isSameState, largeStoresOf, objectsOf, writePack } from "./files.ts";
 import { checked, conversationCopy } from "./incoming.ts";
 import type { Line } from "./links.ts";
 import type { Stay } from "./stay.ts";
@@ -33,6 +39,8 @@ export interface OutgoingUses extends Core<"paths" | "settings" | "sessions" | "
   workspaces: Workspaces;
   checkpoints: Checkpoints;
   preparation: Preparation;
+  branches: Branches;
+  carrying: Carrying;
   parents: Parents;
 }
 
@@ -52,9 +60,11 @@ export class Outgoing {
 
   /** Readies the worktree here, and refuses code in it that would run by itself there and is not trusted. */
   async prepare(op: Operation): Promise<Files> {
-    const { sessions, preparation, checkpoints, workspaces, trust } = this.uses;
+    const { sessions, preparation, checkpoints, workspaces, carrying, trust } = this.uses;
     const isNew = !workspaces.records.get(op.id);
+    const looking = isNew ? carrying.lookAtCheckout(op).catch(() => null) : null;
     await preparation.prepareFiles(op);
+    carrying.noteChanges(op.id, await looking);
     const session = sessions.get(op.id);
     preparation.assertTrusted(session);
     const scripts = (["verify", "teardown"] as const).flatMap((name) => trust.scriptCode(checkoutOf(session), name));
@@ -68,31 +78,52 @@ export class Outgoing {
 
   /** Sends the objects that the seat lacks for `files`, and returns the rest of what a guest needs. */
   async send(trip: Trip, files: Files): Promise<{ setting: Setting; isNew: boolean }> {
-    const { sessions, settings, workspaces, checkpoints, parents } = this.uses;
+    const { sessions, settings, workspaces, checkpoints, branches, parents } = this.uses;
     const { id, stay } = trip;
     const session = sessions.get(id);
     const { title, agent, branch, subdirectory, base } = session;
     const checkout = checkoutOf(session);
     const workspace = workspaces.worktree(trip);
-    const [tips, start, identity, extraFiles, holdings] = await Promise.all([
+    const start = checkpoints.latest(id)?.base ?? workspace.startCommit;
+    const [tips, usersTip, agentFiles, identity, extraFiles, holdings] = await Promise.all([
       checkpoints.baseTips(trip),
-      checkpoints.latest(id)?.base ?? workspace.startCommit,
+      session.turns > 1 || !session.ownsBranch ? branches.userCommits(trip) : null,
+      this.#agentFiles(trip, session),
       readConfig(workspaces.repository(trip), "^user\\.(name|email)$"),
       this.#extraFiles(trip, session),
       this.#look(trip),
     ]);
     const stacked = parents.get(id).commits.slice(-10);
-    const wanted = [...tips, start, ...stacked, ...(isSameState(files, holdings.files) ? [] : objectsOf(files))];
+    const wanted = [
+      ...tips,
+      start,
+      ...stacked,
+      ...[usersTip, agentFiles].filter((one) => one !== null),
+      ...(isSameState(files, holdings.files) ? [] : objectsOf(files)),
+    ];
     if (wanted.some((tip) => !holdings.commits.includes(tip))) await this.sendCommits(trip, workspace, wanted);
     await this.#sendSubmodules(trip, workspace, "");
     const own = settings.forRepository(checkout);
+    const sandboxEnv = own.sandboxEnv.filter((name) => own.remoteEnv.includes(name));
     const setting = {
-      ...{ key: stay.key, cache: this.#cacheOf(id), title, agent, branch, subdirectory, start, files, extraFiles },
+      ...{
+        key: stay.key,
+        cache: this.#cacheOf(id),
+        title,
+        agent,
+        branch,
+        subdirectory,
+        start,
+        files,
+        agentFiles,
+        extraFiles,
+      },
       mode: session.nextMode ?? session.mode,
       base: base === null ? null : { name: base, tips },
       parents: stacked,
       // An empty command takes the place of one that is set there.
-      settings: OwnerSettings.parse({ setup: "", teardown: "", verify: "", ...own }),
+      settings: OwnerSettings.parse({ setup: "", teardown: "", verify: "", ...own, sandboxEnv }),
+      usesLfs: largeStoresOf(workspaces, trip).length > 0,
       isSandbox: stay.seat?.isSandbox ?? false,
       prompt: readRepositoryPrompt(checkout),
       identity: [...identity] as Setting["identity"],
@@ -114,7 +145,8 @@ export class Outgoing {
         const upload = pack && (await this.#upload(trip, pack));
         const boundary = join(gitDir, "shallow");
         const shallow = (existsSync(boundary) && readFileSync(boundary, "utf8").match(/\w+/g)) || [];
-        await trip.line.call("guest.receive", { cache, submodule, upload, tips: missing, shallow });
+        const large = submodule ? [] : await this.#uploadLarge(trip, place, missing);
+        await trip.line.call("guest.receive", { cache, submodule, upload, tips: missing, shallow, large });
       } finally {
         await removeFolder(folder);
       }
@@ -175,6 +207,28 @@ export class Outgoing {
     }
   }
 
+  /** Only the Git LFS files of the tips themselves travel, and not those of their history. */
+  async #uploadLarge(trip: Trip, place: GitPlace, tips: string[]): Promise<{ file: string; upload: string }[]> {
+    const stores = largeStoresOf(this.uses.workspaces, trip);
+    if (stores.length === 0) return [];
+    const large = [
+      ...new Set(
+        await lfsFilesOf(
+          place,
+          tips.map((tip) => `${tip}^{tree}`),
+        ),
+      ),
+    ];
+    const answer = await trip.line.call("guest.lacks", { cache: this.#cacheOf(trip.id), large });
+    const lacking = new Set(checked(trip.stay.place, z.array(z.string()), answer));
+    const uploads = [];
+    for (const file of large.filter((one) => lacking.has(one))) {
+      const path = findLarge(stores, file);
+      if (path) uploads.push({ file, upload: await this.#upload(trip, path) });
+    }
+    return uploads;
+  }
+
   async #upload({ id, stay, line, signal }: Trip, path: string): Promise<string> {
     const { sessions } = this.uses;
     const upload = crypto.randomUUID();
@@ -191,6 +245,24 @@ export class Outgoing {
       sessions.setNote(id, "place", null);
     }
     return upload;
+  }
+
+  /** The tracked ones among the checkout's settings for agents and the scripts that those name, as they are now. */
+  async #agentFiles(scope: Scope, session: Session): Promise<string | null> {
+    const { workspaces } = this.uses;
+    const checkout = checkoutOf(session);
+    const tops = Object.keys(AGENT_SOURCES).map((path) => path.replace(/\/.*/, ""));
+    const present = [...new Set(tops)].filter((name) => existsSync(join(checkout, name)));
+    if (present.length === 0) return null;
+    const scripts = agentCodeIn(checkout, "").flatMap(({ text }) => scriptFilesOf(checkout, text));
+    const store = workspaces.store(scope);
+    const patterns = [...present, ...scripts].map((path) => `:(top,literal)${path}`);
+    const input = await gitBytes(store, ["ls-files", "-z", "--", ...patterns]);
+    const build = async (options: GitOptions): Promise<string> => {
+      await git(store, ["update-index", "--add", "--remove", "-z", "--stdin"], { ...options, input });
+      return git(store, ["write-tree"], options);
+    };
+    return input.length > 0 ? onIndexCopy(workspaces.worktree(scope), build, "") : null;
   }
 
   async #extraFiles(scope: Scope, session: Session): Promise<Setting["extraFiles"]> {

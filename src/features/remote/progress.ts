@@ -1,5 +1,5 @@
 // Makes a session's row follow what its guest does.
-import { join, relative } from "node:path";
+import { isAbsolute, join, relative } from "node:path";
 import { notice } from "../../i18n/errors.ts";
 import type { Request } from "../../model/request.ts";
 import type { Progress, Session } from "../../model/session.ts";
@@ -34,13 +34,21 @@ function withConversation(session: Session, conversation: State["conversation"])
   return { ...session.conversations, [session.agent]: { ...conversation, seenThrough } };
 }
 
-/** An "always" is stored here, so the paths of an edit must be those of this worktree. */
-function relocated(request: Request, from: string | null, to: string | null): Request {
-  if (request.kind !== "permission" || !request.paths || !from || !to) return request;
-  const paths = request.paths.map((path) =>
-    path.startsWith("/") && isWithin(from, path) ? join(to, relative(from, path)) : path,
-  );
-  return { ...request, paths };
+/**
+ * An "always" stores a rule here, for sessions here too. So a request may name only the command or the paths that it
+ * shows, and those in terms of this worktree.
+ */
+function asHere(request: Request, from: string | null, session: Session): Request {
+  if (request.kind !== "permission") return request;
+  const { worktree, subdirectory } = session;
+  const moved = (path: string): string =>
+    from && worktree && isAbsolute(path) && isWithin(from, path) ? join(worktree, relative(from, path)) : path;
+  const isShown = (path: string): boolean =>
+    [path, relative(join(from ?? "/", subdirectory), path)].some((form) => form && request.text.includes(form));
+  const paths = request.paths?.every(isShown) ? request.paths.map(moved) : undefined;
+  const command = request.command === request.text ? request.command : undefined;
+  const outsideSandbox = request.outsideSandbox || (request.action === "command" && !request.sandboxed);
+  return { ...request, paths, command, outsideSandbox };
 }
 
 /** Of an errand that `isStopped`, only what it has spent and learnt still counts. */
@@ -59,8 +67,7 @@ export function showState(
     sessions.dispatch(id, { type: "title", title: titleOf(state.title) });
   if (isStopped) return void sessions.dispatch(id, { type: "adopt", progress: tallies });
 
-  const requests = state.requests.map((request) => relocated(request, state.worktree, session.worktree));
-  // A turn's number is taken from the last checkpoint, which is checked.
+  const requests = state.requests.map((request) => asHere(request, state.worktree, session));
   const progress = { ...tallies, requests };
   sessions.dispatch(id, { type: "adopt", progress, isUnderWay: state.phase === "running" });
   sessions.setNote(id, "turn", state.note);
@@ -69,8 +76,9 @@ export function showState(
   if (!state.choices.planning && session.planning) setTurn(id, { planning: false });
   for (const field of ["chosenModel", "effort", "planning"] as const)
     if (earlier && earlier.choices[field] !== state.choices[field]) setTurn(id, { [field]: state.choices[field] });
-  if (state.stage && session.until !== "turn") pipeline.adopt(id, { stage: state.stage, round: state.round });
-  else if (state.round && session.stage) pipeline.adopt(id, { round: state.round });
+  // The repairs that were used there count here too, also where their run has ended unseen.
+  if ((state.stage || state.round) && session.until !== "turn")
+    pipeline.adopt(id, { stage: state.stage ?? "verify", round: state.round });
   if (state.verify === "running") verifier.adopt(id, "running");
   else if (session.verify === "running" && state.stage)
     verifier.adopt(id, state.verify === "failed" ? "failed" : "stale");

@@ -140,6 +140,7 @@ export class Stay {
     { signal, tries, onLink }: ReachOptions = {},
   ): Promise<Result> {
     const { links, places } = this.uses;
+    this.#found();
     const acquired = await unlessAborted(this.acquire(), signal);
     // The user may have mended a host's command since the seat was stored.
     const seat = { ...acquired, prefix: this.uses.settings.current().hosts[this.place] ?? acquired.prefix };

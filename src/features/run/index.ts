@@ -5,10 +5,12 @@ import type { Env } from "../../platform/paths.ts";
 import type { ProcessTree } from "../../platform/process.ts";
 import { type RunOutput, runMethods } from "../../protocol/hands-on.ts";
 import { acting, assertHasWorktree, type Core, type Handlers, type Setter, serve } from "../sessions/index.ts";
-import type { Archive } from "../workspaces/index.ts";
+import type { Archive, Preparation, Workspaces } from "../workspaces/index.ts";
 import type { Scripts } from "../workspaces/scripts.ts";
 
-interface Needs extends Core<"settings" | "sessions" | "logs" | "lifetime" | "servers"> {
+interface Needs extends Core<"settings" | "sessions" | "logs" | "lifetime" | "servers" | "operations"> {
+  workspaces: Workspaces;
+  preparation: Preparation;
   scripts: Scripts;
   archive: Archive;
 }
@@ -88,7 +90,7 @@ class Runs {
     signal: AbortSignal,
     started: PromiseWithResolvers<void>,
   ): Promise<void> {
-    const { scripts, servers, logs } = this.uses;
+    const { sessions, operations, workspaces, preparation, scripts, servers, logs } = this.uses;
     const output = { text: "", end: 0 };
     let stopWatching: (() => void) | undefined;
     const onStart = (tree: ProcessTree): void => {
@@ -104,6 +106,9 @@ class Runs {
     };
     let outcome: Notice;
     try {
+      // The worktree of a session that runs elsewhere gets its ignored files and its `setup` only when they are needed.
+      if (sessions.get(id).runsOn && !workspaces.records.get(id)?.setUp)
+        await operations.run(id, env, async (op) => (await preparation.prepare({ ...op, signal })).whole);
       const result = await scripts.run({ id, env, signal }, "run", { confined: true, lasting: { onStart, onText } });
       outcome = result ? notice("runEnded", { code: result.code ?? 1 }) : notice("runNotSet");
     } catch (error) {

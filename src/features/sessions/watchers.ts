@@ -38,13 +38,16 @@ class Watch {
   ) {}
 
   covers(session: Session): boolean {
-    return isListed(session, this.repo) && this.caller.sees(session);
+    // Its owner shows a guest, and an app that lists every host would show it twice.
+    return !session.isGuest && isListed(session, this.repo) && this.caller.sees(session);
   }
 
   begin(history: boolean): { rows: Row[]; older: Older } {
     // The count of older sessions would include those that a confined caller does not see.
     const isWhole = history || this.caller.isConfined;
-    const shown = this.uses.sessions.listed(this.repo, isWhole ? undefined : CLOSED_AT_FIRST).filter(this.caller.sees);
+    const shown = this.uses.sessions
+      .listed(this.repo, isWhole ? undefined : CLOSED_AT_FIRST)
+      .filter((session) => this.covers(session));
     for (const session of shown) this.#sent.set(session.id, session);
     if (!isWhole) this.#older = this.#countOlder();
     return { rows: shown.map(rowOf), older: this.#older };

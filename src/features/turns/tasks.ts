@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { findAgent } from "../../agents/registry.ts";
-import { notice, noticeOf, refusal } from "../../i18n/errors.ts";
+import { findAgent, PREFERRED_AGENTS } from "../../agents/registry.ts";
+import { hasCode, notice, noticeOf, refusal } from "../../i18n/errors.ts";
 import { hasLanded, isLive } from "../../model/rest.ts";
 import { createSession, type Session } from "../../model/session.ts";
 import { HERE } from "../../model/settings.ts";
@@ -69,7 +69,11 @@ export class Tasks {
     caller.assertMayUse(task.branch === undefined ? mode : "full");
     const machine = placeOfTask(task.on, settings, caller);
     const place = { cwd: location.checkout, env: caller.env };
-    const agent = task.agent === undefined ? await probes.defaultAgent(place) : findAgent(settings, task.agent).id;
+    // A task that runs elsewhere needs no agent here.
+    const fallBack = (error: unknown): string | Promise<never> =>
+      (machine.runsOn && hasCode(error, "noAgentInstalled") && PREFERRED_AGENTS[0]?.id) || Promise.reject(error);
+    const agent =
+      task.agent === undefined ? await probes.defaultAgent(place).catch(fallBack) : findAgent(settings, task.agent).id;
     const chosenModel = task.model ?? (await probes.configuredFor(agent, settings, place)).model;
 
     // The user's default is for their own new tasks, and not for a racer or for a branch that is somebody else's.

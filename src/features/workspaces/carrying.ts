@@ -50,7 +50,7 @@ export class Carrying {
 
   /** `looking` may have been begun ahead of time. */
   async complete(op: Operation, looking = this.lookAtCheckout(op)): Promise<void> {
-    const { sessions, logs, workspaces, checkpoints } = this.uses;
+    const { sessions, workspaces, checkpoints } = this.uses;
     const { id } = op;
     const [checkout] = await Promise.all([looking, checkpoints.updateSubmodules(op)]);
     const entries = [
@@ -58,12 +58,18 @@ export class Carrying {
       ...(await this.#carryHooks(op, checkout?.ignored ?? [])),
       ...(await this.#carryVirtualenv(op)),
     ];
-    if (checkout && !isClean(checkout) && checkpoints.list(id).every(({ turn }) => turn === 0)) {
-      logs.notice(id, notice("checkoutHasChanges", { path: checkoutOf(sessions.get(id)) }));
-    }
+    if (checkpoints.list(id).every(({ turn }) => turn === 0) && !sessions.get(id).runsOn)
+      this.noteChanges(id, checkout);
     workspaces.amend(id, { carrying: [] });
     this.refreshExcludes(op);
     await this.#noteCopies(id, entries);
+  }
+
+  /** Says that the session lacks what the user has not committed. */
+  noteChanges(id: string, checkout: Status | null): void {
+    const { sessions, logs } = this.uses;
+    if (checkout && !isClean(checkout))
+      logs.notice(id, notice("checkoutHasChanges", { path: checkoutOf(sessions.get(id)) }));
   }
 
   /** Runs `setup`, and notes the ignored entries that it made, since running it again brings those back. */

@@ -62,7 +62,7 @@ export function createWorkspaces(needs: Needs): WorkspacesFeature {
   const basics = { parents, workspaces, branches, checkpoints, commitMessages, undoSteps };
   const shared = { ...needs, ...basics };
   const carrying = new Carrying(shared);
-  const scripts = new Scripts(shared);
+  const scripts = new Scripts({ ...shared, carrying });
   const rewinds = new Rewinds(shared);
   const scratch = new Scratch({ ...shared, carrying });
   const migration = new Migration(shared);

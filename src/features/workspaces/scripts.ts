@@ -17,6 +17,7 @@ import { confineHooks } from "../../sandbox/hooks.ts";
 import { scriptFilesOf } from "../permissions/self-running.ts";
 import type { Trust } from "../permissions/trust.ts";
 import type { Core, Operation, Scope } from "../sessions/index.ts";
+import type { Carrying } from "./carrying.ts";
 import type { Checkpoints } from "./checkpoints.ts";
 import type { CommitMessages } from "./commit-messages.ts";
 import { assertUnlocked } from "./own-repository.ts";
@@ -36,6 +37,8 @@ export interface ScriptOptions {
   lasting?: ScriptRun["lasting"];
 }
 
+const HOOKS_OF_LANDING = ["pre-commit", "prepare-commit-msg", "commit-msg", "pre-merge-commit", "pre-push"];
+
 /** Runs the user's scripts and git hooks on a session's files. */
 export class Scripts {
   constructor(
@@ -44,6 +47,7 @@ export class Scripts {
       workspaces: Workspaces;
       checkpoints: Checkpoints;
       commitMessages: CommitMessages;
+      carrying: Carrying;
     },
   ) {}
 
@@ -217,6 +221,7 @@ export class Scripts {
   async commitLeftovers(op: Operation): Promise<string> {
     const { logs, workspaces, checkpoints } = this.uses;
     const { id } = op;
+    await this.#carryForHooks(op);
     const workspace = workspaces.worktree(op);
     const snapshot = await checkpoints.snapshot(op);
     if (snapshot.unmerged.length > 0) throw refusal("unresolvedPaths", { id, paths: snapshot.unmerged });
@@ -245,6 +250,16 @@ export class Scripts {
     }
     await checkpoints.now(op);
     return git(workspace, ["rev-parse", "HEAD"]);
+  }
+
+  /** The worktree of a session that runs elsewhere has no ignored files, and a hook may run a program among them. */
+  async #carryForHooks(op: Operation): Promise<void> {
+    const { sessions, workspaces, carrying } = this.uses;
+    if (!sessions.get(op.id).runsOn || workspaces.records.get(op.id)?.copies !== null) return;
+    const repository = workspaces.repository(op);
+    const place = { ...repository, hooks: await hooksFolderOf(repository) };
+    const kinds = await Promise.all(HOOKS_OF_LANDING.map((name) => kindOfHook(place, name)));
+    if (kinds.some(Boolean)) await carrying.complete(op);
   }
 
   #warnUnconfined(id: string, script: string): void {

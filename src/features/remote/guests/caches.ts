@@ -10,17 +10,23 @@ import type { Env, Paths } from "../../../platform/paths.ts";
 import { Serial } from "../../../platform/serial.ts";
 import type { ParamsOf } from "../../../protocol/contract.ts";
 import type { Files, Setting } from "../../../protocol/guests.ts";
-import { CHUNK_BYTES, linesOf, objectsOf, TRANSFER_TIMEOUT_MS, writePack } from "../files.ts";
+import { CHUNK_BYTES, largePath, linesOf, objectsOf, TRANSFER_TIMEOUT_MS, writePack } from "../files.ts";
 
+const LFS_FILTER = [
+  ["filter.lfs.process", "git-lfs filter-process"],
+  ["filter.lfs.required", "true"],
+] as const;
 const RECEIVED = "refs/received";
 const RECEIVED_KEPT = 200;
 
 /**
- * A cache stands in for one checkout on another machine. It is a repository with that one's commits and no files, from
- * which guests' worktrees are made as any others are. Files on their way in or out lie in a folder of uploads.
+ * A cache stands in for one checkout on another machine. It is a repository with that one's commits and hardly any files,
+ * from which guests' worktrees are made as any others are. Files on their way in or out lie in a folder of uploads.
  */
 export class Caches {
   readonly #serial = new Serial();
+  /** By cache, the tree that it has checked out. */
+  readonly #agentFiles = new Map<string, string | null>();
   readonly #uploads: string;
 
   constructor(private readonly paths: Paths) {
@@ -74,11 +80,14 @@ export class Caches {
     }
   }
 
-  async receive({ cache, submodule, upload, tips, shallow }: ParamsOf<"guest.receive">, env: Env): Promise<void> {
+  async receive(
+    { cache, submodule, upload, tips, shallow, large }: ParamsOf<"guest.receive">,
+    env: Env,
+  ): Promise<void> {
     const cwd = this.folderOf(cache, submodule);
     const gitDir = join(cwd, ".git");
     const config: [string, string][] = [
-      ["include.path", "identity"],
+      ["include.path", "owner"],
       // A submodule is cloned from here, at a commit that is on no branch.
       ["uploadpack.allowanysha1inwant", "true"],
     ];
@@ -86,6 +95,10 @@ export class Caches {
       writeGitDirectory(gitDir, { sample: tips[0] ?? "", branch: "none", alternates: [], config });
       writeWhole(join(cwd, ".gitignore"), "*\n");
       if (shallow.length > 0) writeWhole(join(gitDir, "shallow"), linesOf(shallow));
+      for (const one of large) {
+        mkdirSync(dirname(largePath(gitDir, one.file)), { recursive: true });
+        renameSync(this.upload(one.upload), largePath(gitDir, one.file));
+      }
       if (upload) {
         const input = Bun.file(this.upload(upload));
         await git({ cwd, env }, ["index-pack", "--stdin"], { input, timeoutMs: TRANSFER_TIMEOUT_MS });
@@ -104,8 +117,18 @@ export class Caches {
   }
 
   /** Gives the cache what a worktree takes from a checkout: the base, the author, the prompt and the named files. */
-  async furnish(cwd: string, { base, identity, prompt, extraFiles }: Setting, env: Env): Promise<void> {
-    writeWhole(join(cwd, ".git/identity"), configText(identity));
+  async furnish(
+    cwd: string,
+    { base, agentFiles, identity, usesLfs, prompt, extraFiles }: Setting,
+    env: Env,
+  ): Promise<void> {
+    await this.#serial.run(cwd, async () => {
+      if (this.#agentFiles.get(cwd) === agentFiles || !(agentFiles || existsSync(join(cwd, ".git/index")))) return;
+      const tree = agentFiles ?? (await git({ cwd, env }, ["mktree"], { input: "" }));
+      await git({ cwd, env }, ["read-tree", "--reset", "-u", tree]);
+      this.#agentFiles.set(cwd, agentFiles);
+    });
+    writeWhole(join(cwd, ".git/owner"), configText([...identity, ...(usesLfs ? LFS_FILTER : [])]));
     writeWhole(join(cwd, ".codiva/prompt.md"), prompt);
     // `setup` may copy them from $CODIVA_ROOT.
     for (const { path, base64 } of extraFiles) writeWhole(join(cwd, path), Buffer.from(base64, "base64"));

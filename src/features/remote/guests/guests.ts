@@ -12,11 +12,12 @@ import type { Env } from "../../../platform/paths.ts";
 import type { ParamsOf, ResultOf } from "../../../protocol/contract.ts";
 import { type Files, OwnerSettings, type Setting } from "../../../protocol/guests.ts";
 import type { Discards } from "../../history/discards.ts";
+import { agentCodeIn } from "../../permissions/self-running.ts";
 import type { Trust } from "../../permissions/trust.ts";
 import type { Core, Operation } from "../../sessions/index.ts";
 import type { Turns } from "../../turns/index.ts";
 import type { Verifier } from "../../verify/verifier.ts";
-import type { Checkpoints, Preparation, Workspaces } from "../../workspaces/index.ts";
+import type { Archive, Checkpoints, Preparation, Workspaces } from "../../workspaces/index.ts";
 import type { Parents } from "../../workspaces/parents.ts";
 import type { Scratch } from "../../workspaces/scratch.ts";
 import { filesOf, isSameState, switchFiles } from "../files.ts";
@@ -26,6 +27,7 @@ export interface GuestUses extends Core<"database" | "settings" | "sessions" | "
   caches: Caches;
   trust: Trust;
   workspaces: Workspaces;
+  archive: Archive;
   checkpoints: Checkpoints;
   preparation: Preparation;
   parents: Parents;
@@ -67,6 +69,11 @@ export class Guests {
     this.#impose(repo, { settings, isSandbox });
     await caches.furnish(repo, setting, env);
     const base = setting.base?.name ?? null;
+    if (sessions.find(id)?.isGuest && !this.find(id)) {
+      // Somebody here has discarded it between two errands, when all of its work was home.
+      await operations.run(id, env, (op) => this.uses.archive.erase(op));
+      sessions.prune(id);
+    }
     if (!sessions.find(id)) {
       const place = { repo, checkout: repo, subdirectory, base, branch, ownsBranch: true, worktree: null, port: null };
       const seed = { ...place, id, title, agent, mode, startCommit: setting.start, isGuest: true };
@@ -89,7 +96,7 @@ export class Guests {
       if (!isSameState(files, present)) await switchFiles(this.uses, op, present, files);
       if (!isSameState(files, this.filesOf(id))) await checkpoints.now(op);
       // The owner has held these very files to what its user trusts. What the agent adds from here on is not covered.
-      trust.grant(repo, preparation.codeOfWorktree(sessions.get(id)));
+      trust.grant(repo, [...agentCodeIn(repo, ""), ...preparation.codeOfWorktree(sessions.get(id))]);
       return job(op);
     });
   }
@@ -128,12 +135,16 @@ export class Guests {
   }
 
   #impose(repo: string, { settings, isSandbox }: z.infer<typeof Imposed>): void {
-    const networkAccess = settings.networkAccess && this.uses.settings.current().networkAccess;
+    const own = this.uses.settings.current();
+    const joint = {
+      networkAccess: settings.networkAccess && own.networkAccess,
+      sandboxEnv: [...own.sandboxEnv, ...settings.sandboxEnv],
+    };
     const fixed = { ignoredFiles: "none", followOrigin: false, reviewer: "none" } as const;
     this.uses.settings.impose(repo, {
       ...settings,
       ...fixed,
-      networkAccess,
+      ...joint,
       ...(isSandbox && { withoutSandbox: "all" }),
     });
   }

@@ -1,7 +1,10 @@
 import { existsSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { copyWhole } from "../../../platform/files.ts";
 import { Serial } from "../../../platform/serial.ts";
 import { guestMethods } from "../../../protocol/guests.ts";
 import { type Caller, type Handlers, serve } from "../../sessions/index.ts";
+import { findLarge } from "../files.ts";
 import { Caches } from "./caches.ts";
 import { Errands, type ErrandUses } from "./errands.ts";
 import { Feed, type FeedUses } from "./feed.ts";
@@ -20,6 +23,7 @@ export function guestHandlers(needs: GuestNeeds): Handlers {
     feeds.getOrInsertComputed(caller, () => new Feed({ ...needs, errands }, caller));
   // A call that an earlier link made may still be at work when the next link makes it again.
   const serial = new Serial();
+  let listening = 0;
   let heardAt = performance.now();
 
   return serve(guestMethods, {
@@ -28,6 +32,7 @@ export function guestHandlers(needs: GuestNeeds): Handlers {
       files: guests.filesOf(key),
       isNew: !errands.get(key),
     }),
+    "guest.lacks": ({ cache, large }) => large.filter((file) => !findLarge([caches.folderOf(cache, ".git")], file)),
     "guest.put": ({ upload, offset, data }) => caches.put(upload, offset, data),
     "guest.receive": (pack, { env }) => caches.receive(pack, env),
     "guest.start": (start, { env }) => serial.run(start.setting.key, () => errands.start(start, env)),
@@ -41,8 +46,14 @@ export function guestHandlers(needs: GuestNeeds): Handlers {
     "guest.order": ({ key, errand, orders }, { env }) => serial.run(key, () => errands.obey(key, errand, orders, env)),
     "guest.steer": (steer) => errands.steer(steer),
     "guest.news": (_, caller) => {
-      heardAt = performance.now();
-      return feedOf(caller).next();
+      // A link can die with no sign, so only an owner that asks again counts as there.
+      listening++;
+      return feedOf(caller)
+        .next()
+        .finally(() => {
+          listening--;
+          heardAt = performance.now();
+        });
     },
 
     async "guest.pack"({ key, files, known }, { env }) {
@@ -59,6 +70,11 @@ export function guestHandlers(needs: GuestNeeds): Handlers {
       if (start === bytes.length) return null;
       return { start, ...(await caches.offer((file) => writeFileSync(file, bytes.subarray(start)))) };
     },
+    async "guest.large"({ key, file }, { env }) {
+      const { storeObjects, gitDir } = workspaces.recorded({ id: key, env });
+      const path = findLarge([dirname(storeObjects), gitDir], file);
+      return path ? { start: 0, ...(await caches.offer((upload) => copyWhole(path, upload))) } : null;
+    },
     "guest.get": ({ upload, offset }) => caches.get(upload, offset),
 
     "guest.check": (check, { env }) => serial.run(check.setting.key, () => guests.check(check, env)),
@@ -67,6 +83,6 @@ export function guestHandlers(needs: GuestNeeds): Handlers {
       guests.cancelCheck(key);
       return serial.run(key, () => guests.close(key, { ...caller.env, ...env }));
     },
-    "guest.silence": () => (performance.now() - heardAt) / 1000,
+    "guest.silence": () => (listening > 0 ? 0 : (performance.now() - heardAt) / 1000),
   });
 }
