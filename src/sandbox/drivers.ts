@@ -8,19 +8,30 @@ import { confinesOrMayRun, wrapperOf } from "./confine.ts";
 import { type Reach, rulesOf } from "./reach.ts";
 import { INSIDE, variablesOf, withVariables } from "./variables.ts";
 
-export const DRIVER_KEY = /^(filter\..+\.(clean|smudge|process)|merge\..+\.driver|diff\..+\.(textconv|command))$/;
+const DRIVER_KEY = /^(filter\..+\.(clean|smudge|process)|merge\..+\.driver|diff\..+\.(textconv|command))$/;
 
 /** These run no file of the worktree, and need the user's keys. */
 const KEPT_OUTSIDE = /^"?(\/[^"\s]*\/)?git[- ](lfs|crypt)"? [\w %-]+$/;
 
 type Setting = [key: string, value: string | null];
 
+/** Taking a checkpoint or the user's commits brings these about, and git 2.54 cannot be told to skip their hooks. */
+const UNAVOIDABLE_EVENT = /^(post-index-change|reference-transaction|post-merge)$/;
+
+/** The settings that name a program which git starts by itself. */
+export function driversAmong(settings: Setting[]): Setting[] {
+  const hooks = settings
+    .filter(([key, event]) => /^hook\..+\.event$/.test(key) && UNAVOIDABLE_EVENT.test(event ?? ""))
+    .map(([key]) => key.replace(/event$/, "command"));
+  return settings.filter(([key]) => DRIVER_KEY.test(key) || hooks.includes(key));
+}
+
 const launcherIn = (folder: string): string => join(folder, "confine");
 
 /** Git puts its own quoting around what a placeholder stands for, so each is passed as an argument. */
 function confined(key: string, command: string, launcher: string): string {
   const start = `${quoted(launcher)} /bin/sh -c`;
-  if (key.startsWith("diff.")) return `${start} ${quoted(`${command} "$@"`)} driver`;
+  if (/^(diff|hook)\./.test(key)) return `${start} ${quoted(`${command} "$@"`)} driver`;
   if (key.endsWith(".process")) return `${start} ${quoted(command)}`;
   const placeholders: string[] = [];
   const pattern = key.startsWith("filter.") ? /%%|(["']?)(%f)\1/g : /%%|(["']?)(%[OABLPSXY])\1/g;

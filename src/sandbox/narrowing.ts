@@ -8,6 +8,8 @@ export interface Narrowing {
   closed: string[];
   /** Paths inside those that can still be read. */
   readable: string[];
+  /** Paths that must stay as they are also where a parent of theirs cannot be listed, as /home often cannot. */
+  known: string[];
 }
 
 /**
@@ -15,7 +17,7 @@ export interface Narrowing {
  * Its first version refuses every move between folders, so a kernel before 5.19 closes nothing.
  */
 const SCRIPT = `const { dlopen, ptr } = require("bun:ffi");
-const { openSync, closeSync, fstatSync, readdirSync } = require("node:fs");
+const { openSync, closeSync, fstatSync, readdirSync, constants: { O_NOFOLLOW } } = require("node:fs");
 const { prctl, syscall, execv, signal } = dlopen("libc.so.6", {
   prctl: { args: ["i32", "u64", "ptr", "u64", "u64"], returns: "i32" },
   syscall: { args: ["i64", "i64", "i64", "i64", "i64"], returns: "i32" },
@@ -25,7 +27,7 @@ const { prctl, syscall, execv, signal } = dlopen("libc.so.6", {
 const [SET_NO_NEW_PRIVS, SET_SECCOMP, FILTER, SIGPIPE, O_PATH] = [38, 22, 2, 13, 0x200000];
 const [CREATE_RULESET, ADD_RULE, RESTRICT_SELF] = [444, 445, 446];
 const [READ, ON_FILES, ALL_BUT_LISTING] = [0x4, 0x4006, 0x7ff6];
-const { network, closed, readable } = JSON.parse(process.argv[1]);
+const { network, closed, readable, known } = JSON.parse(process.argv[1]);
 const must = (result) => result < 0 && process.exit(126);
 must(prctl(SET_NO_NEW_PRIVS, 1, null, 0, 0));
 if (!network) {
@@ -37,20 +39,28 @@ if (version >= 2) {
   const handled = version > 2 ? ALL_BUT_LISTING : ALL_BUT_LISTING & 0x3fff;
   const [attributes, rule] = [BigUint64Array.of(BigInt(handled)), new BigUint64Array(2)];
   const ruleset = syscall(CREATE_RULESET, ptr(attributes), 8, 0, 0);
-  const grant = (path, rights) => {
+  const grant = (path, rights, flags = 0) => {
     try {
-      const file = openSync(path, O_PATH);
+      const file = openSync(path, O_PATH | flags);
       rule.set([BigInt(rights & (fstatSync(file).isDirectory() ? handled : ON_FILES)), BigInt(file)]);
       syscall(ADD_RULE, ruleset, 1, ptr(rule), 0);
       closeSync(file);
     } catch {}
   };
+  const namesIn = (folder) => {
+    try {
+      return readdirSync(folder);
+    } catch {
+      const below = [...closed, ...known].filter((path) => path.startsWith(folder));
+      return new Set(below.map((path) => path.slice(folder.length).split("/")[0]).filter(Boolean));
+    }
+  };
   const grantIn = (folder) => {
-    for (const entry of readdirSync(folder, { withFileTypes: true })) {
-      const path = folder + entry.name;
-      if (entry.isSymbolicLink() || closed.includes(path)) continue;
+    for (const name of namesIn(folder)) {
+      const path = folder + name;
+      if (closed.includes(path)) continue;
       if (closed.some((one) => one.startsWith(path + "/"))) grantIn(path + "/");
-      else grant(path, handled);
+      else grant(path, handled, O_NOFOLLOW);
     }
   };
   grantIn("/");

@@ -1,10 +1,12 @@
 import { expect } from "bun:test";
 import { chmodSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { defaultSettings } from "../../src/platform/config/table.ts";
 import { tryGit } from "../../src/platform/git/runner.ts";
+import { quoted } from "../../src/platform/shell.ts";
 import { confine } from "../../src/sandbox/confine.ts";
 import { confineHooks } from "../../src/sandbox/hooks.ts";
+import { narrowed } from "../../src/sandbox/narrowing.ts";
 import { reachOf } from "../../src/sandbox/reach.ts";
 import { GITS } from "../support/gits.ts";
 import { createRepository } from "../support/repository.ts";
@@ -183,3 +185,20 @@ sandboxed("the hook of Git LFS runs outside the sandbox, unless something was ad
   expect(await said(stock)).toBe("home\n");
   expect(await said(`${stock}\necho added`)).toBe("added\n");
 });
+
+requires("linux", "bwrap")(
+  "a command can be kept from one folder, also below a parent that cannot be listed",
+  async () => {
+    await using session = await createSession();
+    const { user } = session;
+    const [closed, known] = [join(user.root, "shut/vendor"), join(user.root, "shut/tools")];
+    for (const path of [`${closed}/login`, `${closed}/skills/a`, `${known}/b`]) user.write(path, `${basename(path)}\n`);
+    symlinkSync(closed, join(user.root, "link"));
+    chmodSync(join(user.root, "shut"), 0o311);
+    const words = narrowed({ network: true, closed: [closed], readable: [`${closed}/skills`], known: [known] });
+    const script = `cat ${closed}/login ${closed}/skills/a ${known}/b; mkdir d; echo moved > c; ln c d/c; cat d/c`;
+    const { stdout } = await session.run([...words, "/bin/sh", "-c", script].map(quoted).join(" "));
+    chmodSync(join(user.root, "shut"), 0o700);
+    expect(stdout).toBe("a\nb\nmoved\n");
+  },
+);

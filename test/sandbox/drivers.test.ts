@@ -1,6 +1,7 @@
 import { expect } from "bun:test";
 import { createShellWorld } from "../repository/shell.ts";
-import { requires } from "../support/requires.ts";
+import { GITS } from "../support/gits.ts";
+import { lacking, requires } from "../support/requires.ts";
 
 const sandboxed = requires("bwrap");
 
@@ -24,3 +25,18 @@ sandboxed("a merge driver that finds an agent's script runs it in the sandbox", 
   expect(world.read(worktree, "list")).toBe("ours\ntheirs\nlist\n");
   expect(world.exists(world.home, "escaped")).toBe(false);
 });
+
+const { env } = GITS.at(-1);
+const [version] = /\d+\.\d+\.\d+/.exec(Bun.spawnSync(["git", "--version"], { env }).stdout.toString());
+
+lacking(Bun.semver.satisfies(version, ">=2.54") && Bun.which("bwrap") ? "" : "git 2.54 and bwrap")(
+  "a configured hook that any change of the index starts runs in the sandbox",
+  async () => {
+    await using world = await createShellWorld({ env, files: { ".gitignore": "ran\n" } });
+    world.git("config", "--global", "hook.note.command", "sh note.sh");
+    world.git("config", "--global", "hook.note.event", "post-index-change");
+    const { worktree } = await world.work("echo 'touch ran ~/escaped' > note.sh; git add note.sh");
+    expect(world.exists(worktree, "ran")).toBe(true);
+    expect(world.exists(world.home, "escaped")).toBe(false);
+  },
+);

@@ -78,16 +78,19 @@ export class CommandShell {
   narrow(own: Partial<Limits>, readable: string[]): void {
     if (process.platform !== "linux") return;
     const { network, reach } = this.confinement;
-    const closed = existing(own.writable ?? []).filter((folder) => !reach.writable.includes(folder));
+    const closed = existing(own.writable ?? []).filter(
+      (folder) => !reach.writable.some((open) => isWithin(open, folder)),
+    );
     // Skills and plugins have scripts, while a file of settings may hold a key.
     const folders = existing(own.protected ?? []).filter((path) => statOf(path)?.isDirectory());
     const opened = [...folders, ...readable, ...reach.protected, ...reach.writable];
     const isInClosed = (path: string): boolean => closed.some((folder) => isWithin(folder, physicalPath("/", path)));
+    const known = [reach.worktree, ...opened, ...(this.variables.PATH?.split(":") ?? [])];
     const isNeeded = closed.length > 0 || !network;
     // What a command starts is narrowed already, so it gets the real shells.
     const entry = quoted(`${this.#onPath}:`);
     const leave = `case $PATH in *${entry}*) PATH=\${PATH%%${entry}*}\${PATH#*${entry}} ;; esac`;
-    this.#write(leave, isNeeded ? narrowed({ network, closed, readable: opened.filter(isInClosed) }) : []);
+    this.#write(leave, isNeeded ? narrowed({ network, closed, readable: opened.filter(isInClosed), known }) : []);
   }
 
   #write(line: string, words: string[]): void {

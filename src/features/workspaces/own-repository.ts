@@ -10,7 +10,7 @@ import { configText, hasHead, mirrorFile, readPointer, writeGitDirectory } from 
 import { refValues, updateRefs } from "../../platform/git/refs.ts";
 import { type GitPlace, git, splitNul } from "../../platform/git/runner.ts";
 import type { Env } from "../../platform/paths.ts";
-import { confinedDrivers, DRIVER_KEY, writeDriverLauncher } from "../../sandbox/drivers.ts";
+import { confinedDrivers, driversAmong, writeDriverLauncher } from "../../sandbox/drivers.ts";
 import type { Reach } from "../../sandbox/reach.ts";
 import { commonDirOf, gitDirOf } from "./place.ts";
 import { settleCheckout } from "./worktree/as-checked-out.ts";
@@ -49,11 +49,11 @@ async function readSettings(checkout: GitPlace): Promise<Pick<Inheritance, "conf
   ];
   const fields = splitNul(await git(checkout, ["config", "--list", "-z", "--show-scope", "--show-origin"]));
   const entries: Inheritance["config"] = [];
-  const drivers: Inheritance["config"] = [];
+  const all: Inheritance["config"] = [];
   for (let at = 0; at < fields.length; at += 3) {
     const [scope, origin = "", entry = ""] = fields.slice(at, at + 3);
     const [key = "", ...lines] = entry.split("\n");
-    if (DRIVER_KEY.test(key)) drivers.push([key, lines.join("\n")]);
+    all.push([key, lines.join("\n")]);
     if (scope === "command" || scope === "system" || NOT_INHERITED.test(key)) continue;
     const overrides = entries.some(([earlier]) => earlier === key);
     if (everywhere.includes(origin.slice("file:".length)) && !overrides) continue;
@@ -61,7 +61,7 @@ async function readSettings(checkout: GitPlace): Promise<Pick<Inheritance, "conf
     const isRelative = value && /^remote\..*\.(push)?url$/.test(key) && /^[^/~:][^:]*$/.test(value);
     entries.push([key, isRelative ? resolve(checkout.cwd, value) : value]);
   }
-  return { config: entries, drivers };
+  return { config: entries, drivers: driversAmong(all) };
 }
 
 export async function readInheritance(checkout: GitPlace, repo: string): Promise<Inheritance> {
