@@ -7,11 +7,11 @@ const MARK = "§";
 /** Local mode flag of a terminal that echoes by itself. */
 const ECHO = 0o10;
 
-export function createBenchWorld(config: object = {}): Promise<World> {
+export function createBenchWorld(config: object = {}, env: Record<string, string> = {}): Promise<World> {
   const files = Object.fromEntries(
     Array.from({ length: 20 }, (_, n) => [`src/file${n}.js`, `export const n = ${n};\n`]),
   );
-  return createLoadWorld({ files, config: { maxRunning: 200, parkAfterSeconds: 5, ...config } });
+  return createLoadWorld({ files, env, config: { maxRunning: 200, parkAfterSeconds: 5, ...config } });
 }
 
 /** Lets start-up work end before a window is measured. */

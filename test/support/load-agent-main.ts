@@ -2,7 +2,13 @@
 //   rate=N    Markdown deltas a second (20); a tool call follows every 40 deltas
 //   burst=N   first send N messages, each with a tool call, as fast as the pipe takes them
 //   deltas=N  end the turn after N deltas (by default after $LOAD_DELTAS, else only when it is cancelled)
+//   file=NAME  first write the file NAME.txt
+//   ask=N      first ask for permission N times
+//   burn=N     first start a command that keeps a core busy for N seconds, in a Unix session of its own
+// As a side agent it hands in a review with `findings=N`, a verdict, or a plan of `tasks=N` in stacks of four.
+import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import { writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
 const DELTAS_PER_MESSAGE = 40;
@@ -16,9 +22,47 @@ const markdown = (n: number) =>
 
 let finishTurn: ((stopReason: string) => void) | undefined;
 
-function runTurn(id: number, { sessionId, prompt }: { sessionId: string; prompt: { text?: string }[] }) {
+let onReply = () => {};
+let reportFile: string | undefined;
+
+const numberIn = (text: string, key: string, fallback: number) =>
+  Number(new RegExp(`\\b${key}=(\\d+)`).exec(text)?.[1] ?? fallback);
+
+/** One object that fits each of the three tools. */
+function reportOn(text: string) {
+  const file = /^\+\+\+ b\/(.+)/m.exec(text)?.[1];
+  const many = (key: string, make: (n: number) => object) =>
+    Array.from({ length: numberIn(text, key, 0) }, (_, n) => make(n));
+  const findings = many("findings", (n) => ({ file, startLine: n + 1, blocking: false, why: "Mind this." }));
+  const task = (n: number) => ({ name: `t${n}`, prompt: `Part ${n} file=part${n}`, stack: n % 4 ? [`t${n - 1}`] : [] });
+  const verdict = { differences: "None.", keep: /Entry (\w+)/.exec(text)?.[1], why: "It is first." };
+  return { findings, summary: "I have read it.", title: "The parts", tasks: many("tasks", task), ...verdict };
+}
+
+async function runTurn(id: number, { sessionId, prompt }: { sessionId: string; prompt: { text?: string }[] }) {
   const text = prompt.map((part) => part.text ?? "").join(" ");
-  const option = (key: string, fallback: number) => Number(new RegExp(`\\b${key}=(\\d+)`).exec(text)?.[1] ?? fallback);
+  if (reportFile) {
+    writeFileSync(reportFile, JSON.stringify(reportOn(text)));
+    return send({ id, result: { stopReason: "end_turn" } });
+  }
+  const option = (key: string, fallback: number) => numberIn(text, key, fallback);
+  // What codiva quotes of earlier turns is not to be done again.
+  const latest = text.split(/<\/codiva-[\w-]+>/).at(-1) ?? "";
+  const file = /\bfile=(\w+)/.exec(latest)?.[1];
+  if (file) writeFileSync(`${file}.txt`, `${file}\n`);
+  const burn = numberIn(latest, "burn", 0);
+  if (burn) spawn("timeout", [`${burn}`, "sh", "-c", "while :; do :; done"], { detached: true, stdio: "ignore" });
+  for (let n = numberIn(latest, "ask", 0); n > 0; n--) {
+    const toolCall = {
+      toolCallId: `ask-${id}-${n}`,
+      kind: "execute",
+      title: "make",
+      rawInput: { command: `make ${n}` },
+    };
+    const options = ["allow_once", "reject_once"].map((kind) => ({ kind, optionId: kind, name: kind }));
+    send({ id: toolCall.toolCallId, method: "session/request_permission", params: { sessionId, toolCall, options } });
+    await new Promise<void>((replied) => (onReply = replied));
+  }
   const update = (body: object) => send({ method: "session/update", params: { sessionId, update: body } });
   const say = (chunk: string) =>
     update({ sessionUpdate: "agent_message_chunk", content: { type: "text", text: chunk } });
@@ -30,7 +74,7 @@ function runTurn(id: number, { sessionId, prompt }: { sessionId: string; prompt:
   };
 
   let message = 0;
-  for (const burst = option("burst", 0); message < burst; message++) {
+  for (const burst = numberIn(latest, "burst", 0); message < burst; message++) {
     say(markdown(message));
     useTool(message);
   }
@@ -63,9 +107,11 @@ createInterface({ input: process.stdin })
   .on("line", (line) => {
     const { id, method, params } = JSON.parse(line);
     const agentCapabilities = { loadSession: true };
-    if (method === "initialize") send({ id, result: { protocolVersion: 1, agentCapabilities, authMethods: [] } });
+    reportFile ??= params?.mcpServers?.find(({ name }: { name: string }) => name === "codiva")?.args.at(-1);
+    if (!method) onReply();
+    else if (method === "initialize") send({ id, result: { protocolVersion: 1, agentCapabilities, authMethods: [] } });
     else if (method === "session/new") send({ id, result: { sessionId: randomUUID(), models } });
     else if (method === "session/prompt") runTurn(id, params);
     else if (method === "session/cancel") finishTurn?.("cancelled");
-    else if (method && id !== undefined) send({ id, result: { models } });
+    else if (id !== undefined) send({ id, result: { models } });
   });
