@@ -1,6 +1,6 @@
 import type { Sight } from "../../test/support/terminal.ts";
 import { EMPTY_INPUT, settle, timed } from "../gestures.ts";
-import { largeSession, partsAt, smallSessions, type Tour, writeConversations } from "./tour.ts";
+import { largeSession, PARTS, smallSessions, type Tour, writeConversations } from "./tour.ts";
 
 const ESCAPE = "\x1b[27u";
 const all =
@@ -41,17 +41,16 @@ export const app: Tour = async (world, size, note) => {
   await press("allow", "y", all("Completed", "Send a follow-up"));
   await command("/login grok", "Grok: ready");
   await command("/until landed other", "Merged");
-  await command("/digest", "1 landed");
-  await press(null, ESCAPE, (screen) => !screen.includes("1 landed"));
+  await command("/digest", "with no changes");
+  await press(null, ESCAPE, (screen) => !screen.includes("with no changes"));
   await press(null, ESCAPE, EMPTY_INPUT);
 
-  const parts = partsAt(size);
   await world.json("config", "set", "verify", "true");
-  await smallSessions(world, size, "small");
+  await smallSessions(world, "small");
   await command("/verify-all", /pass(es)? together/);
-  await press(null, `/plan tasks=${parts}`, "tasks=");
+  await press(null, `/plan tasks=${PARTS}`, "tasks=");
   await press("/plan", "\r", "Part 1");
-  await press("run the plan", "\r", new RegExp(`The parts.*${parts}/${parts}`));
+  await press("run the plan", "\r", new RegExp(`The parts.*${PARTS}/${PARTS}`));
   await command("/import", "Question 0");
   await press("import", "\r", all(`Question ${size * 5 - 1}`, "follow-up"));
 };

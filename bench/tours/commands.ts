@@ -3,7 +3,7 @@ import { StandIn, type StoredPull } from "../../test/forge/stand-in.ts";
 import type { World } from "../../test/support/world.ts";
 import { msOf } from "../figures.ts";
 import { createBenchWorld, succeed } from "../gestures.ts";
-import { largeSession, type Note, partsAt, smallSessions, type Tour, writeConversations } from "./tour.ts";
+import { largeSession, type Note, PARTS, smallSessions, type Tour, writeConversations } from "./tour.ts";
 
 /** Runs and times a command, whose first words are its name. With `waitsFor`, the time is until that session rests. */
 type Run = (name: string, args?: string[], waitsFor?: string) => Promise<void>;
@@ -56,10 +56,10 @@ async function oneSession(world: World, size: number, run: Run): Promise<void> {
 }
 
 async function manySessions(world: World, size: number, run: Run): Promise<void> {
-  const ids = await smallSessions(world, size, "small");
+  const ids = await smallSessions(world, "small");
   for (const verb of ["verify", "merge"]) await run(`${verb} of many`, [verb, ...ids]);
   await run("undo --batch");
-  await run("plan --wait", ["plan", `tasks=${partsAt(size)}`, "--until", "green", "--yes", "--wait"]);
+  await run("plan --wait", ["plan", `tasks=${PARTS}`, "--until", "green", "--yes", "--wait"]);
   const member = await latestOf(world);
   await run("plan ls");
   for (const verb of ["show", "merge"]) await run(`plan ${verb}`, ["plan", verb, member]);

@@ -10,7 +10,7 @@ export type Note = (name: string, ms: number) => void;
 export type Tour = (world: World, size: number, note: Note) => Promise<void>;
 
 /** How many sessions a plan or a batch has. */
-export const partsAt = (size: number): number => size / 50;
+export const PARTS = 3;
 
 const SERVER = 'require("http").createServer().listen(process.env.PORT, "127.0.0.1")';
 const LOGIN = `case "$1" in
@@ -49,9 +49,9 @@ export async function largeSession(world: World, size: number, tag: string): Pro
 }
 
 /** Small finished sessions that can land together. */
-export function smallSessions(world: World, size: number, tag: string): Promise<string[]> {
+export function smallSessions(world: World, tag: string): Promise<string[]> {
   const task = async (n: number): Promise<string> => (await world.task(`${tag}${n} file=${tag}${n}`)).id;
-  return Promise.all(Array.from({ length: partsAt(size) }, (_, n) => task(n)));
+  return Promise.all(Array.from({ length: PARTS }, (_, n) => task(n)));
 }
 
 /** Gives Claude Code a conversation for each fifth of the size. Returns the latest, which has five exchanges for each unit. */

@@ -94,7 +94,7 @@ export class Environments {
   }
 
   #isUsed(repo: string): boolean {
-    return this.keepsRepositories || this.uses.sessions.inRepository(repo).some(isLive);
+    return this.keepsRepositories || this.uses.sessions.hasLiveIn(repo);
   }
 
   #dropIfUnused(repo: string): void {

@@ -87,8 +87,19 @@ export class Sessions {
     return this.open().filter((session) => session.removedAt === null);
   }
 
+  /** Those of `all` that pass. It is cheap enough to call at every change, if few do. */
+  where(passes: (session: Session) => unknown): Session[] {
+    const isWanted = (session: Session): boolean =>
+      !!passes(session) && session.removedAt === null && !isClosed(session);
+    return oldestFirst([...this.#byId.values()].filter(isWanted));
+  }
+
   inRepository(repo: string): Session[] {
-    return this.all().filter((session) => session.repo === repo);
+    return this.where((session) => session.repo === repo);
+  }
+
+  hasLiveIn(repo: string): boolean {
+    return this.#byId.values().some((session) => session.repo === repo && isLive(session));
   }
 
   /** All but the removed ones, with at most `limit` of the latest closed ones. With no `repo`, of every repository. */

@@ -64,7 +64,7 @@ export class Scheduler {
   /** Lets each task that waits for another session go on, or hands it to the user if that session was given up. */
   followDependencies(): void {
     const { sessions, logs } = this.uses;
-    for (const { id } of sessions.all().filter(({ after }) => after)) {
+    for (const { id } of sessions.where(({ after }) => after)) {
       const { awaits } = sessions.get(id);
       const left = awaits.filter((one) => !hasLanded(sessions.find(one) ?? { status: "discarded", prs: [] }));
       const after = left.find((one) => !sessions.find(one) || !isLive(sessions.get(one)));
@@ -106,17 +106,14 @@ export class Scheduler {
   }
 
   #waiting(): Session[] {
-    return this.uses.sessions
-      .all()
-      .filter(canBeginTurn)
-      .sort((a, b) => a.queuedAt - b.queuedAt);
+    return this.uses.sessions.where(canBeginTurn).sort((a, b) => a.queuedAt - b.queuedAt);
   }
 
   #beginTurns(): void {
     const { sessions, environments, settings, turns } = this.uses;
     const waiting = this.#waiting();
     if (waiting.length === 0) return;
-    let freeSlots = settings.current().maxRunning - sessions.all().filter(holdsSlot).length;
+    let freeSlots = settings.current().maxRunning - sessions.where(holdsSlot).length;
     const memory = this.uses.reserve.holdOnMemory();
     for (const session of waiting) {
       const { id } = session;
