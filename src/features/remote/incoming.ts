@@ -16,18 +16,18 @@ import { CodedError, notice } from "../../i18n/errors.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { firstLine } from "../../model/text.ts";
 import { removeFolder } from "../../platform/files.ts";
-import { type GitPlace, tryGit } from "../../platform/git/runner.ts";
+import { type GitPlace, git, tryGit } from "../../platform/git/runner.ts";
 import { lfsFilesOf } from "../../platform/git/transfer.ts";
-import { lineReader } from "../../platform/lines.ts";
 import type { Paths } from "../../platform/paths.ts";
 import { Download, type Files } from "../../protocol/guests.ts";
 import type { Workspace } from "../workspaces/worktree/workspace.ts";
 import { findLarge, largePath, linesOf, objectsOf, TRANSFER_TIMEOUT_MS } from "./files.ts";
 import type { Line } from "./links.ts";
 
-/** A few small trees can name the same file without end, so the checked-out size has a bound of its own. */
-const MOST_FILES = 3_000_000;
-const MOST_CHECKED_OUT_BYTES = 2 ** 37;
+/** Room for over a million files. */
+const MOST_LISTING_BYTES = 2 ** 27;
+/** A merge of the base may change more than is new. */
+const MOST_WRITTEN_BYTES = 4 * LIMITS.incomingBytes;
 
 /** Asking again would bring the same, so the seat is given up. */
 export class BadData extends CodedError {
@@ -108,47 +108,62 @@ export async function fetchLarge(
   }
 }
 
-/** Adds up one column of a listing that may have no end. Null as soon as it has too many lines. */
-async function sumOf(place: GitPlace, args: string[], column: number, input?: string): Promise<number | null> {
-  let [sum, lines] = [0, 0];
-  const add = lineReader((line) => {
-    sum += Number(line.split(/\s+/, column + 1)[column]) || 0;
-    lines++;
-  });
+/** A few small trees can name the same file without end, so the listing is given up as soon as it is too long. */
+async function isListable(place: GitPlace, tree: string): Promise<boolean> {
+  const tooLong = new AbortController();
+  let bytes = 0;
   const read = async (stream: ReadableStream<Uint8Array>): Promise<Buffer> => {
     for await (const chunk of stream) {
-      add(chunk);
-      if (lines > MOST_FILES) break;
+      bytes += chunk.length;
+      if (bytes > MOST_LISTING_BYTES) tooLong.abort();
     }
     return Buffer.alloc(0);
   };
-  const { code } = await tryGit(place, args, { input, read });
-  return code === 0 && lines <= MOST_FILES ? sum : null;
+  const signal = AbortSignal.any([tooLong.signal, ...(place.signal ? [place.signal] : [])]);
+  const listing = tryGit(place, ["ls-tree", "-r", "-t", tree], { read, signal });
+  return listing.then(
+    ({ code }) => code === 0,
+    (error) => (tooLong.signal.aborted ? false : Promise.reject(error)),
+  );
+}
+
+async function sizeOf(place: GitPlace, input: string | Buffer): Promise<number> {
+  const sizes = await git(place, ["cat-file", "--batch-check=%(objectsize)"], { input });
+  return sizes.split("\n").reduce((sum, size) => sum + (Number(size) || 0), 0);
 }
 
 /** Why the objects that have arrived are not the worktree that `files` describes, or null. */
 async function faultOf(workspace: Workspace, files: Files, known: string[]): Promise<string | null> {
   const { commit, tree, head, staged, merging } = files;
+  const [from = tree] = known;
   const parents = commit === head ? [] : [`${commit}^@`];
   const names = [`${commit}^{commit}`, `${commit}^{tree}`, ...(staged ? [`${staged}^{tree}`] : []), ...parents];
   const expected = [commit, tree, staged, ...(commit === head ? [merging && "no merge"] : new Set([head, merging]))];
   const selection = linesOf([...objectsOf(files), ...known.map((one) => `^${one}`)]);
-  const [found, added, ...sizes] = await Promise.all([
+  const [found, added, ...listable] = await Promise.all([
     tryGit(workspace, ["rev-parse", ...names]),
     tryGit(workspace, ["rev-list", "--objects", "--no-object-names", "--stdin"], { input: selection }),
-    ...[...new Set([tree, staged ?? tree, head])].map((one) => sumOf(workspace, ["ls-tree", "-r", "-l", one], 3)),
+    ...[...new Set([commit, staged ?? commit, head])]
+      .filter((one) => !known.includes(one))
+      .map((one) => isListable(workspace, one)),
   ]);
   if (found.stdout.toString() !== linesOf(expected.filter((one) => one !== null)))
     return "a commit that is not what it was said to be";
   if (added.code !== 0) return added.stderr;
-  if (sizes.some((size) => size === null || size > MOST_CHECKED_OUT_BYTES)) return "too many files";
-  const bytes = await sumOf(workspace, ["cat-file", "--batch-check"], 2, added.stdout.toString());
-  return bytes === null || bytes > LIMITS.incomingBytes ? `${bytes} bytes of new files` : null;
+  if (listable.includes(false)) return "too many files";
+  // One large file can be named many times.
+  const changed = await git(workspace, ["diff-tree", "-r", "--no-renames", from, tree]);
+  const written = [...changed.matchAll(/^:\d+ 1[02]\d+ \w+ (\w+)/gm)].map(([, blob = ""]) => blob);
+  const [newBytes, writtenBytes] = await Promise.all([
+    sizeOf(workspace, added.stdout),
+    sizeOf(workspace, linesOf(written)),
+  ]);
+  return newBytes > LIMITS.incomingBytes || writtenBytes > MOST_WRITTEN_BYTES ? "files that are too large" : null;
 }
 
 /**
  * Puts the objects of `files` into the session's own repository, and moves no ref. Git checks each as `fsck --strict`
- * does, which refuses such paths as `.git` and `..`. `known` are commits that both sides have.
+ * does, which refuses such paths as `.git` and `..`. `known` are commits that both sides have, with the worktree's first.
  */
 export async function fetchFiles(source: Source, workspace: Workspace, files: Files, known: string[]): Promise<void> {
   const { line, key, place } = source;
