@@ -7,7 +7,9 @@ import type { Placement } from "../../model/session.ts";
 import { Records } from "../../platform/database/records.ts";
 import { isWithin, namesIn, statOf } from "../../platform/files.ts";
 import { toRaw } from "../../platform/git/raw-path.ts";
+import { branchRef, refValues } from "../../platform/git/refs.ts";
 import type { GitPlace } from "../../platform/git/runner.ts";
+import { copyFromStore } from "../../platform/git/transfer.ts";
 import type { Env } from "../../platform/paths.ts";
 import { type Reach, type ReachRequest, reachOf } from "../../sandbox/reach.ts";
 import type { Core, Scope, Setter } from "../sessions/index.ts";
@@ -18,11 +20,16 @@ import { Store } from "./store.ts";
 import { movesOf } from "./worktree/environment.ts";
 import { leasePorts } from "./worktree/ports.ts";
 import type { Moves } from "./worktree/relocate.ts";
-import { linksBeside } from "./worktree/siblings.ts";
 import type { Workspace } from "./worktree/workspace.ts";
 
 /** Every client waits for the check of worktrees. An older one is checked when it is used. */
 const CHECKED_AT_ONCE = 100;
+
+interface Wholeness {
+  base?: string | null;
+  tips?: string[];
+  withoutLent?: boolean;
+}
 
 /** Where each session's files are, and the places in which git can run for it. */
 export class Workspaces {
@@ -90,6 +97,24 @@ export class Workspaces {
     return this.#stores.getOrInsertComputed(repo, () => new Store(this.uses.paths, repo));
   }
 
+  /**
+   * Makes a repository whole for the agent and the user, after codiva has put commits of the store there. It also gets
+   * what `tips` reach, and `withoutLent` all that the user's repository lacks.
+   */
+  async makeWhole(place: Workspace, { base = null, tips = [], withoutLent = false }: Wholeness = {}): Promise<void> {
+    const users = {
+      cwd: place.checkout,
+      env: place.env,
+      signal: place.signal,
+      config: { "safe.bareRepository": "all" },
+    };
+    const refs = await refValues(users, ["refs/heads", "refs/remotes", "refs/tags"]);
+    const tip = base && refs.get(branchRef(base));
+    // With the base's tree left out, only the changed files of the index are looked up.
+    const known = [...new Set(refs.values()), ...(tip ? [`${tip}^{tree}`] : [])];
+    await copyFromStore(place, withoutLent ? users : { ...place, storeObjects: undefined }, tips, known);
+  }
+
   /** The session's worktree. Refuses if there is none, or if it is broken. */
   worktree(scope: Scope): Workspace {
     const { id } = scope;
@@ -119,6 +144,7 @@ export class Workspaces {
       // Git LFS would otherwise put hard links to the user's files where the agent can write.
       config: { "lfs.storage": join(store.gitDir, "lfs") },
       storeObjects: store.objects,
+      lentObjects: store.lent,
       checkout: checkoutOf(session),
       scratch: this.scratchOf(id),
       startCommit: session.startCommit,
@@ -126,17 +152,19 @@ export class Workspaces {
     };
   }
 
-  /** What a confined process may reach: by default in the session's own worktree. */
-  reach(scope: Scope, place: Workspace = this.recorded(scope), { readOnlyGit = false } = {}): Reach {
+  /**
+   * What a confined process may reach: by default in the session's own worktree. `underGit` is for what codiva's own
+   * git starts, which may be working on objects that only the store has. A scratch repository always does.
+   */
+  reach(scope: Scope, place: Workspace = this.recorded(scope), { readOnlyGit = false, underGit = false } = {}): Reach {
     const session = this.uses.sessions.get(scope.id);
     const { readable, hidden } = this.boundsOf(session, dirname(this.recorded(scope).cwd));
-    // A sandbox cannot show one link in a hidden folder, so the folder with the links to `../sibling` is readable.
-    const beside = linksBeside(place.cwd).length > 0 ? [dirname(place.cwd)] : [];
+    const store = underGit || place.lentObjects === place.storeObjects ? [dirname(place.storeObjects)] : [];
     return reachOf({
       worktree: place.cwd,
       gitDir: place.gitDir,
       readOnlyGit,
-      readable: [...readable, this.scratchOf(scope.id), ...beside],
+      readable: [...readable, this.scratchOf(scope.id), ...store],
       hidden,
       env: scope.env,
       settings: this.uses.settings.forRepository(session.checkout),
@@ -146,7 +174,7 @@ export class Workspaces {
   /** The sandbox for git's drivers in a repository of the session's, as `writeRepository` takes it. None in `full`. */
   driverSandbox(scope: Scope, place: Workspace): (() => { reach: Reach; env: Env }) | undefined {
     if (this.uses.sessions.get(scope.id).mode === "full") return undefined;
-    return () => ({ reach: this.reach(scope, place), env: scope.env });
+    return () => ({ reach: this.reach(scope, place, { underGit: true }), env: scope.env });
   }
 
   /** What any sandbox for this repository sees of the user's files and of codiva's. `worktrees` is their folder. */
@@ -157,7 +185,7 @@ export class Workspaces {
     const { home, socket } = this.uses.paths;
     return {
       // The daemon itself limits what a confined caller may do through its socket.
-      readable: [repo, checkout, this.storeOf(repo).gitDir, socket, join(home, "code")],
+      readable: [repo, checkout, this.storeOf(repo).lent, socket, join(home, "code")],
       // A folder of worktrees that holds the checkout holds the user's other projects too.
       hidden: isWithin(worktrees, checkout) ? [home] : [home, worktrees],
     };
