@@ -5,7 +5,7 @@ import { createBenchWorld, firstEcho } from "./gestures.ts";
 const ECHO = 'process.stdin.setRawMode(true).on("data", (key) => process.stdout.write(key)); console.log("ready")';
 
 /** The first echo of that program, on the machine where the baselines were taken. */
-export const BASELINE_FLOOR_MS = 14.4;
+const BASELINE_FLOOR_MS = 14.4;
 
 async function measureFloor(): Promise<number> {
   await using world = await createBenchWorld();
@@ -17,11 +17,11 @@ async function measureFloor(): Promise<number> {
 }
 
 /** Taken once, before any scenario has put load on the machine. */
-export const FLOOR_MS = await measureFloor();
+const FLOOR_MS = await measureFloor();
 
 /** A time or a share of the processor that another program took, scaled to this machine. Ours should be lower. */
-export function scaled(value: number, timesLower: number, name = "codiva 0.5"): Figure["against"] {
-  return { name: `${name} scaled`, value: (value * FLOOR_MS) / BASELINE_FLOOR_MS, atMost: 1 / timesLower };
+export function scaled(value: number, timesLower: number): Figure["against"] {
+  return { name: "codiva 0.5", value: (value * FLOOR_MS) / BASELINE_FLOOR_MS, atMost: 1 / timesLower };
 }
 
 /** Memory does not depend on the machine's speed. */

@@ -1,7 +1,7 @@
 export interface Figure {
   name: string;
   value: number;
-  unit: "ms" | "%" | "MB" | "µs" | "runs" | "/s";
+  unit: "ms" | "%" | "MB" | "µs" | "runs" | "/s" | "KB" | "";
   /** What it is compared with, and the greatest ratio to that which meets the target. */
   against?: { name: string; value: number; atMost?: number };
 }
@@ -44,13 +44,27 @@ export function echoFigures(samples: number[], name: string, usual: number[], at
 
 export const HEADER = "| Scenario | Figure | Measured | Against | Ratio | Target |\n|---|---|---|---|---|---|";
 
+function amountOf(number: number, unit: Figure["unit"]): string {
+  if (unit === "" || unit === "runs") return String(number);
+  if (unit === "ms" && number >= 1000) return `${(number / 1000).toFixed(1)} s`;
+  return `${number.toFixed(number < 1 ? 2 : number < 20 ? 1 : 0)}${unit === "%" ? "" : " "}${unit}`;
+}
+
 export function rowOf(scenario: string, { name, value, unit, against }: Figure): string {
-  const amount = (number: number): string => `${number.toFixed(number < 1 ? 2 : number < 20 ? 1 : 0)} ${unit}`;
-  const cells = [scenario, name, amount(value), "", "", ""];
+  const amount = (number: number): string => amountOf(number, unit);
+  const cells = [`\`${scenario}\``, name, amount(value), "", "", ""];
   if (against) {
     const ratio = value / against.value;
-    const target = against.atMost ? `${against.atMost.toFixed(2)}: ${ratio <= against.atMost ? "met" : "MISSED"}` : "";
-    cells.splice(3, 3, `${against.name}, ${amount(against.value)}`, ratio.toFixed(2), target);
+    const target = against.atMost
+      ? `${Number(against.atMost.toFixed(3))}: ${ratio <= against.atMost ? "met" : "missed"}`
+      : "";
+    cells.splice(
+      3,
+      3,
+      `${against.name}${unit === "runs" ? "" : `, ${amount(against.value)}`}`,
+      ratio.toFixed(2),
+      target,
+    );
   }
   return `| ${cells.join(" | ")} |`;
 }

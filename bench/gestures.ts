@@ -40,22 +40,14 @@ export async function succeed(world: World, argv: string[]): Promise<void> {
   if (code !== 0) throw new Error(`${argv.join(" ")}: ${stderr}`);
 }
 
-/** Submits tasks named t000 and up. Returns the times from Enter to the row, for those that are sure to be on screen. */
-export async function submitTasks(app: Terminal, count: number, words: string): Promise<number[]> {
-  const samples: number[] = [];
+/** Submits tasks named t000 and up. */
+export async function submitTasks(app: Terminal, count: number, words: string): Promise<void> {
   for (let index = 0; index < count; index++) {
-    const tag = `t${String(index).padStart(3, "0")}`;
-    const isTimed = index < 10;
-    await timed(
-      app,
-      `${tag} ${words}`,
-      (screen) => screen.includes(`${tag} ${words}`) && !screen.includes(EMPTY_INPUT),
-    );
+    const task = `t${String(index).padStart(3, "0")} ${words}`;
+    await timed(app, task, (screen) => screen.includes(task) && !screen.includes(EMPTY_INPUT));
     await Bun.sleep(40);
-    const ms = await timed(app, "\r", (screen) => screen.includes(EMPTY_INPUT) && (!isTimed || screen.includes(tag)));
-    if (isTimed) samples.push(ms);
+    await timed(app, "\r", EMPTY_INPUT);
   }
-  return samples;
 }
 
 /** Types one key at a time at a human pace, and times each echo. */
@@ -76,3 +68,33 @@ export async function keyEchoes(app: Terminal, keys = 120): Promise<number[]> {
   }
   return samples;
 }
+
+/** Starts that many sessions from the app, and returns once all of them stream. */
+export async function stream(world: World, app: Terminal, sessions: number, rate = 20): Promise<void> {
+  await submitTasks(app, sessions, `rate=${rate}`);
+  const streaming = async (): Promise<number> =>
+    (await world.json("ls")).filter((row: { activity: string | null }) => row.activity).length;
+  for (let tries = 0; (await streaming()) < sessions; tries++) {
+    if (tries === 120) throw new Error("The sessions did not all start");
+    await settle(1);
+  }
+  await settle();
+}
+
+export type Moment = "frameMs" | "echoMs" | "listMs";
+
+const LIST = /No sessions yet|\d+ sessions/;
+
+/** A start with no daemon running. The list is filled only once one has started and answered. */
+async function coldStart(world: World): Promise<Record<Moment, number>> {
+  await world.codiva("daemon", "stop");
+  await settle(0.2);
+  const app = await world.launch({ ready: false });
+  const [first, listAt] = await Promise.all([firstEcho(app, EMPTY_INPUT), app.sees(LIST)]);
+  app.press("ctrl+u");
+  await settle(0.2);
+  await app.kill("SIGTERM");
+  return { ...first, listMs: listAt - app.startedAt };
+}
+
+export const timeTo = (moment: Moment, world: World) => async (): Promise<number> => (await coldStart(world))[moment];

@@ -10,7 +10,6 @@ export interface Resources {
   /** 100 is one core. Helpers that start and end inside the window, such as git, count too. */
   cpuPercent: number;
   pssMb: number;
-  agentsPssMb: number;
 }
 
 /** Sums a number from a file of each process; one that has ended counts for nothing. */
@@ -58,5 +57,5 @@ export async function resources(world: World, app: Terminal, seconds = 8): Promi
   const [cpuBefore, start] = [cpuMs(own), performance.now()];
   await Bun.sleep(seconds * 1000);
   const cpuPercent = (100 * (cpuMs(own) - cpuBefore)) / (performance.now() - start);
-  return { cpuPercent, pssMb: pssMb(own), agentsPssMb: pssMb([...agents]) };
+  return { cpuPercent, pssMb: pssMb(own) };
 }

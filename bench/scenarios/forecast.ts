@@ -68,12 +68,12 @@ const figures = (
 ];
 
 export const scenarios: Scenarios = {
-  async "forecast:50"() {
+  async "long:forecast:50"() {
     await using desk = await openDesk({ config: { parkAfterSeconds: 1 } });
     return figures(await measure(desk, 50));
   },
 
-  async "forecast:100000-files"() {
+  async "long:forecast:100000-files"() {
     const files = Array.from({ length: 100_000 }, (_, n) => [`src/${n % 100}/${n % 1000}/f${n}.txt`, `${n % 100}\n`]);
     await using desk = await openDesk({ files: Object.fromEntries(files) });
     const measured = await measure(desk, 2);

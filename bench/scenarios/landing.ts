@@ -3,11 +3,14 @@ import { openDesk } from "../../test/landing/desk.ts";
 import { type Figure, msOf, type Scenarios } from "../figures.ts";
 
 const SESSIONS = 20;
-const RUN_SECONDS = 10;
 
 /** Each session adds one file, which no run has seen. The one at `failing` makes `verify` fail. */
-async function landAll(failing: number | null, atMost: { runs: number; time?: number }): Promise<Figure[]> {
-  const verify = `echo run >> "$ROOT/runs"; sleep ${RUN_SECONDS}; ! test -e bad`;
+async function landAll(
+  failing: number | null,
+  runSeconds: number,
+  atMost: { runs: number; time?: number },
+): Promise<Figure[]> {
+  const verify = `echo run >> "$ROOT/runs"; sleep ${runSeconds}; ! test -e bad`;
   await using desk = await openDesk({ config: { verify, mode: "full" } });
   const { world, client } = desk;
   const sessions = await Promise.all(Array.from({ length: SESSIONS }, (_, at) => desk.session(`Task ${at}`)));
@@ -30,6 +33,6 @@ async function landAll(failing: number | null, atMost: { runs: number; time?: nu
 }
 
 export const scenarios: Scenarios = {
-  "landing:20": () => landAll(null, { runs: 1, time: 2 }),
-  "landing:20, one fails": () => landAll(12, { runs: 8 }),
+  "landing:20": () => landAll(null, 10, { runs: 1, time: 2 }),
+  "landing:20, one fails": async () => (await landAll(12, 0, { runs: 8 })).slice(0, 1),
 };

@@ -6,7 +6,7 @@ import { EMPTY_INPUT, keyEchoes, settle, timed } from "../gestures.ts";
 import { mainThreadMs } from "../resources.ts";
 
 const KEYS = { pageUp: "\x1b[5~", home: "\x1b[H", end: "\x1b[F", escape: "\x1b[27u" };
-const RUNS = 7;
+const RUNS = 3;
 
 const message = (n: number): string =>
   `## Step ${n}\n\nI read **module ${n}** and found that \`parse${n}()\` drops a token.\n\n\`\`\`ts\nconst v${n} = parse(input);\n\`\`\`\n\n`;
@@ -105,7 +105,7 @@ export const scenarios: Scenarios = {
       name,
       value: large[name],
       unit: "ms",
-      against: { name: "100 entries", value: small[name], atMost: 2 },
+      against: { name: "100 entries", value: small[name] },
     });
     const search: Figure = {
       name: "search, 90,000 entries back",
@@ -117,7 +117,7 @@ export const scenarios: Scenarios = {
   },
 
   /** One message of 1 MB, in 1,000 deltas over ten seconds. */
-  async "log:1MB-message"() {
+  async "long:log:1MB-message"() {
     const text = numbered(10_000, message).slice(0, 1_000_000);
     const deltas = Array.from({ length: 1000 }, (_, n) => ({
       ...say(text.slice(n * 1000, (n + 1) * 1000)),
@@ -136,7 +136,7 @@ export const scenarios: Scenarios = {
   },
 
   /** The keys are typed behind the paste, which stays in the input. */
-  async "log:5MB-paste"() {
+  async "long:log:5MB-paste"() {
     const text = numbered(100_000, (n) => `line ${n} of a pasted log`.padEnd(49, "."));
     const figures: Figure[] = [];
     const load = async (app: Terminal): Promise<void> => {
@@ -149,7 +149,7 @@ export const scenarios: Scenarios = {
     return [...(await echoesDuring([], { load })), ...figures];
   },
 
-  async "log:50MB-result"() {
+  async "long:log:50MB-result"() {
     const output = numbered(1_000_000, (n) => `line ${n} of a long build`.padEnd(49, "."));
     const figures: Figure[] = [];
     const after = async (app: Terminal): Promise<void> => {

@@ -1,12 +1,12 @@
 import { type Figure, median, type Scenarios } from "../figures.ts";
 import { app } from "../tours/app.ts";
 import { browser } from "../tours/browser.ts";
-import { cli, pullRequests, ssh } from "../tours/commands.ts";
+import { cli, onHost, pullRequests, ssh } from "../tours/commands.ts";
 import { mcp } from "../tours/mcp.ts";
 import { createTourWorld, type Tour } from "../tours/tour.ts";
 
 const SMALL = 100;
-const TOURS = { cli, "pull-requests": pullRequests, ssh, mcp, app, browser };
+const TOURS = { cli, "pull-requests": pullRequests, ssh, "on-host": onHost, mcp, app, browser };
 
 async function timesAt(size: number, tour: Tour): Promise<Map<string, number>> {
   await using world = await createTourWorld(size);

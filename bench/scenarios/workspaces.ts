@@ -4,62 +4,13 @@ import { join } from "node:path";
 import { writeFiles } from "../../src/apps/demo/scratch.ts";
 import { carry, planCarry } from "../../src/features/workspaces/worktree/carry.ts";
 import type { Repository } from "../../test/support/repository.ts";
-import { createWorld, type World } from "../../test/support/world.ts";
 import { Yard } from "../../test/workspace/yard.ts";
-import { type Figure, medians, msOf, type Scenarios } from "../figures.ts";
-import { EMPTY_INPUT, settle } from "../gestures.ts";
+import { medians, msOf, type Scenarios } from "../figures.ts";
+import { settle } from "../gestures.ts";
 
 function sourceFiles(count: number): Record<string, string> {
   const path = (n: number): string => `src/p${Math.floor(n / 1000)}/m${Math.floor(n / 20) % 50}/f${n}.js`;
   return Object.fromEntries(Array.from({ length: count }, (_, n) => [path(n), `export const n = ${n};\n`]));
-}
-
-/** Milliseconds from `begin` until the model has the prompt that it was given. */
-async function untilRequest({ model }: World, tag: string, begin: (prompt: string) => unknown): Promise<number> {
-  const ms = await msOf(() => Promise.all([begin(`[[hold ${tag}]] [[say ${tag}-done]]`), model.holding(tag)]));
-  model.release(tag);
-  return ms;
-}
-
-/** Codex sandboxes itself by default. Claude Code does so only if asked, as codiva does in `auto`. */
-const BARE_STARTS: Record<string, Record<string, string[]>> = {
-  claude: {
-    "a bare start": ["claude", "--print"],
-    "a sandboxed bare start": ["claude", "--settings", '{"sandbox":{"enabled":true}}', "--print"],
-  },
-  codex: { "a bare start": ["codex", "exec"] },
-  grok: { "a bare start": ["grok", "-p"] },
-};
-
-async function firstRequest(agent: string, bare: Record<string, string[]>): Promise<Figure[]> {
-  await using world = await createWorld({ files: sourceFiles(300), config: { agent, parkAfterSeconds: 1 } });
-  const app = await world.launch();
-  const [ours = 0, add = 0, ...starts] = await medians(7, [
-    async (round) => {
-      const tag = `ours${round}`;
-      app.type(`[[hold ${tag}]] [[say done]]`);
-      await app.seesNo(EMPTY_INPUT);
-      await settle(0.3);
-      const ms = await untilRequest(world, tag, () => app.type("\r"));
-      await settle(2);
-      return ms;
-    },
-    (round) => msOf(() => world.run(["git", "worktree", "add", "-q", "-b", `b${round}`, `../b${round}`])),
-    ...Object.values(bare).map((argv, index) => async (round: number) => {
-      let ended: Promise<unknown> | undefined;
-      const ms = await untilRequest(world, `bare${index}x${round}`, (prompt) => {
-        ended = world.run([...argv, prompt], { cwd: `../b${round}` });
-      });
-      await ended;
-      return ms;
-    }),
-  ]);
-  return Object.keys(bare).map((name, index) => ({
-    name: "Enter to first model request",
-    value: ours,
-    unit: "ms",
-    against: { name: `git worktree add and ${name}`, value: add + (starts[index] ?? 0) },
-  }));
 }
 
 /** About the shape of a real one: 12,600 files, most of them small, and 800 MB. */
@@ -71,11 +22,7 @@ function writeDependencies({ repo }: Repository): void {
 }
 
 export const scenarios: Scenarios = {
-  ...Object.fromEntries(
-    Object.entries(BARE_STARTS).map(([name, bare]) => [`first-request:${name}`, () => firstRequest(name, bare)]),
-  ),
-
-  async carry() {
+  async "long:carry"() {
     await using yard = new Yard();
     writeDependencies(yard);
     const worktree = join(yard.root, "copy");
@@ -95,7 +42,7 @@ export const scenarios: Scenarios = {
     ];
   },
 
-  async "checkpoint:100000"() {
+  async "long:checkpoint:100000"() {
     await using yard = new Yard({ ...sourceFiles(100_000), ".gitignore": ".env\n" });
     yard.write(".env", "KEY=1\n");
     const task = await yard.task();

@@ -48,6 +48,7 @@ export const app: Tour = async (world, size, note) => {
   await world.json("config", "set", "verify", "true");
   await smallSessions(world, "small");
   await command("/verify-all", /pass(es)? together/);
+  await press(null, "/filter Part\r", "Filter: Part");
   await press(null, `/plan tasks=${PARTS}`, "tasks=");
   await press("/plan", "\r", "Part 1");
   await press("run the plan", "\r", new RegExp(`The parts.*${PARTS}/${PARTS}`));

@@ -3,7 +3,15 @@ import { StandIn, type StoredPull } from "../../test/forge/stand-in.ts";
 import type { World } from "../../test/support/world.ts";
 import { msOf } from "../figures.ts";
 import { createBenchWorld, succeed } from "../gestures.ts";
-import { largeSession, type Note, PARTS, smallSessions, type Tour, writeConversations } from "./tour.ts";
+import {
+  createTourWorld,
+  largeSession,
+  type Note,
+  PARTS,
+  smallSessions,
+  type Tour,
+  writeConversations,
+} from "./tour.ts";
 
 /** Runs and times a command, whose first words are its name. With `waitsFor`, the time is until that session rests. */
 type Run = (name: string, args?: string[], waitsFor?: string) => Promise<void>;
@@ -129,4 +137,23 @@ export const pullRequests: Tour = async (world, size, note) => {
   pull.isDraft = false;
   await runEach(run, id, "merge-pr");
   await run("new --issue", ["new", "--wait", "--issue", "1"]);
+};
+
+/** The sessions are this daemon's, and their agents and `verify` run on a host. */
+export const onHost: Tour = async (world, size, note) => {
+  await using far = await createTourWorld(1);
+  using sshd = await startSshd(far);
+  await world.json("config", "set", "hosts", JSON.stringify({ box: sshd.prefix }));
+  await world.json("config", "set", "verify", "true");
+  const run = runner(world, note);
+  await run("new --on, the first", ["new", "--on", "box", "--wait", "file=first"]);
+  await run("new --on", ["new", "--on", "box", "--wait", `burst=${size * 10} files=${size}`]);
+  const id = await latestOf(world);
+  await run("send", ["send", id, "ask=1 file=more"], id);
+  await run("allow", ["allow", id], id);
+  await runEach(run, id, "log", "diff", "verify");
+  await run("switch", ["switch", id, "other"]);
+  await run("send after a switch", ["send", id, "Next"], id);
+  world.commit({ "moved.txt": "moved\n" });
+  await runEach(run, id, "merge");
 };

@@ -3,6 +3,7 @@
 //   burst=N   first send N messages, each with a tool call, as fast as the pipe takes them
 //   deltas=N  end the turn after N deltas (by default after $LOAD_DELTAS, else only when it is cancelled)
 //   file=NAME  first write the file NAME.txt
+//   files=N    first write N files of 100 lines
 //   ask=N      first ask for permission N times
 //   burn=N     first start a command that keeps a core busy for N seconds, in a Unix session of its own
 // As a side agent it hands in a review with `findings=N`, a verdict, or a plan of `tasks=N` in stacks of four.
@@ -50,6 +51,7 @@ async function runTurn(id: number, { sessionId, prompt }: { sessionId: string; p
   const latest = text.split(/<\/codiva-[\w-]+>/).at(-1) ?? "";
   const file = /\bfile=(\w+)/.exec(latest)?.[1];
   if (file) writeFileSync(`${file}.txt`, `${file}\n`);
+  for (let n = numberIn(latest, "files", 0); n > 0; n--) writeFileSync(`f${n}.txt`, `Line of ${n}\n`.repeat(100));
   const burn = numberIn(latest, "burn", 0);
   if (burn) spawn("timeout", [`${burn}`, "sh", "-c", "while :; do :; done"], { detached: true, stdio: "ignore" });
   for (let n = numberIn(latest, "ask", 0); n > 0; n--) {

@@ -22,15 +22,19 @@ const COMMITS_KEPT = 100;
 /** Which session is stacked on which. landing/stacks.ts keeps a child on its parent's work. */
 export class Parents {
   readonly #records: Records<Stack>;
+  /** Every change of a session looks at each stacked one, which a plan has by the dozen. */
+  readonly #read = new Map<string, Stack>();
   readonly #set: Setter<"stack">;
 
   constructor(private readonly uses: Core<"database" | "sessions">) {
     this.#records = new Records(uses.database, "stack", Stack);
     this.#set = uses.sessions.claim("stack");
+    uses.sessions.events.on("pruned", (id) => this.#read.delete(id));
   }
 
   get(id: string): Stack {
-    return this.#records.get(id) ?? { parents: [], landed: [], commits: [], followed: [] };
+    const read = (): Stack => this.#records.get(id) ?? { parents: [], landed: [], commits: [], followed: [] };
+    return this.#read.getOrInsertComputed(id, read);
   }
 
   /** Those whose work is not in the base. */
@@ -56,6 +60,7 @@ export class Parents {
   update(id: string, change: Partial<Stack>): void {
     const stack = { ...this.get(id), ...change };
     this.#records.put(id, "", stack);
+    this.#read.delete(id);
     if (this.uses.sessions.find(id)) this.#set(id, { stackedOn: stack.parents[0] ?? null });
   }
 
