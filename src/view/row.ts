@@ -4,7 +4,7 @@ import { pipelineWords } from "../i18n/pipeline.ts";
 import { viewWords } from "../i18n/view.ts";
 import type { Action } from "../model/actions.ts";
 import type { PullRequest, PullRequestState } from "../model/pull-request.ts";
-import type { Row } from "../model/row.ts";
+import type { Pending, Row } from "../model/row.ts";
 import { activeMsAt } from "../model/row.ts";
 import type { DiffSize, VerifyState } from "../model/session.ts";
 import type { Status } from "../model/status.ts";
@@ -93,6 +93,13 @@ export function saidOf({ status, next, summary, activity }: Row): string {
   return (busy || resumable || next === "send" ? activity : (summary ?? activity)) ?? "";
 }
 
+/** The first line of a plan is a heading, and that of a tool's JSON input is a brace, so neither says much. */
+function gistOf({ action, tool, text }: Pending): string {
+  if (action === "plan") return viewWords().permission.plan;
+  const start = clip(text, 10 * SUMMARY_LENGTH);
+  return action === "other" && start.startsWith("{\n") ? `${tool} ${start.replace(/\n\s*/g, " ")}` : start;
+}
+
 /** The one line that says most about the session now. `besideStatus` leaves out what its status and agent say. */
 export function summaryOf(row: Row, besideStatus = false): Toned {
   const { pending, error, status } = row;
@@ -100,7 +107,7 @@ export function summaryOf(row: Row, besideStatus = false): Toned {
   const notice = (row.stage && row.note) || (error ?? row.note);
   const agentSaid = besideStatus && !row.stage && error?.code.startsWith("stoppedBy") && error.params?.message;
   const text = pending
-    ? withControlsShown(clip(pending.text, 10 * SUMMARY_LENGTH))
+    ? withControlsShown(gistOf(pending))
     : String(agentSaid || (notice ? describe(notice) : saidOf(row)));
   const asks = pending !== null || status === "awaiting_input";
   const tone = asks ? "plain" : error && !STATUSES[status].resumable ? "bad" : "dim";

@@ -278,6 +278,8 @@ browserTest("by keyboard, a finding is read and dropped, the work lands when gre
 
   await enter("More actions");
   await enter("Land when green");
+  await sees(page, "merged without asking");
+  await enter("Land when green");
   await world.status(id, "merged");
   await enter("Undo the merge");
   await page.getByRole("dialog").waitFor();

@@ -30,7 +30,11 @@ function Connection(): JSX.Element {
           <span>
             {isStranger ? words.stranger : rows.value ? words.offlineSince(formatTime(since)) : words.offline}
           </span>
-          <Button kind="small" label={words.retry} onPress={() => link.retry()} />
+          {isStranger ? (
+            <Button kind="small" label={words.pairAgain} onPress={() => location.assign("#/pair")} />
+          ) : (
+            <Button kind="small" label={words.retry} onPress={() => link.retry()} />
+          )}
         </div>
       )}
       {isOld && (

@@ -118,7 +118,7 @@ export function Composer({ name, sendLabel, onSend, other, whileEmpty, ...box }:
     });
 
   return (
-    <div class={box.rows ? "composer tall" : "composer"}>
+    <div class={`composer ${box.rows ? "tall" : other && !isEmpty ? "stacked" : "inline"}`}>
       {images.length > 0 && (
         <ul class="photos">
           {images.map((image, index) => (

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { webWords } from "../../i18n/web/app.ts";
 import { digestHeadline, digestSections, hasNews } from "../../view/digest.ts";
 import { Icon } from "./icons.tsx";
@@ -47,6 +47,7 @@ export function DigestBanner(): JSX.Element | null {
 export function DigestScreen(): JSX.Element {
   const words = webWords().digest;
   const [away] = useState(awaySince.value);
+  useEffect(() => awaySince.set(null), []);
   const [span, setSpan] = useState(away ? "away" : "24");
   const groups = [...(useCell(rows)?.values() ?? [])].map(({ group }) => group).join();
   const digest = useAnswer(

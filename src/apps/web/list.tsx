@@ -71,6 +71,7 @@ export function List({ openId }: { openId?: string }): JSX.Element {
   const words = webWords();
   const [all, older] = [useCell(rows), useCell(olderCount)];
   useClock();
+  useEffect(() => void document.querySelector(".list [aria-current]")?.scrollIntoView({ block: "nearest" }), [openId]);
   const [query, setQuery] = useState("");
   const [doneShown, setDoneShown] = useState(DONE_AT_FIRST);
   const groups = arrangeRows([...(all?.values() ?? [])], query);
@@ -87,6 +88,10 @@ export function List({ openId }: { openId?: string }): JSX.Element {
         <IconLink href="#/digest" icon="clock" label={words.digest.title} />
         <IconLink href="#/settings" icon="sliders" label={words.settings.title} />
       </header>
+      <a class="button primary new-task" href="#/new">
+        <Icon name="plus" />
+        {words.task.title}
+      </a>
       <div class="scroll">
         {((all?.size ?? 0) >= SEARCH_FROM || query) && (
           <input
@@ -114,10 +119,6 @@ export function List({ openId }: { openId?: string }): JSX.Element {
         ))}
         {done + older > doneShown && <Button kind="quiet wide" label={words.showOlder} onPress={showMore} />}
       </div>
-      <a class="button primary new-task" href="#/new">
-        <Icon name="plus" />
-        {words.task.title}
-      </a>
     </nav>
   );
 }

@@ -84,7 +84,7 @@ export function NewTask({ takesFocus }: { takesFocus: boolean }): JSX.Element {
                     label={words.runsOn}
                     value={on}
                     options={[
-                      ["", words.defaultAgent(chosen.defaults.on)],
+                      ["", words.defaultAgent(chosen.defaults.on ?? words.here)],
                       [HERE, words.here],
                       ...chosen.places.map((name): [string, string] => [name, name]),
                     ]}

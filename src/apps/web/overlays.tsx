@@ -41,7 +41,11 @@ export const confirm = async (title: string, body: ComponentChildren, yes: Sheet
 
 function SheetDialog({ title, body, choices, done }: Sheet): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
-  useLayoutEffect(() => dialog.current?.showModal(), []);
+  useLayoutEffect(() => {
+    dialog.current?.showModal();
+    // A second Enter must not be enough to destroy something.
+    if (choices[0]?.kind === "danger") dialog.current?.querySelector<HTMLElement>(".quiet")?.focus();
+  }, []);
   const close = (index: number | null): void => {
     dialog.current?.close();
     sheet.set(null);

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { hasCode } from "../../i18n/errors.ts";
 import { webWords } from "../../i18n/web/app.ts";
 import { pair } from "./identity.ts";
 import { link } from "./link.ts";
@@ -24,7 +25,15 @@ export function Pair({ code }: { code?: string }): JSX.Element {
   const wanted = code ?? codeIn(pasted);
   const submit = (event: Event): void => {
     event.preventDefault();
-    if (wanted) void run(() => pair(wanted, name).then(() => location.replace("#/")));
+    if (!wanted) return;
+    void run(async () => {
+      await pair(wanted, name).catch((error) => {
+        // An installed app has no address bar, so it must offer the field for the next link.
+        if (hasCode(error, "webLinkSpent")) location.replace("#/pair");
+        throw error;
+      });
+      location.replace("#/");
+    });
   };
   return (
     <main class="pair scroll">

@@ -3,8 +3,9 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { webWords } from "../../i18n/web/app.ts";
 import type { Badge } from "../../view/text.ts";
 import { Icon, type IconName } from "./icons.tsx";
+import { link } from "./link.ts";
 import { explain, showError, toast } from "./overlays.tsx";
-import type { Loaded } from "./state.ts";
+import { type Loaded, useCell } from "./state.ts";
 
 /** Runs one job at a time, and shows why it failed. */
 export function useJob(): [isBusy: boolean, run: (job: () => unknown) => Promise<void>] {
@@ -89,8 +90,11 @@ export const Counts = ({ added, removed }: { added: number; removed: number }): 
 );
 
 /** Stands in for what has not come yet, or says why it cannot. */
-export const Waiting = ({ error }: Loaded<unknown>): JSX.Element =>
-  error ? <p class="callout bad">{explain(error)}</p> : <p class="waiting">{webWords().loading}</p>;
+export function Waiting({ error }: Loaded<unknown>): JSX.Element {
+  const isDown = useCell(link.downSince) !== null;
+  if (error) return <p class="callout bad">{explain(error)}</p>;
+  return <p class="waiting">{isDown ? webWords().whenOnline : webWords().loading}</p>;
+}
 
 /** Calls `onNear` when the element is about to scroll into view, and again after `key` changes if it still is. */
 export function useNear<Target extends Element>(onNear: () => unknown, key?: unknown): { current: Target | null } {

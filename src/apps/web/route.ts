@@ -5,7 +5,7 @@ export type Tab = "log" | "changes" | "plan";
 export type Route =
   | { screen: "list" | "new" | "digest" | "settings" }
   | { screen: "session"; id: string; tab: Tab }
-  | { screen: "pair"; code: string };
+  | { screen: "pair"; code?: string };
 
 export const codeIn = (link: string): string | undefined => /#pair=([\w-]+)/.exec(link)?.[1];
 
@@ -13,6 +13,7 @@ function routeOf(hash: string): Route {
   const code = codeIn(hash);
   if (code) return { screen: "pair", code };
   const [, screen, id, tab] = hash.split("/");
+  if (screen === "pair") return { screen };
   if (screen === "s" && id) return { screen: "session", id, tab: tab === "changes" || tab === "plan" ? tab : "log" };
   return { screen: screen === "new" || screen === "digest" || screen === "settings" ? screen : "list" };
 }

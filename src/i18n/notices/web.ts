@@ -26,7 +26,7 @@ export const webNotices = catalogue(
     webNotAPhoto: (p: { name: string }) => `This browser cannot read ${p.name} as a picture.`,
     webMessageTooLarge: () => "This message is too large to send from a device. Remove some photos or text.",
     webNoEnvironment: (p: { repo: string }) =>
-      `codiva has no environment for ${p.repo}, and a device lends none. In a terminal there, run: codiva web`,
+      `codiva has no environment for ${p.repo}. To give it one, run codiva web in a terminal there.`,
   },
   {
     webOff: () => `Web アプリはオフです。${command("web")} でオンにできます。`,
@@ -50,7 +50,6 @@ export const webNotices = catalogue(
     webOffline: () => "codiva に接続できません。入力した内容は保存されています。",
     webNotAPhoto: (p) => `このブラウザでは ${p.name} を画像として読み込めません。`,
     webMessageTooLarge: () => "メッセージが大きすぎて、デバイスからは送れません。写真や文章を減らしてください。",
-    webNoEnvironment: (p) =>
-      `${p.repo} の環境がありません。デバイスの環境は使われないため、そこのターミナルで codiva web を実行してください。`,
+    webNoEnvironment: (p) => `${p.repo} の環境がありません。そのフォルダのターミナルで codiva web を実行してください。`,
   },
 );

@@ -7,6 +7,7 @@ import { commentPlaceOf, findingMarkOf, type LineRange } from "../../../view/res
 import { TextBox } from "../composer.tsx";
 import { link } from "../link.ts";
 import { Button, Pill, useJob } from "../parts.tsx";
+import { Markdown } from "../session/markup.tsx";
 
 /** A comment that is being written. With `comment`, it rewrites that one. */
 export interface Draft extends LineRange {
@@ -42,7 +43,7 @@ export function Comment({ review: { id, setComments }, comment, quotesCode, onEd
         <span class="where">{commentPlaceOf(comment.path, comment)}</span>
       </p>
       {quotesCode && <pre class="output">{withControlsShown(comment.code)}</pre>}
-      <pre class="said">{printable(comment.text)}</pre>
+      {comment.author ? <Markdown text={comment.text} /> : <pre class="said">{printable(comment.text)}</pre>}
       <div class="buttons">
         {comment.author && !comment.accepted && (
           <Button kind="small" label={words.accept} onPress={change("review.accept")} />
@@ -86,7 +87,8 @@ export function Editor({ review, file: { path, oldPath }, draft, setDraft }: Edi
         onInput={(text) => setDraft({ ...draft, text })}
         onSubmit={() => draft.text.trim() && run(save)}
       />
-      <div class="buttons">
+      {/* biome-ignore lint/a11y/noStaticElementInteractions: the text keeps the focus, or the page would move under the finger */}
+      <div class="buttons" onMouseDown={(event) => event.preventDefault()}>
         <Button kind="small primary" label={words.review.save} disabled={!draft.text.trim()} onPress={save} />
         <Button kind="small quiet" label={words.cancel} onPress={() => setDraft(null)} />
       </div>

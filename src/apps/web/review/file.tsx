@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { reviewWords } from "../../../i18n/tui/review.ts";
 import { webWords } from "../../../i18n/web/app.ts";
 import { clip, withControlsShown } from "../../../model/text.ts";
-import type { ChangedFile, DiffLine, ReviewComment } from "../../../protocol/review.ts";
+import type { ChangedFile, DiffLine, FilePatch, ReviewComment } from "../../../protocol/review.ts";
 import { fileFacts } from "../../../view/files.ts";
 import { type LineRange, shownPath } from "../../../view/results.ts";
 import { Icon } from "../icons.tsx";
@@ -38,6 +38,15 @@ function draftAfterTap(draft: Draft | null, line: DiffLine): Draft | null {
   return { text: "", ...draft, side, startLine: numberOn(side, line), endLine: numberOn(side, line) };
 }
 
+/** Where as many lines came as went, the index of each one's counterpart. */
+function pairsOf(pages: FilePatch[]): Map<number, number> {
+  const pairs = new Map<number, number>();
+  for (const { removedAt, removed, addedAt, added } of pages.flatMap(({ runs }) => runs))
+    for (let step = 0; removed === added && step < Math.min(added, pages.length * LINES_PER_PAGE); step++)
+      pairs.set(removedAt + step, addedAt + step).set(addedAt + step, removedAt + step);
+  return pairs;
+}
+
 /** A file is one stop for the Tab key, and the arrow keys move between its lines. */
 function moveFocus(event: KeyboardEvent): void {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
@@ -50,6 +59,7 @@ function moveFocus(event: KeyboardEvent): void {
 
 function Line(props: {
   line: DiffLine;
+  other?: DiffLine;
   path: string;
   isChosen: boolean;
   isFirst: boolean;
@@ -81,6 +91,7 @@ function Line(props: {
       </span>
       <Code
         path={props.path}
+        other={props.other && withControlsShown(clip(props.other.text, LONGEST_LINE))}
         text={withControlsShown(clip(line.text, LONGEST_LINE)) + (over > 0 ? reviewWords().moreCharacters(over) : "")}
       />
     </div>
@@ -94,8 +105,8 @@ function Patch({ review, file, comments }: Props): JSX.Element {
   const [isNear, setNear] = useState(false);
   const [pages, setPages] = useState(1);
   const near = useNear<HTMLDivElement>(() => setNear(true));
-  const [read] = useState(() => new Map<string, Promise<{ total: number; lines: DiffLine[] }>>());
-  const pageAt = (page: number): Promise<{ total: number; lines: DiffLine[] }> => {
+  const [read] = useState(() => new Map<string, Promise<FilePatch>>());
+  const pageAt = (page: number): Promise<FilePatch> => {
     const key = `${file.oldBlob} ${file.newBlob} ${page}`;
     const span = { id, from, to, path, oldPath, offset: page * LINES_PER_PAGE, limit: LINES_PER_PAGE };
     const answer = read.get(key) ?? link.call("review.file", span);
@@ -108,12 +119,18 @@ function Patch({ review, file, comments }: Props): JSX.Element {
     [isNear, pages, file.oldBlob, file.newBlob],
   );
   const lines = patch.value?.flatMap((page) => page.lines) ?? [];
+  const pairs = pairsOf(patch.value ?? []);
   const isShown = (range: LineRange): boolean => lines.some((line) => endsAt(range, line));
 
-  const editor = draft && <Editor review={review} file={file} draft={draft} setDraft={setDraft} />;
+  const edit = (next: Draft | null): void => {
+    // The editor is about to go, and the keyboard's place would go with it.
+    if (!next) near.current?.querySelector<HTMLElement>(".chosen .number")?.focus({ preventScroll: true });
+    setDraft(next);
+  };
+  const editor = draft && <Editor review={review} file={file} draft={draft} setDraft={edit} />;
   const commentOf = (comment: ReviewComment): JSX.Element | false => {
     const { side, startLine, endLine, text } = comment;
-    const edit = (): void => setDraft({ side, startLine, endLine, text, comment: comment.id });
+    const rewrite = (): void => setDraft({ side, startLine, endLine, text, comment: comment.id });
     return (
       comment.id !== draft?.comment && (
         <Comment
@@ -121,7 +138,7 @@ function Patch({ review, file, comments }: Props): JSX.Element {
           review={review}
           comment={comment}
           quotesCode={!isShown(comment)}
-          onEdit={draft ? undefined : edit}
+          onEdit={draft ? undefined : rewrite}
         />
       )
     );
@@ -142,6 +159,7 @@ function Patch({ review, file, comments }: Props): JSX.Element {
         <Fragment key={index}>
           <Line
             line={line}
+            other={lines[pairs.get(index) ?? -1]}
             path={path}
             isFirst={index === 1}
             isChosen={draft !== null && covers(draft, line)}

@@ -15,6 +15,7 @@ import { toast } from "../overlays.tsx";
 import { Button, More, Pill, Waiting } from "../parts.tsx";
 import { sessionHref } from "../route.ts";
 import { Body, Fold } from "../session/entries.tsx";
+import { Notes } from "../session/notes.tsx";
 import type { Loaded } from "../state.ts";
 import { Comment, type Reviewing } from "./comments.tsx";
 import { File } from "./file.tsx";
@@ -109,7 +110,9 @@ export function Review({ row }: { row: Row }): JSX.Element {
                 </button>
               ))}
             </div>
-            {range === "all" && row.diff && <span class="dim">{viewWords().files(row.diff.files)}</span>}
+            {range === "all" && row.diff && row.diff.files > 0 && (
+              <span class="dim">{viewWords().files(row.diff.files)}</span>
+            )}
           </div>
           {files.length > 10 && (
             <input
@@ -120,6 +123,7 @@ export function Review({ row }: { row: Row }): JSX.Element {
               onInput={({ currentTarget }) => setQuery(currentTarget.value)}
             />
           )}
+          <Notes row={row} />
           <Verdict row={row} />
           {(!changes.value || Boolean(changes.error)) && <Waiting {...changes} />}
           {changes.value && files.length === 0 && <p class="empty">{reviewWords().empty[range]}</p>}

@@ -1,28 +1,26 @@
 import type { JSX } from "preact";
+import { describe } from "../../../i18n/describe.ts";
 import { viewWords } from "../../../i18n/view.ts";
 import { webWords } from "../../../i18n/web/app.ts";
 import type { Action } from "../../../model/actions.ts";
 import type { Row } from "../../../model/row.ts";
 import { printable, printableLine } from "../../../model/text.ts";
 import type { Outcome } from "../../../protocol/landing.ts";
-import { resultOf, subjectOf, undoneOf, undoQuestionOf, unmergedOf } from "../../../view/results.ts";
+import { subjectOf, undoneOf, undoQuestionOf, unmergedOf } from "../../../view/results.ts";
 import { stepsOf } from "../../../view/row.ts";
 import { link } from "../link.ts";
-import { choose, confirm, toast } from "../overlays.tsx";
+import { choose, confirm, showError, toast } from "../overlays.tsx";
 import { Button } from "../parts.tsx";
 import { sessionHref } from "../route.ts";
 
 type Name = keyof ReturnType<typeof webWords>["actions"];
-
-/** The last lines of a failed command that a toast has room for. The log has them all. */
-const OUTPUT_LINES = 4;
 
 export async function undo({ id }: Row, step?: string): Promise<void> {
   toast.set({ text: undoneOf(await link.call("workspace.undo", { id, step })) });
 }
 
 function report(outcome: Outcome, more: { undo?(): Promise<void> } = {}): void {
-  toast.set({ text: resultOf(outcome, OUTPUT_LINES).text, ...(outcome.ok ? more : { isError: true }) });
+  toast.set({ text: printable(describe(outcome.notice)), ...(outcome.ok ? more : { isError: true }) });
 }
 
 /** How a device does each thing that it can do to a session. The daemon says which of them a session offers. */
@@ -30,7 +28,12 @@ const ACTIONS: Record<Name, (row: Row) => unknown> = {
   async merge(row) {
     const { ask, actions } = webWords();
     const { base, strategy, diff } = await link.call("landing.preview", { id: row.id });
-    const body = `${viewWords().size(diff)} · ${ask.strategy(strategy)}`;
+    const body = (
+      <>
+        {viewWords().size(diff)} · {ask.strategies[strategy]}
+        {row.error && <p class="callout bad">{printable(describe(row.error))}</p>}
+      </>
+    );
     if (
       !(await confirm(ask.merge(subjectOf([row]), printableLine(base)), body, {
         label: actions.merge,
@@ -41,9 +44,10 @@ const ACTIONS: Record<Name, (row: Row) => unknown> = {
     for (const outcome of await link.call("landing.merge", { ids: [row.id] }))
       report(outcome, { undo: () => undo(row) });
   },
-  async landWhenGreen({ id }) {
-    await link.call("pipeline.until", { id, until: "landed" });
-    toast.set({ text: webWords().task.untils.landed.description });
+  async landWhenGreen(row) {
+    const { ask, actions } = webWords();
+    if (await confirm(ask.land(subjectOf([row])), ask.landBody, { label: actions.landWhenGreen, kind: "primary" }))
+      await link.call("pipeline.until", { id: row.id, until: "landed" });
   },
   diff: ({ id }) => location.replace(sessionHref(id, "changes")),
   resume: ({ id }) => link.call("session.resume", { id }),
@@ -103,7 +107,8 @@ export function NextSteps({ row, inReview }: { row: Row; inReview: boolean }): J
   const names: Name[] =
     row.status === "merged" ? ["undo"] : steps.filter(isKnown).filter((name) => name !== "diff" || !inReview);
   if (inReview && !names.includes("merge") && offers(row, "merge")) names.unshift("merge");
-  if (inReview && row.verify !== "passed" && offers(row, "landWhenGreen")) names.unshift("landWhenGreen");
+  if (inReview && row.diff?.files && row.verify !== "passed" && offers(row, "landWhenGreen"))
+    names.unshift("landWhenGreen");
   const elsewhere = steps.find((step) => !isKnown(step));
   return (
     <>
@@ -118,6 +123,12 @@ export function NextSteps({ row, inReview }: { row: Row; inReview: boolean }): J
           {names.map((name) => (
             <ActionButton key={name} row={row} name={name} kind={name === row.next ? "primary" : ""} />
           ))}
+          <Button
+            icon="more"
+            kind="others"
+            label={webWords().session.others}
+            onPress={() => void showMenu(row).catch(showError)}
+          />
         </div>
       )}
     </>

@@ -8,9 +8,17 @@ import { firstLine, printable, withControlsShown } from "../../../model/text.ts"
 import { Icon } from "../icons.tsx";
 import { link } from "../link.ts";
 import { Button } from "../parts.tsx";
+import { stored } from "../state.ts";
 import { Markdown } from "./markup.tsx";
 
 type WithBody = (UserEntry | ToolEntry | NoticeEntry) & { seq: number };
+
+interface EntryProps {
+  id: string;
+  entry: LogEntry;
+  /** The session has a request that waits for the user. */
+  isAsking: boolean;
+}
 
 const LINE_KINDS: Record<string, string | undefined> = { "+": "added", "-": "removed", "@": "hunk" };
 
@@ -18,7 +26,7 @@ const LINE_KINDS: Record<string, string | undefined> = { "+": "added", "-": "rem
 export function DiffText({ text }: { text: string }): JSX.Element {
   const runs = withControlsShown(text).match(/^([^\n]?).*(?:\n|$)(?:(?<=\n)(?=[^\n])\1.*(?:\n|$))*/gm) ?? [];
   return (
-    <pre class="diff">
+    <pre class="diff hanging">
       {runs.map((run, index) => (
         <span key={index} class={LINE_KINDS[run.charAt(0)]}>
           {run}
@@ -43,7 +51,9 @@ export function Body({ id, entry }: { id: string; entry: WithBody }): JSX.Elemen
             .replace(`--- /dev/null\n+++ ${entry.title}\n`, "")}
         />
       ) : (
-        <pre class={entry.kind === "user" ? "said" : "output"}>{printable(text.replace(/\r\n?/g, "\n")).trimEnd()}</pre>
+        <pre class={entry.kind === "user" ? "said" : "output hanging"}>
+          {printable(text.replace(/\r\n?/g, "\n")).trimEnd()}
+        </pre>
       )}
       {text.length < entry.size && <Button kind="quiet small" label={webWords().showMore} onPress={readOn} />}
     </>
@@ -64,19 +74,21 @@ export function Fold(props: { kind: string; summary: ComponentChildren; children
   );
 }
 
-function Tool({ id, entry }: { id: string; entry: ToolEntry & { seq: number } }): JSX.Element {
+function Tool({ id, entry, isAsking }: EntryProps & { entry: ToolEntry }): JSX.Element {
+  // A call is logged as running before it is allowed, and must not look as if it had begun.
+  const isWaiting = isAsking && entry.state === "running";
   const title = printable(entry.title).trim();
   const summary = (
     <>
       <span class="dot" />
       {!title.startsWith(entry.name) && <strong>{printable(entry.name)}</strong>}
       <code>{firstLine(title, 200)}</code>
-      <small>{logWords().tool[entry.state]}</small>
+      <small>{isWaiting ? webWords().session.waiting : logWords().tool[entry.state]}</small>
     </>
   );
   return (
-    <Fold kind={`tool ${entry.state}`} summary={summary}>
-      {!entry.isDiff && <pre class="output">{title}</pre>}
+    <Fold kind={`tool ${isWaiting ? "" : entry.state}`} summary={summary}>
+      {!entry.isDiff && <pre class="output hanging">{title}</pre>}
       {entry.size > 0 && <Body key={entry.size} id={id} entry={entry} />}
     </Fold>
   );
@@ -88,7 +100,11 @@ function UserMessage({ id, entry }: { id: string; entry: UserEntry & { seq: numb
     entry.images?.length && words.images(entry.images.length),
     entry.state !== "sent" && words[entry.state],
   ];
-  const withdraw = (): Promise<unknown> => link.call("session.unqueue", { id, seq: entry.seq });
+  const withdraw = async (): Promise<void> => {
+    await link.call("session.unqueue", { id, seq: entry.seq });
+    const draft = stored<string>(`draft ${id}`);
+    if (!draft.value && entry.body.length >= entry.size) draft.set(entry.body);
+  };
   return (
     <div class={`user ${entry.state}`}>
       <span class="unseen">{webWords().session.you}</span>
@@ -99,12 +115,12 @@ function UserMessage({ id, entry }: { id: string; entry: UserEntry & { seq: numb
   );
 }
 
-export function Entry({ id, entry }: { id: string; entry: LogEntry }): JSX.Element {
+export function Entry({ id, entry, isAsking }: EntryProps): JSX.Element {
   switch (entry.kind) {
     case "user":
       return <UserMessage id={id} entry={entry} />;
     case "tool":
-      return <Tool id={id} entry={entry} />;
+      return <Tool id={id} entry={entry} isAsking={isAsking} />;
     case "assistant":
       return <Markdown text={entry.fence ? `${entry.fence}\n${entry.text}` : entry.text} />;
     case "thinking":

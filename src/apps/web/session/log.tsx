@@ -10,17 +10,17 @@ import { LogWindow } from "./log-window.ts";
 const NEAR_END_PX = 48;
 
 /** Only an entry that was rewritten is drawn again. */
-const Item = ({ id, entry }: { id: string; entry: LogEntry }): JSX.Element =>
+const Item = ({ id, entry, isAsking }: { id: string; entry: LogEntry; isAsking: boolean }): JSX.Element =>
   useMemo(
     () => (
       <li data-seq={entry.seq}>
-        <Entry id={id} entry={entry} />
+        <Entry id={id} entry={entry} isAsking={isAsking} />
       </li>
     ),
-    [entry],
+    [entry, isAsking],
   );
 
-export function Log({ id, isBusy }: { id: string; isBusy: boolean }): JSX.Element {
+export function Log({ id, isBusy, isAsking }: { id: string; isBusy: boolean; isAsking: boolean }): JSX.Element {
   const words = webWords().session;
   const log = useMemo(() => new LogWindow(id), [id]);
   useEffect(() => log.start(), [log]);
@@ -82,7 +82,7 @@ export function Log({ id, isBusy }: { id: string; isBusy: boolean }): JSX.Elemen
           {log.first > 1 && <More label={words.earlier} at={log.first} onMore={() => log.earlier()} />}
           <ol>
             {page?.entries.map((entry) => (
-              <Item key={entry.seq} id={id} entry={entry} />
+              <Item key={entry.seq} id={id} entry={entry} isAsking={isAsking} />
             ))}
           </ol>
           {page && log.last < page.total && <More label={words.later} at={log.last} onMore={() => log.later()} />}

@@ -26,7 +26,7 @@ interface Props {
 function Part({ part: { text, tone, isDiff }, isPlan }: { part: RequestPart; isPlan: boolean }): JSX.Element {
   if (isDiff) return <DiffText text={text} />;
   if (tone !== "plain") return <p class={tone}>{text}</p>;
-  return isPlan ? <Markdown text={text} /> : <pre class="output">{text}</pre>;
+  return isPlan ? <Markdown text={text} /> : <pre class="output hanging">{text}</pre>;
 }
 
 /** What is asked. A phone shows no scroll bar, so this says when there is more below. */

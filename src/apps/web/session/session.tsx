@@ -1,22 +1,22 @@
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
-import { describe } from "../../../i18n/describe.ts";
 import { labels } from "../../../i18n/labels.ts";
 import { webWords } from "../../../i18n/web/app.ts";
 import type { Row } from "../../../model/row.ts";
-import { printable, printableLine } from "../../../model/text.ts";
-import { figuresOf, forecastsOf, runsOnOf, statusOf, waitsOf } from "../../../view/row.ts";
+import { printableLine } from "../../../model/text.ts";
+import { figuresOf, runsOnOf, statusOf } from "../../../view/row.ts";
 import { Composer, type Message } from "../composer.tsx";
 import { link, useAnswer } from "../link.ts";
 import { showError } from "../overlays.tsx";
 import { Button, Counts, Header, Pill, Waiting } from "../parts.tsx";
 import { Review } from "../review/review.tsx";
 import { sessionHref, type Tab } from "../route.ts";
-import { nameOfRepository, rows, titleOfSession } from "../rows.ts";
+import { nameOfRepository, rows } from "../rows.ts";
 import { useCell } from "../state.ts";
 import { NextSteps, showMenu } from "./actions.tsx";
 import { Fold } from "./entries.tsx";
 import { Log } from "./log.tsx";
+import { Notes } from "./notes.tsx";
 import { PlanTab } from "./plan.tsx";
 import { Request } from "./request.tsx";
 
@@ -78,25 +78,6 @@ function Steps({ row: { plan, progress } }: { row: Row }): JSX.Element {
   );
 }
 
-/** What is wrong, and what the session waits for. */
-function Notes({ row }: { row: Row }): JSX.Element {
-  return (
-    <>
-      {row.error && <p class="callout bad">{printable(describe(row.error))}</p>}
-      {forecastsOf(row, titleOfSession).map((text) => (
-        <p key={text} class="callout warning">
-          {text}
-        </p>
-      ))}
-      {waitsOf({ ...row, queued: [] }, titleOfSession).map((text) => (
-        <p key={text} class="dim">
-          {text}
-        </p>
-      ))}
-    </>
-  );
-}
-
 function Input({ row }: { row: Row }): JSX.Element {
   const { session: words, actions } = webWords();
   const { id } = row;
@@ -126,8 +107,8 @@ function Dock({ row, tab }: { row: Row; tab: Tab }): JSX.Element {
     <footer class="dock">
       <div class="page">
         {tab === "log" && !pending && row.plan.length > 0 && row.group === "working" && <Steps row={row} />}
-        {!pending && <Notes row={row} />}
-        <NextSteps row={row} inReview={tab === "changes"} />
+        {tab === "log" && !pending && <Notes row={row} />}
+        {!pending && <NextSteps row={row} inReview={tab === "changes"} />}
         {tab === "log" && row.actions.includes("send") && <Input row={row} />}
         {pending && <Request key={pending.id} id={row.id} pending={pending} />}
       </div>
@@ -159,7 +140,11 @@ export function Session({ id, tab }: { id: string; tab: Tab }): JSX.Element {
       <span role="status">
         <Pill badge={statusOf(row)} />
       </span>
-      <span class="where">{facts.filter(Boolean).join(" · ")}</span>
+      <span class="where whole">
+        {facts.filter(Boolean).map((fact, at) => (
+          <span key={at}>{at > 0 ? ` · ${fact}` : fact}</span>
+        ))}
+      </span>
     </p>
   );
   return (
@@ -168,7 +153,7 @@ export function Session({ id, tab }: { id: string; tab: Tab }): JSX.Element {
         <Button icon="more" label={words.menu} onPress={() => void showMenu(row).catch(showError)} />
       </Header>
       <Tabs row={row} tab={tab} />
-      {tab === "log" && <Log id={row.id} isBusy={row.status === "running"} />}
+      {tab === "log" && <Log id={row.id} isBusy={row.status === "running"} isAsking={row.pending !== null} />}
       {tab === "changes" && <Review row={row} />}
       {tab === "plan" ? <PlanTab row={row} /> : <Dock row={row} tab={tab} />}
     </>
