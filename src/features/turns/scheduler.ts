@@ -23,7 +23,7 @@ interface Uses extends Core<"sessions" | "logs" | "environments" | "settings"> {
   setPlace: Setter<"place">;
 }
 
-const holdsSlot = ({ status }: Session): boolean => STATUSES[status].active;
+const holdsSlot = ({ status, runsOn }: Session): boolean => STATUSES[status].active && !runsOn;
 
 /**
  * Decides when each waiting message begins its turn. It keeps no queue of its own: whenever a message may have become
@@ -33,6 +33,8 @@ export class Scheduler {
   #starts = 0;
   #advancing = false;
   #paused: { note: Notice | null } | undefined;
+  /** The sessions that have just been queued or promoted. A turn that cannot begin at once begins by itself later. */
+  readonly #justAsked = new Set<string>();
 
   constructor(private readonly uses: Uses) {
     uses.settings.watch(() => this.advance());
@@ -42,6 +44,7 @@ export class Scheduler {
         previous && (isLive(previous) !== isLive(session) || hasLanded(previous) !== hasLanded(session));
       // The awaited session may have ended while a new task was being checked.
       if (mayHaveEnded || (!previous && session.after)) this.followDependencies();
+      if (canBeginTurn(session) && previous?.status !== "queued") this.#justAsked.add(session.id);
       if (canBeginTurn(session) || (previous && holdsSlot(previous) && !holdsSlot(session))) this.advance();
     });
   }
@@ -54,6 +57,7 @@ export class Scheduler {
 
   promote(id: string): void {
     const first = Math.min(...[this.uses.sessions.get(id), ...this.#waiting()].map(({ queuedAt }) => queuedAt));
+    this.#justAsked.add(id);
     this.uses.setTurn(id, { queuedAt: first - 1, unasked: false });
   }
 
@@ -80,6 +84,7 @@ export class Scheduler {
     try {
       this.#beginTurns();
     } finally {
+      this.#justAsked.clear();
       this.#advancing = false;
     }
   }
@@ -112,30 +117,42 @@ export class Scheduler {
     const waiting = this.#waiting();
     if (waiting.length === 0) return;
     let freeSlots = settings.current().maxRunning - sessions.all().filter(holdsSlot).length;
+    const memory = this.uses.reserve.holdOnMemory();
     for (const session of waiting) {
       const { id } = session;
       if (this.#paused) {
         if (this.#paused.note) sessions.setNote(id, "turn", this.#paused.note);
         continue;
       }
-      const hold = session.unasked ? this.uses.reserve.holdOn(session.agent, session.checkout) : null;
+      const hold = this.#holdOn(session, memory);
       const note = environments.find(session) ? hold : notice("waitingForClient");
       if (session.status === "queued") sessions.setNote(id, "turn", note);
       // A session whose background tasks run holds its slot already.
-      const slots = holdsSlot(session) ? 0 : 1;
-      if (!note && slots > 0 && freeSlots <= 0) this.#overflow(session);
+      const slots = holdsSlot(session) || session.runsOn ? 0 : 1;
+      if (!note && slots > 0 && freeSlots <= 0 && this.#overflow(session)) turns.elsewhere.hasSeat(id);
       if (note || (slots > 0 && freeSlots <= 0)) continue;
-      if (this.#starts >= PARALLEL_STARTS && !turns.runner(id).hasProcess) continue;
+      if (session.runsOn && !turns.elsewhere.hasSeat(id)) continue;
+      if (this.#starts >= PARALLEL_STARTS && !turns.driver(id).hasProcess) continue;
       freeSlots -= slots;
       this.#begin(id);
     }
   }
 
-  #overflow(session: Session): void {
+  /** Why a turn that would begin by itself must wait. A queued message to an agent that is up takes no more memory. */
+  #holdOn({ id, agent, checkout, unasked, runsOn }: Session, memory: Notice | null): Notice | null {
+    const { reserve, turns } = this.uses;
+    if (runsOn) return null;
+    const waitsOnMemory = memory && (unasked || !(this.#justAsked.has(id) || turns.runner(id).hasProcess));
+    return (unasked && reserve.holdOn(agent, checkout)) || (waitsOnMemory ? memory : null);
+  }
+
+  /** True if the session now runs elsewhere. */
+  #overflow(session: Session): boolean {
     const { sessions, settings, setPlace } = this.uses;
-    if (!session.mayOverflow) return;
+    if (!session.mayOverflow) return false;
     const runsOn = overflowFor(session, settings.forRepository(session.checkout), sessions.all());
     if (runsOn) setPlace(session.id, { runsOn, mayOverflow: false });
+    return runsOn !== null;
   }
 
   #begin(id: string): void {
@@ -146,6 +163,6 @@ export class Scheduler {
       this.#starts--;
       this.advance();
     };
-    background(Promise.race([this.uses.turns.runner(id).startTurn(message), Bun.sleep(START_MS)]).finally(makeWay));
+    background(Promise.race([this.uses.turns.driver(id).startTurn(message), Bun.sleep(START_MS)]).finally(makeWay));
   }
 }
