@@ -31,7 +31,7 @@ export function NewTask({ takesFocus }: { takesFocus: boolean }): JSX.Element {
       ? repo
       : nameOfRepository(repo);
   const start = async ({ text, images, once }: Message): Promise<void> => {
-    if (!cwd) throw refusal("webNoRepository");
+    if (!cwd) throw refusal(known.value ? "webNoRepository" : "webOffline");
     const row = await link.call(
       "session.create",
       { prompt: text, images, cwd, agent: agent || undefined, on: on || undefined, until },

@@ -1,4 +1,5 @@
 import { WORKER_PATH } from "../../model/web.ts";
+import { pairing } from "./identity.ts";
 
 // The service worker keeps the app's files, and the page is loaded from that copy.
 
@@ -7,7 +8,14 @@ export const BUILD = document.querySelector<HTMLMetaElement>("meta[name=build]")
 
 export function startServiceWorker(): void {
   if (!navigator.serviceWorker) return;
-  navigator.serviceWorker.register(WORKER_PATH).catch(console.error);
+  // Once there is no key to guard, the address is given back to whatever else may use that port.
+  const follow = (): unknown =>
+    (pairing.value
+      ? navigator.serviceWorker.register(WORKER_PATH)
+      : navigator.serviceWorker.getRegistration().then((registration) => registration?.unregister())
+    ).catch(console.error);
+  pairing.follow(follow);
+  follow();
   // A notification was tapped.
   navigator.serviceWorker.onmessage = ({ data }) => {
     location.hash = data;
