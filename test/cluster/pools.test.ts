@@ -51,7 +51,10 @@ onCluster("doctor names what is wrong with each pool", async (cluster) => {
     rights: [{ ...good, namespace: "default" }, 'cannot create resource "jobs"'],
     incomplete: [{ context: "test" }, "codiva config set pools.incomplete.namespace"],
     typo: [withTemplate("typo", (one) => Object.assign(one, { enviroment: [] })), "enviroment"],
-    image: [withTemplate("image", (one) => Object.assign(one, { env: [], lifecycle: null })), "codiva: not found"],
+    image: [
+      withTemplate("image", (one) => Object.assign(one, { env: [], lifecycle: null })),
+      '"codiva": executable file not found',
+    ],
   } as const;
   world.configure({ pools: Object.fromEntries(Object.entries(cases).map(([name, [pool]]) => [name, pool])) });
   const { code, stdout } = await world.codiva("doctor", "--json");
@@ -228,7 +231,7 @@ onCluster("the example template meets the restricted profile of Kubernetes", asy
 
 onCluster("the recipe for a cluster can be followed", async (cluster) => {
   await using world = await cluster.createWorld({
-    files: { "tasks.md": "- job=cart\n- job=search\n" },
+    files: { "tasks.md": "- job=cart\n- job=search\n", "package.json": '{ "scripts": { "test": "true" } }' },
     config: { pools: {} },
   });
   const recipe = readPage("docs/recipes.md")

@@ -180,9 +180,10 @@ export class RemoteDriver implements Driver {
   }
 
   #stay(): Stay {
-    if (this.stay) return this.stay;
-    const stay = Stay.begin(this.uses, this.#session);
+    const stay = this.stay ?? Stay.begin(this.uses, this.#session);
     this.stay = stay;
+    // One that the last daemon began may still be without its seat.
+    if (stay.seat || stay.wasAsked) return stay;
     const answered = (): void => {
       if (this.stay !== stay) return;
       this.#hasAnswer = true;

@@ -95,6 +95,10 @@ export class Stay {
     return this.record.seat;
   }
 
+  get wasAsked(): boolean {
+    return this.#acquiring !== undefined;
+  }
+
   get keepsSeat(): boolean {
     return this.uses.places(this.place)?.keepsSeats ?? true;
   }

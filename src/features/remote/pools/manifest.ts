@@ -18,8 +18,11 @@ export const RENEWAL_SHARE = 0.25;
 export const deadlineFor = (ageSeconds: number, abandonAfterSeconds: number): number =>
   Math.ceil(ageSeconds + abandonAfterSeconds * (1 + 2 * RENEWAL_SHARE));
 
-/** The shell is process 1, so it reaps orphans, and it must itself answer the signal to stop. */
-const HOLD = 'trap "exit 143" TERM; codiva daemon hold "$1" & wait $!';
+/**
+ * The shell is process 1, so it reaps orphans, and it must itself answer the signal to stop. If `hold` fails, the pod
+ * stays: it may have work in it, and the link to it tells better than an exit code what is wrong.
+ */
+const HOLD = 'trap "exit 143" TERM; { codiva daemon hold "$1" || sleep "$1"; } & wait $!';
 
 export function jobManifest(template: PodTemplate, key: string, abandonAfterSeconds: number): object {
   const { labels, annotations, spec } = template;
