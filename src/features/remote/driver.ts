@@ -83,6 +83,7 @@ export class RemoteDriver implements Driver {
     const { turn } = this.#session;
     this.uses.sessions.setNote(this.id, "place", null);
     if (record) this.#carry(record);
+    if (!turn) this.#errand?.stop();
     if (!turn || (record && record.stoppedIn === null)) return;
     if (turn.message) background(this.startTurn(turn.message));
     else reportFailure(this.uses, this.id, failureOf("connection", notice("daemonEnded")));
@@ -179,9 +180,10 @@ export class RemoteDriver implements Driver {
   }
 
   #stay(): Stay {
-    if (this.stay) return this.stay;
-    const stay = Stay.begin(this.uses, this.#session);
+    const stay = this.stay ?? Stay.begin(this.uses, this.#session);
     this.stay = stay;
+    // One that the last daemon began may still be without its seat.
+    if (stay.seat || stay.wasAsked) return stay;
     const answered = (): void => {
       if (this.stay !== stay) return;
       this.#hasAnswer = true;
@@ -208,7 +210,7 @@ export class RemoteDriver implements Driver {
     const isLost = error instanceof SeatLost || error instanceof BadData;
     this.#dropIfUseless(error);
     settle(this.uses, id);
-    if (errand && isLost) {
+    if (errand?.mayHaveBegun && isLost) {
       for (const tool of runningTools(database, id)) logs.put(id, { ...tool, state: "cancelled" });
       // The conversation that is home ends with the last checkpoint, so the agent is told what was said since.
       const handoffAfter = turnEnds.get(id, String(checkpoints.list(id).at(-1)?.turn))?.lastSeq ?? 0;
