@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { createPair, withSsh } from "../remote/pair.ts";
 import { createLoadWorld } from "../support/load-agent.ts";
 
 // These hosts cannot be reached. Where a task goes is settled before that matters.
@@ -51,4 +52,18 @@ test("the overflow takes what would queue here, as far as it has room, but not w
   await world.start("goes");
   await world.start("waits for either");
   expect(placesOf(await world.json("ls"))).toEqual([null, null, "box", null]);
+});
+
+withSsh("while this machine stays full, waiting tasks pass through the overflow one after another", async () => {
+  await using pair = await createPair({ config: { agent: "codex", overflow: "box", maxRunning: 1 } });
+  const { here, there } = pair;
+  await here.start("[[hold here]]");
+  await here.model.holding("here");
+  const first = await here.start("[[hold there]]");
+  await there.model.holding("there");
+  const second = await here.start("[[say Done.]]");
+  expect(second.runsOn).toBeNull();
+  there.model.release("there");
+  for (const { id } of [first, second])
+    expect(await here.wait(id)).toMatchObject({ status: "completed", runsOn: "box" });
 });

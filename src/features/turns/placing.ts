@@ -15,7 +15,9 @@ export function placeOfTask(on: string | undefined, settings: Settings, caller: 
   return { runsOn: name, mayOverflow: false };
 }
 
-const wantsRoom = ({ status }: Session): boolean => status === "queued" || STATUSES[status].active;
+/** Whether it counts against the capacity of its machine. One that queues for another machine is in line there. */
+export const takesRoom = ({ status, runsOn, after }: Session): boolean =>
+  STATUSES[status].active || (status === "queued" && runsOn !== null && !after);
 
 /**
  * Where a task that has no slot here goes instead, if it has not begun. While that place is full too, the task stays in
@@ -24,6 +26,6 @@ const wantsRoom = ({ status }: Session): boolean => status === "queued" || STATU
 export function overflowFor(session: Session, settings: Settings, all: Session[]): string | null {
   const { overflow } = settings;
   if (!session.mayOverflow || session.worktree || session.turns > 0 || !overflow || overflow === HERE) return null;
-  const there = all.filter((other) => other.runsOn === overflow && wantsRoom(other) && !other.after);
+  const there = all.filter((other) => other.runsOn === overflow && takesRoom(other));
   return there.length < capacityOf(overflow, settings) ? overflow : null;
 }

@@ -8,7 +8,7 @@ import { STATUSES } from "../../model/status.ts";
 import { background } from "../../platform/faults.ts";
 import type { Reserve } from "../accounts/reserve.ts";
 import type { Core, Setter } from "../sessions/index.ts";
-import { overflowFor } from "./placing.ts";
+import { overflowFor, takesRoom } from "./placing.ts";
 import type { Turns } from "./turns.ts";
 
 /** A start is heavy on the processor, so only this many are under way at once. */
@@ -45,7 +45,8 @@ export class Scheduler {
       // The awaited session may have ended while a new task was being checked.
       if (mayHaveEnded || (!previous && session.after)) this.followDependencies();
       if (canBeginTurn(session) && previous?.status !== "queued") this.#justAsked.add(session.id);
-      if (canBeginTurn(session) || (previous && holdsSlot(previous) && !holdsSlot(session))) this.advance();
+      // Room that comes free elsewhere may take a task that overflows.
+      if (canBeginTurn(session) || (previous && takesRoom(previous) && !takesRoom(session))) this.advance();
     });
   }
 
@@ -126,7 +127,8 @@ export class Scheduler {
       if (session.status === "queued") sessions.setNote(id, "turn", note);
       // A session whose background tasks run holds its slot already.
       const slots = holdsSlot(session) || session.runsOn ? 0 : 1;
-      if (!note && slots > 0 && freeSlots <= 0 && this.#overflow(session)) turns.elsewhere.hasSeat(id);
+      const isFull = note ? note === memory : slots > 0 && freeSlots <= 0;
+      if (isFull && this.#overflow(session)) turns.elsewhere.hasSeat(id);
       if (note || (slots > 0 && freeSlots <= 0)) continue;
       if (session.runsOn && !turns.elsewhere.hasSeat(id)) continue;
       if (this.#starts >= PARALLEL_STARTS && !turns.driver(id).hasProcess) continue;
@@ -148,8 +150,10 @@ export class Scheduler {
     const { sessions, settings, setPlace } = this.uses;
     if (!session.mayOverflow) return false;
     const runsOn = overflowFor(session, settings.forRepository(session.checkout), sessions.all());
-    if (runsOn) setPlace(session.id, { runsOn, mayOverflow: false });
-    return runsOn !== null;
+    if (!runsOn) return false;
+    setPlace(session.id, { runsOn, mayOverflow: false });
+    sessions.setNote(session.id, "turn", null);
+    return true;
   }
 
   #begin(id: string): void {
