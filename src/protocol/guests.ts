@@ -246,7 +246,7 @@ export const News = z.object({
       prompt: z.nullable(line),
       /** Null where the turn left no worktree. */
       files: z.nullable(Files),
-      /** Repositories in the worktree with work that no checkpoint holds. */
+      /** Paths and refs with work that no checkpoint holds. */
       leftBehind: z.array(line),
       conversation,
       outcome: z.nullable(Outcome),

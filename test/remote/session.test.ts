@@ -193,7 +193,7 @@ withSsh("a hook here finds the ignored files that it needs when the work is comm
   expect(await here.json("merge", id)).toMatchObject([{ status: "merged" }]);
 });
 
-withSsh("a submodule is there with no access to its origin", async () => {
+withSsh("a submodule is there with no access to its origin, and the log names work that stays in it", async () => {
   await using pair = await createPair();
   const { here } = pair;
   const library = join(here.root, "library");
@@ -202,8 +202,12 @@ withSsh("a submodule is there with no access to its origin", async () => {
   here.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "vendor/lib");
   here.git("config", "-f", ".gitmodules", "submodule.vendor/lib.url", `/nowhere/${basename(library)}`);
   here.git("commit", "-qam", "Add the library");
-  const { worktree } = await pair.task("[[sh cp vendor/lib/lib.txt copy.txt]]");
+  const { id, worktree } = await pair.task("[[sh cp vendor/lib/lib.txt copy.txt]]");
   expect(here.read(worktree, "copy.txt")).toBe("shared\n");
+
+  await here.json("send", id, "[[sh git -C vendor/lib commit -q --allow-empty -m Inside]]");
+  await here.wait(id);
+  expect((await here.codiva("log", id)).stdout).toContain("do not come here from box: vendor/lib");
 });
 
 withSsh("a host that cannot be reached fails the turn, and resume tries again", async () => {

@@ -117,6 +117,10 @@ export class Pipeline {
     this.#set(id, run);
   }
 
+  adoptRepair(id: string, cause: Notice): void {
+    this.uses.digests.noteRepair(id, cause);
+  }
+
   /** The run has stopped on another machine, whose log has said why. */
   adoptStop(id: string, cause: Notice): void {
     if (!this.uses.sessions.get(id).stage) return;

@@ -1,4 +1,4 @@
-import { notice, noticeOf } from "../../i18n/errors.ts";
+import { hasCode, notice, noticeOf } from "../../i18n/errors.ts";
 import type { Notice } from "../../model/notice.ts";
 import type { Reply } from "../../model/request.ts";
 import { isIdle, isLive, isWorking } from "../../model/rest.ts";
@@ -17,7 +17,7 @@ import { Errand, type ErrandRecord, type ErrandUses } from "./errand.ts";
 import { BadData, checked } from "./incoming.ts";
 import type { Line } from "./links.ts";
 import { renamed } from "./log-copy.ts";
-import { settle } from "./progress.ts";
+import { clearPending } from "./progress.ts";
 import { SeatLost, Stay, type StayUses, unlessAborted } from "./stay.ts";
 
 export interface DriverUses extends ErrandUses, StayUses, Core<"database"> {
@@ -30,6 +30,9 @@ export interface DriverUses extends ErrandUses, StayUses, Core<"database"> {
 const LANDING_TRIES = 6;
 const FILES_WERE_LOST =
   "The machine that you worked on was lost, and your last turn with it. The files are as they were before that turn.";
+
+const isOutOfReach = (error: unknown): boolean =>
+  error instanceof SeatLost || hasCode(error, "hostUnreachable") || hasCode(error, "hostSilent");
 
 /** Drives one session that runs elsewhere: it holds the seat, and gives each message to an errand. */
 export class RemoteDriver implements Driver {
@@ -52,8 +55,7 @@ export class RemoteDriver implements Driver {
 
   /** True too once the place has refused, so that the turn begins and fails with the cause. */
   hasSeat(): boolean {
-    if (!this.stay?.seat && !this.#hasAnswer) this.#stay();
-    return !!this.stay?.seat || this.#hasAnswer;
+    return this.#stay().seat !== null || this.#hasAnswer;
   }
 
   async startTurn({ seq }: StoredMessage): Promise<void> {
@@ -100,7 +102,7 @@ export class RemoteDriver implements Driver {
     if (errand && !errand.isOver && this.stay)
       background(operations.run(this.id, this.stay.env, (op) => errand.comeHome(op, false)));
     sessions.dispatch(this.id, { type: "interrupt", keepsPrompt });
-    if (wasWorking) settle(this.uses, this.id);
+    if (wasWorking) clearPending(this.uses, this.id);
   }
 
   interruptForOtherWork(): void {
@@ -175,7 +177,7 @@ export class RemoteDriver implements Driver {
       const session = this.uses.sessions.find(this.id);
       if (!session || !isLive(session)) return this.#drop(true);
       if (this.#errand || this.#checks > 0 || !isIdle(session) || (this.stay?.seat && this.stay.keepsSeat)) return;
-      if (session.verify !== "running" && session.stage !== "verify" && session.stage !== "repair") this.#drop(true);
+      if (session.verify !== "running") this.#drop(true);
     });
   }
 
@@ -209,7 +211,7 @@ export class RemoteDriver implements Driver {
     errand?.end();
     const isLost = error instanceof SeatLost || error instanceof BadData;
     this.#dropIfUseless(error);
-    settle(this.uses, id);
+    clearPending(this.uses, id);
     if (errand?.mayHaveBegun && isLost) {
       for (const tool of runningTools(database, id)) logs.put(id, { ...tool, state: "cancelled" });
       // The conversation that is home ends with the last checkpoint, so the agent is told what was said since.
@@ -218,7 +220,7 @@ export class RemoteDriver implements Driver {
       sessions.dispatch(id, { type: "adopt", progress: { handoffAfter, briefings } });
     }
     if (errand?.isStopped) logs.notice(id, noticeOf(error), { level: "warning" });
-    else reportFailure(this.uses, id, failureOf(error instanceof SeatLost ? "connection" : "failed", noticeOf(error)));
+    else reportFailure(this.uses, id, failureOf(isOutOfReach(error) ? "connection" : "failed", noticeOf(error)));
   }
 
   #dropIfUseless(error: unknown): void {

@@ -232,10 +232,13 @@ export class Errand {
   }
 
   #show({ entries, taken = [], activity, state }: News): void {
-    const { sessions } = this.uses;
+    const { sessions, pipeline } = this.uses;
     if (this.isOver) return;
     for (const seq of taken) this.#taken(seq);
-    for (const entry of entries) this.#log.add(entry);
+    for (const entry of entries.map((one) => this.#log.add(one))) {
+      const repaired = entry?.kind === "notice" && entry.notice.code === "sentBack" && entry.notice.cause;
+      if (repaired) pipeline.adoptRepair(this.id, repaired);
+    }
     if (activity) sessions.setActivity(this.id, activity);
     if (!state) return;
     const { key, place } = this.stay;

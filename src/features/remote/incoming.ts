@@ -1,14 +1,5 @@
 // What comes from a seat is data. All of it passes through this file before anything here uses it.
-import {
-  appendFileSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  truncateSync,
-  writeFileSync,
-} from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { mkdtemp } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type * as z from "zod/mini";
@@ -77,8 +68,10 @@ export async function fetchConversation(source: Source, copy: string): Promise<v
   if (rest.start > known.length || rest.start + rest.size > LIMITS.incomingBytes)
     throw new BadData(source.place, `a conversation of ${rest.start + rest.size} bytes`);
   mkdirSync(dirname(copy), { recursive: true, mode: 0o700 });
-  if (known.length > 0) truncateSync(copy, rest.start);
-  await download(source, rest, copy);
+  // The seat may be lost halfway, and the copy must then be the last whole one.
+  writeFileSync(`${copy}.partial`, known.subarray(0, rest.start), { mode: 0o600 });
+  await download(source, rest, `${copy}.partial`);
+  renameSync(`${copy}.partial`, copy);
 }
 
 /** Fetches the Git LFS files that new commits point to and that none of `stores` has. Each must match its name. */

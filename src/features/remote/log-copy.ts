@@ -32,15 +32,18 @@ export class LogCopy {
       for (const { seq, remoteSeq } of logs.page(id, from, PAGE)) if (remoteSeq) this.#seqs.set(remoteSeq, seq);
   }
 
-  add({ entry: theirs, body }: News["entries"][number]): void {
+  /** Returns the entry if it is new. */
+  add({ entry: theirs, body }: News["entries"][number]): LogEntry | undefined {
     const { logs, id } = this;
     const entry: LogEntry = { ...theirs, remoteSeq: theirs.seq };
     if (entry.kind === "notice") entry.notice = renamed(entry.notice, this.key, id);
     // Only this machine hears from the user.
     if (entry.kind === "user") entry.unasked = true;
     if ("body" in entry) Object.assign(entry, previewOf(body ?? entry.body));
-    const seq = this.#seqs.get(theirs.seq) ?? logs.append(id, entry).seq;
+    const known = this.#seqs.get(theirs.seq);
+    const seq = known ?? logs.append(id, entry).seq;
     this.#seqs.set(theirs.seq, seq);
     logs.put(id, { ...entry, seq }, body);
+    return known ? undefined : entry;
   }
 }

@@ -84,8 +84,8 @@ export function showState(
     verifier.adopt(id, state.verify === "failed" ? "failed" : "stale");
 }
 
-/** What an errand that ends in any way must not leave behind. */
-export function settle({ sessions, setTurn, verifier }: ProgressUses, id: string): void {
+/** However an errand ends, no change of mode and no run of `verify` may still show as under way. */
+export function clearPending({ sessions, setTurn, verifier }: ProgressUses, id: string): void {
   const { nextMode, verify } = sessions.get(id);
   if (nextMode) setTurn(id, { mode: nextMode, nextMode: null });
   if (verify === "running") verifier.adopt(id, "stale");
@@ -141,7 +141,7 @@ export async function takeEnd(
     cutSince: null,
     conclude() {
       errand.end();
-      settle(uses, id);
+      clearPending(uses, id);
       const { verdict } = outcome;
       // A verdict is only about this session's files as they are, and about the command that is set here.
       if (

@@ -15,7 +15,7 @@ export const remoteNotices = catalogue(
     editsSetAside: (p: { place: string; commit: string; path: string }) =>
       `What was changed in the worktree here does not fit the work from ${p.place}, which has replaced it. See it with: git -C ${p.path} show ${p.commit}`,
     leftBehind: (p: { place: string; paths: readonly string[] }) =>
-      `Work inside these repositories stays on ${p.place}, and cannot land: ${p.paths.join(", ")}`,
+      `No checkpoint holds these, so they do not come here from ${p.place}: ${p.paths.join(", ")}`,
     signInThere: (p: { place: string }) => `The login that counts is the one on ${p.place}.`,
     remoteFilesTooLarge: (p: { megabytes: number }) =>
       `The files that remoteFiles names are over ${p.megabytes} MB. Name fewer, and let setup make the rest.`,
@@ -32,7 +32,8 @@ export const remoteNotices = catalogue(
     notBroughtHome: (p) => `${p.place} での作業をこちらに保存できていません。再試行しています。`,
     editsSetAside: (p) =>
       `こちらのワークツリーでの変更は ${p.place} での作業と合わないため、置き換えられました。git -C ${p.path} show ${p.commit} で確認できます。`,
-    leftBehind: (p) => `次のリポジトリ内の作業は ${p.place} に残り、マージできません: ${p.paths.join(", ")}`,
+    leftBehind: (p) =>
+      `次のものはチェックポイントに含まれないため、${p.place} からこちらには届きません: ${p.paths.join(", ")}`,
     signInThere: (p) => `必要なのは ${p.place} でのログインです。`,
     remoteFilesTooLarge: (p) =>
       `remoteFiles で指定したファイルが ${p.megabytes} MB を超えています。数を減らし、残りは setup で作ってください。`,

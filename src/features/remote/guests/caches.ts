@@ -117,7 +117,7 @@ export class Caches {
   }
 
   /** Gives the cache what a worktree takes from a checkout: the base, the author, the prompt and the named files. */
-  async furnish(
+  async update(
     cwd: string,
     { base, agentFiles, identity, usesLfs, prompt, extraFiles }: Setting,
     env: Env,

@@ -15,8 +15,8 @@ import type { Pipeline } from "../../pipeline/pipeline.ts";
 import type { Core, Operation, Setter } from "../../sessions/index.ts";
 import { storeMessage } from "../../turns/messages.ts";
 import type { Requests } from "../../turns/requests.ts";
-import { uncommittable } from "../../workspaces/worktree/snapshot.ts";
 import type { Guests, GuestUses } from "./guests.ts";
+import { whatStaysBehind } from "./left-behind.ts";
 
 /** One message of the owner's, with the turn and the repairs that follow from it. */
 const Errand = z.object({
@@ -30,7 +30,7 @@ const Errand = z.object({
   /** The model that the owner last asked for. */
   model: z.nullable(z.string()),
   isLast: z.boolean(),
-  /** Set once nothing more will happen, with the repositories in the worktree that no checkpoint holds. */
+  /** Set once nothing more will happen, with the names of the work that no checkpoint holds. */
   ended: z.nullable(z.object({ leftBehind: z.array(z.string()) })),
 });
 export type Errand = z.infer<typeof Errand>;
@@ -184,7 +184,7 @@ export class Errands {
   }
 
   async #end(op: Operation): Promise<void> {
-    const { sessions, workspaces, checkpoints, turns } = this.uses;
+    const { sessions, checkpoints, turns } = this.uses;
     const { id } = op;
     const runner = turns.runner(id);
     await (this.get(id)?.isLast ? runner.closeProcess() : runner.keepStill());
@@ -192,8 +192,7 @@ export class Errands {
     try {
       // `verify` may have left files, and its verdict is about those too.
       if (sessions.get(id).verify) await checkpoints.now(op);
-      const latest = checkpoints.latest(id);
-      if (latest) leftBehind = await uncommittable(workspaces.worktree(op), latest);
+      leftBehind = await whatStaysBehind(this.uses, op, this.get(id)?.isLast ?? false);
     } catch (error) {
       // The turn's own checkpoint has met the same fault, and the log has it.
       logFault(error);

@@ -67,7 +67,7 @@ export class Guests {
     const repo = this.find(id)?.repo ?? caches.folderOf(setting.cache);
     this.#imposed.put(repo, "", { settings, isSandbox });
     this.#impose(repo, { settings, isSandbox });
-    await caches.furnish(repo, setting, env);
+    await caches.update(repo, setting, env);
     const base = setting.base?.name ?? null;
     if (sessions.find(id)?.isGuest && !this.find(id)) {
       // Somebody here has discarded it between two errands, when all of its work was home.
