@@ -75,6 +75,10 @@ export class Errand {
     return this.record.stoppedIn !== null;
   }
 
+  get mayHaveBegun(): boolean {
+    return this.record.phase !== "sending";
+  }
+
   get isOver(): boolean {
     return this.#abort.signal.aborted;
   }
@@ -112,7 +116,7 @@ export class Errand {
 
   stop(): void {
     if (this.isStopped) return;
-    if (this.record.phase === "sending") return void this.end();
+    if (!this.mayHaveBegun) return void this.end();
     this.#update({ stoppedIn: this.uses.sessions.get(this.id).turns });
     this.sendOrders();
   }
@@ -228,10 +232,13 @@ export class Errand {
   }
 
   #show({ entries, taken = [], activity, state }: News): void {
-    const { sessions } = this.uses;
+    const { sessions, pipeline } = this.uses;
     if (this.isOver) return;
     for (const seq of taken) this.#taken(seq);
-    for (const entry of entries) this.#log.add(entry);
+    for (const entry of entries.map((one) => this.#log.add(one))) {
+      const repaired = entry?.kind === "notice" && entry.notice.code === "sentBack" && entry.notice.cause;
+      if (repaired) pipeline.adoptRepair(this.id, repaired);
+    }
     if (activity) sessions.setActivity(this.id, activity);
     if (!state) return;
     const { key, place } = this.stay;

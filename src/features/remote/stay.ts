@@ -95,6 +95,10 @@ export class Stay {
     return this.record.seat;
   }
 
+  get wasAsked(): boolean {
+    return this.#acquiring !== undefined;
+  }
+
   get keepsSeat(): boolean {
     return this.uses.places(this.place)?.keepsSeats ?? true;
   }
@@ -140,6 +144,7 @@ export class Stay {
     { signal, tries, onLink }: ReachOptions = {},
   ): Promise<Result> {
     const { links, places } = this.uses;
+    this.#found();
     const acquired = await unlessAborted(this.acquire(), signal);
     // The user may have mended a host's command since the seat was stored.
     const seat = { ...acquired, prefix: this.uses.settings.current().hosts[this.place] ?? acquired.prefix };
