@@ -52,7 +52,7 @@ const STYLES = spread<Style>([
 ]);
 
 const BLOCK_COMMENTS = /^(c|cpp|csharp|java|javascript|typescript|kotlin|php|rust|scala|swift)$/;
-const IN_COMMENT = /^( +\*( .*)?\n)* +\*\/|^( +\*( .*)?(\n|$))+$/;
+const IN_COMMENT = /^\n*( +\*( .*)?\n)* +\*\/|^\n*( +\*( .*)?(\n|$))+$/;
 
 /** Grammars can take long on minified code, where colour helps nobody. */
 const LONGEST_LINE = 1000;

@@ -14,12 +14,15 @@ const LEAST_COLUMN = { keys: 56, commands: 90 };
 
 /** In as many columns as fit, read downwards. */
 function section(title: string, pairs: [term: string, meaning: string][], width: number): string[] {
-  const longest = Math.min(24, Math.max(...pairs.map(([term]) => widthOf(term))));
+  const longest = Math.min(26, Math.max(...pairs.map(([term]) => widthOf(term))));
   const count = Math.max(1, Math.floor(width / (longest > 16 ? LEAST_COLUMN.commands : LEAST_COLUMN.keys)));
   const column = Math.floor(width / count) - (count > 1 ? 2 : 0);
   const termWidth = Math.min(longest, Math.floor(column * 0.4));
   const entries = pairs.map(([term, meaning]) => {
-    const [terms, meanings] = [wrap(term, termWidth), wrap(meaning, column - termWidth - 2)];
+    const [terms, meanings] = [
+      wrap(widthOf(term) > termWidth ? term.replaceAll("|", " | ") : term, termWidth),
+      wrap(meaning, column - termWidth - 2),
+    ];
     return Array.from(
       { length: Math.max(terms.length, meanings.length) },
       (_, index) => `${fit(theme.accent(terms[index] ?? ""), termWidth)}  ${meanings[index] ?? ""}`,

@@ -199,7 +199,7 @@ export class Sheet {
       const box = choice.ticked === undefined ? "" : choice.ticked ? theme.good("[x] ") : "[ ] ";
       const text = printableLine(choice.label);
       const label = fit(text, Math.max(labelWidth, widthOf(text)));
-      const description = theme.dim(printableLine(choice.description ?? ""));
+      const description = theme[current && focused ? "plain" : "dim"](printableLine(choice.description ?? ""));
       const line =
         `${pointer} ${number}${box}${current && focused ? theme.bold(label) : label}  ${description}`.trimEnd();
       return current && focused ? theme.selected(fit(line, width)) : cut(line, width);

@@ -120,10 +120,11 @@ export class Completion {
     const labelWidth = Math.min(28, Math.max(0, ...this.#suggestions.map(({ label }) => widthOf(label))));
     const lines = this.#suggestions.slice(this.#top, this.#top + height).map((suggestion) => {
       const label = printableLine(suggestion.label);
-      const text = `${fit(label, Math.max(labelWidth, widthOf(label)))}  ${theme.dim(printableLine(suggestion.description ?? ""))}`;
+      const name = fit(label, Math.max(labelWidth, widthOf(label)));
+      const description = printableLine(suggestion.description ?? "");
       return suggestion === this.chosen
-        ? theme.selected(fit(`${theme.accent("›")} ${theme.bold(text)}`, width))
-        : cut(`  ${text}`, width);
+        ? theme.selected(fit(`${theme.accent("›")} ${theme.bold(name)}  ${description}`, width))
+        : cut(`  ${name}  ${theme.dim(description)}`, width);
     });
     return {
       lines,

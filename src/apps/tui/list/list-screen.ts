@@ -222,7 +222,7 @@ export class ListScreen implements List {
     const request = this.#request;
     const { entry } = this;
     const focus = focused ? this.#focus : undefined;
-    const isIdle = focus === "rows" || (focus === "input" && !this.isTyping);
+    const isIdle = focus === "rows" || (focus === "input" && !(request ? this.#input.isCompleting : this.isTyping));
     const state = { request, focused: focus === "dialog", onRow: focus === "rows", advises: isIdle };
     const list = (across: number, down: number): LinesBand => {
       const content = rows.layout(across - BORDER_WIDTH, down - 2, state.onRow);
