@@ -218,6 +218,8 @@ test("the mouse chooses files, lines and ranges; in Japanese and at 40x10, the r
   await app.sees(/❯ +2 \+ 二行目/);
   app.press("ｖ");
   app.click("三行目");
+  // The new size could overtake the click.
+  await app.sees(/❯ +3 \+ 三行目/);
   app.resize(40, 10);
   await app.sees(/^┃ +2 \+ 二行目.*\n❯ +3 \+ 三行目/m);
   app.press("c");
