@@ -25,7 +25,7 @@ function commandOf(name: string, env: Env): string[] {
 }
 
 function explainExit(host: string, code: number, stderr: string, wasUp: boolean): CodedError {
-  const message = stderr.trim().split("\n").slice(-3).join(" ");
+  const message = stderr.trim().split(/\r?\n/).slice(-3).join(" ");
   if (wasUp) return refusal("hostLinkLost", { host, message });
   if (code === COMMAND_NOT_FOUND || /codiva.*not found|not found: codiva/.test(message)) {
     return refusal("hostLacksCodiva", { host, message });

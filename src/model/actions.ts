@@ -26,7 +26,7 @@ const OFFERS = {
   send: takesMessages,
   unqueue: (session) => isLive(session) && session.outbox.length > 0,
   stop: (session) => isLive(session) && !session.takenOver && (!isAtRest(session) || session.stage !== null),
-  login: (session) => isLive(session) && session.status === "needs_login",
+  login: (session) => isLive(session) && session.status === "needs_login" && !session.runsOn,
   resume: (session) => takesMessages(session) && (canResume(session) || isUnreadyFork(session)),
   promote: (session) => session.status === "queued",
   switch: takesMessages,

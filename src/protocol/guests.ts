@@ -208,6 +208,7 @@ const State = z.object({
     capabilities: z.nullable(z.record(name, z.boolean())),
     sandboxed: z.boolean(),
   }),
+  turns: natural,
   conversation,
   title: z.nullable(line),
   mode: z.enum(MODES),

@@ -50,6 +50,27 @@ withSsh("repairs that are used up there stop the run here", async () => {
   });
 });
 
+withSsh("a stop in a repair keeps the checkpoint of the turn before it", async () => {
+  await using pair = await createPair(
+    { config: { verify: "false" } },
+    { improvise: () => "[[write b.txt two]] [[hold repair]]" },
+  );
+  const { here, there, sshd } = pair;
+  const { id } = await pair.start("[[write a.txt one]] [[hold cut]]", "--until", "green");
+  await there.model.holding("cut");
+  sshd.cut();
+  there.model.release("cut");
+  await there.model.holding("repair");
+  await here.json("stop", id);
+  sshd.mend();
+  await here.status(id, (session) => session.diff?.files === 2);
+  expect(await here.json("checkpoints", id)).toMatchObject([
+    { turn: 0 },
+    { diff: { files: 1 } },
+    { diff: { files: 2 } },
+  ]);
+});
+
 withSsh("a turn outlives the daemon here, and its log has no gap or repeat", async () => {
   await using pair = await createPair();
   const { here, there } = pair;

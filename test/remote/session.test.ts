@@ -210,6 +210,15 @@ withSsh("a submodule is there with no access to its origin, and the log names wo
   expect((await here.codiva("log", id)).stdout).toContain("do not come here from box: vendor/lib");
 });
 
+withSsh("a login that fails there says where to sign in", async () => {
+  await using pair = await createPair();
+  expect(await pair.task("[[fail 401]]")).toMatchObject({
+    status: "needs_login",
+    next: "resume",
+    error: expect.stringContaining("codiva --host box login claude"),
+  });
+});
+
 withSsh("a host that cannot be reached fails the turn, and resume tries again", async () => {
   await using pair = await createPair();
   pair.sshd.cut();

@@ -16,7 +16,7 @@ import type { Check, Result } from "../verify/verifier.ts";
 import { Errand, type ErrandRecord, type ErrandUses } from "./errand.ts";
 import { BadData, checked } from "./incoming.ts";
 import type { Line } from "./links.ts";
-import { renamed } from "./log-copy.ts";
+import { inOwnTerms } from "./log-copy.ts";
 import { clearPending } from "./progress.ts";
 import { SeatLost, Stay, type StayUses, unlessAborted } from "./stay.ts";
 
@@ -158,7 +158,7 @@ export class RemoteDriver implements Driver {
       };
       const onLink = (trouble: Notice | null): unknown => sessions.setNote(id, "place", trouble);
       const check = checked(place, Checked, await stay.reach(ask, { signal, onLink, tries: result && LANDING_TRIES }));
-      return { ...check, notice: renamed(check.notice, key, id) };
+      return { ...check, notice: inOwnTerms(check.notice, stay) };
     } catch (error) {
       if (!signal.aborted) this.#dropIfUseless(error);
       throw error;

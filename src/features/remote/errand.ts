@@ -12,7 +12,7 @@ import type { Rules } from "../permissions/rules.ts";
 import type { Core, Operation } from "../sessions/index.ts";
 import { BadData, checked } from "./incoming.ts";
 import type { Line } from "./links.ts";
-import { LogCopy, renamed } from "./log-copy.ts";
+import { inOwnTerms, LogCopy } from "./log-copy.ts";
 import { bringHome, type MirrorUses } from "./mirror.ts";
 import type { Outgoing } from "./outgoing.ts";
 import { type ProgressUses, showState, takeEnd } from "./progress.ts";
@@ -68,7 +68,7 @@ export class Errand {
     /** Called once, just before the session is told how the errand has ended. */
     private readonly onOver: () => void,
   ) {
-    this.#log = new LogCopy(uses.logs, id, stay.key, record.logged);
+    this.#log = new LogCopy(uses.logs, stay, record.logged);
   }
 
   get isStopped(): boolean {
@@ -235,17 +235,27 @@ export class Errand {
     const { sessions, pipeline } = this.uses;
     if (this.isOver) return;
     for (const seq of taken) this.#taken(seq);
-    for (const entry of entries.map((one) => this.#log.add(one))) {
+    // The log has said so already.
+    const isEcho = ({ entry }: News["entries"][number]): boolean =>
+      this.isStopped && entry.kind === "notice" && entry.notice.code === "turnInterrupted";
+    for (const entry of entries.filter((one) => !isEcho(one)).map((one) => this.#log.add(one))) {
       const repaired = entry?.kind === "notice" && entry.notice.code === "sentBack" && entry.notice.cause;
       if (repaired) pipeline.adoptRepair(this.id, repaired);
     }
     if (activity) sessions.setActivity(this.id, activity);
     if (!state) return;
-    const { key, place } = this.stay;
+    const { place } = this.stay;
+    const { next, number } = this.record;
+    const turns = Math.min(Math.max(state.turns, next - 1, number), next);
     const requests = state.requests.filter(({ id }) => !Object.hasOwn(this.record.replies, id));
     const waits = state.phase === "queued" ? notice("placeFull", { place }) : null;
-    const note = state.note ? renamed(state.note, key, this.id) : waits;
-    showState(this.uses, this.id, { ...state, requests, note }, { earlier: this.#state, isStopped: this.isStopped });
+    const note = state.note ? inOwnTerms(state.note, this.stay) : waits;
+    showState(
+      this.uses,
+      this.id,
+      { ...state, turns, requests, note },
+      { earlier: this.#state, isStopped: this.isStopped },
+    );
     this.#state = state;
   }
 
@@ -260,7 +270,8 @@ export class Errand {
   }
 
   async #takeEnd(op: Operation, line: Line, end: NonNullable<News["end"]>): Promise<void> {
-    const { key, place } = this.stay;
+    const { sessions } = this.uses;
+    const { place } = this.stay;
     const { next, number, files } = this.record;
     const repairs = this.uses.settings.forRepository(this.uses.sessions.get(this.id).checkout).maxRepairs;
     // Each repair may be tried again as often as there are repairs, and a plan's approval takes a turn.
@@ -268,9 +279,14 @@ export class Errand {
     if (!isNext) throw new BadData(place, `turn ${end.turn} where ${next} was due`);
     await bringHome(this.uses, op, { stay: this.stay, line }, end, files);
     this.#update({ files: end.files ?? files });
-    // The user may have stopped it while the files came.
+    // A repair that began unseen before a stop keeps its own number, unless the user's next turn has taken that.
+    const { stoppedIn } = this.record;
+    if (stoppedIn !== null && end.turn > stoppedIn && sessions.get(this.id).turns === stoppedIn) {
+      sessions.dispatch(this.id, { type: "adopt", progress: { turns: end.turn } });
+      this.#update({ stoppedIn: end.turn });
+    }
     const turn = Math.min(Math.max(end.turn, next - 1, number), this.record.stoppedIn ?? Number.POSITIVE_INFINITY);
-    await takeEnd(this.uses, op, { ...end, turn }, { key, place, errand: this });
+    await takeEnd(this.uses, op, { ...end, turn }, { stay: this.stay, errand: this });
     if (!this.isOver) this.#update({ next: end.turn + 1 });
   }
 

@@ -1,6 +1,5 @@
 // Makes a session's row follow what its guest does.
 import { isAbsolute, join, relative } from "node:path";
-import { notice } from "../../i18n/errors.ts";
 import type { Request } from "../../model/request.ts";
 import type { Progress, Session } from "../../model/session.ts";
 import { titleOf } from "../../model/text.ts";
@@ -14,7 +13,8 @@ import type { AfterTurn, TurnEnd } from "../turns/runner.ts";
 import type { Verifier } from "../verify/verifier.ts";
 import type { Checkpoints, CommitMessages } from "../workspaces/index.ts";
 import type { Scripts } from "../workspaces/scripts.ts";
-import { renamed } from "./log-copy.ts";
+import { inOwnTerms } from "./log-copy.ts";
+import type { Stay } from "./stay.ts";
 
 export interface ProgressUses extends Core<"settings" | "sessions" | "logs"> {
   checkpoints: Checkpoints;
@@ -68,7 +68,7 @@ export function showState(
   if (isStopped) return void sessions.dispatch(id, { type: "adopt", progress: tallies });
 
   const requests = state.requests.map((request) => asHere(request, state.worktree, session));
-  const progress = { ...tallies, requests };
+  const progress = { ...tallies, requests, turns: state.turns };
   sessions.dispatch(id, { type: "adopt", progress, isUnderWay: state.phase === "running" });
   sessions.setNote(id, "turn", state.note);
   // The mode is the user's to choose, so the guest can only say that it has come into force.
@@ -91,24 +91,16 @@ export function clearPending({ sessions, setTurn, verifier }: ProgressUses, id: 
   if (verify === "running") verifier.adopt(id, "stale");
 }
 
-function conclude(
-  { sessions, pipeline }: ProgressUses,
-  id: string,
-  outcome: Outcome,
-  key: string,
-  place: string,
-): void {
+function conclude({ sessions, pipeline }: ProgressUses, stay: Stay, outcome: Outcome): void {
+  const { id } = stay;
   const { failure, isInterrupted, asks, offers, gaveUp } = outcome;
   if (sessions.get(id).outbox.length > 0) pipeline.adopt(id, { stage: null });
   if (failure) {
-    const why = {
-      ...renamed(failure.notice, key, id),
-      ...(failure.cause === "auth" && { cause: notice("signInThere", { place }) }),
-    };
+    const why = inOwnTerms(failure.notice, stay);
     sessions.dispatch(id, { ...failureOf(failure.cause, why), resetAt: failure.resetAt });
   } else if (isInterrupted) sessions.dispatch(id, { type: "result", outcome: "cancelled" });
   else sessions.dispatch(id, { type: "finished", asks, offers });
-  if (gaveUp) pipeline.adoptStop(id, renamed(gaveUp, key, id));
+  if (gaveUp) pipeline.adoptStop(id, inOwnTerms(gaveUp, stay));
 }
 
 /** Makes a checkpoint of the files that have just come home. After the errand's last, all that follows a turn follows. */
@@ -116,7 +108,7 @@ export async function takeEnd(
   uses: ProgressUses,
   op: Operation,
   { turn, prompt, conversation, outcome }: NonNullable<News["end"]>,
-  { key, place, errand }: { key: string; place: string; errand: { isStopped: boolean; end(): void } },
+  { stay, errand }: { stay: Stay; errand: { isStopped: boolean; end(): void } },
 ): Promise<void> {
   const { sessions, logs, checkpoints, commitMessages, scripts, turnEnds, verifier } = uses;
   const { id } = op;
@@ -152,7 +144,7 @@ export async function takeEnd(
         const { counts, ...rest } = verdict;
         verifier.adopt(id, verdict.passed ? "passed" : "failed", { verdict: { ...rest, mergedInto: null }, counts });
       }
-      if (!errand.isStopped) conclude(uses, id, outcome, key, place);
+      if (!errand.isStopped) conclude(uses, stay, outcome);
     },
   });
 }

@@ -83,6 +83,11 @@ export class Stay {
     return new Stay(uses, record);
   }
 
+  /** The session's. */
+  get id(): string {
+    return this.record.session.id;
+  }
+
   get key(): string {
     return this.record.key;
   }

@@ -16,7 +16,8 @@ export const remoteNotices = catalogue(
       `What was changed in the worktree here does not fit the work from ${p.place}, which has replaced it. See it with: git -C ${p.path} show ${p.commit}`,
     leftBehind: (p: { place: string; paths: readonly string[] }) =>
       `No checkpoint holds these, so they do not come here from ${p.place}: ${p.paths.join(", ")}`,
-    signInThere: (p: { place: string }) => `The login that counts is the one on ${p.place}.`,
+    signedOutThere: (p: { agent: string; place: string; message: string }) =>
+      `${p.agent} is not signed in on ${p.place} (${p.message}). A pool has its keys from its template. On a host, sign in with: codiva --host ${p.place} login ${p.agent}`,
     remoteFilesTooLarge: (p: { megabytes: number }) =>
       `The files that remoteFiles names are over ${p.megabytes} MB. Name fewer, and let setup make the rest.`,
     takeoverOnPlace: (p: { place: string }) =>
@@ -34,7 +35,8 @@ export const remoteNotices = catalogue(
       `こちらのワークツリーでの変更は ${p.place} での作業と合わないため、置き換えられました。git -C ${p.path} show ${p.commit} で確認できます。`,
     leftBehind: (p) =>
       `次のものはチェックポイントに含まれないため、${p.place} からこちらには届きません: ${p.paths.join(", ")}`,
-    signInThere: (p) => `必要なのは ${p.place} でのログインです。`,
+    signedOutThere: (p) =>
+      `${p.place} で ${p.agent} にサインインしていません (${p.message})。プールはテンプレートのキーを使います。ホストでは codiva --host ${p.place} login ${p.agent} でサインインできます。`,
     remoteFilesTooLarge: (p) =>
       `remoteFiles で指定したファイルが ${p.megabytes} MB を超えています。数を減らし、残りは setup で作ってください。`,
     takeoverOnPlace: (p) => `このセッションの会話とログインは ${p.place} にあるため、こちらでは引き継げません。`,

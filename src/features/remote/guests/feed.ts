@@ -41,10 +41,10 @@ const conversationOf = (session: Session): State["conversation"] => {
 };
 
 function stateOf(session: Session): State {
-  const { status, worktree, requests, mode, stage, round, verify, chosenModel, effort, planning } = session;
+  const { status, worktree, requests, turns, mode, stage, round, verify, chosenModel, effort, planning } = session;
   const { requestCount, tokens, context, costUsd, plan, model, capabilities, sandboxed } = session;
   return {
-    ...{ worktree, requests, mode, round, verify },
+    ...{ worktree, requests, turns, mode, round, verify },
     phase: status === "queued" || status === "creating" ? status : "running",
     tallies: {
       requestCount,
