@@ -17,7 +17,7 @@ const open = async (title: string): Promise<void> => {
 await sees(page, "Add a shopping cart");
 await capture();
 
-await open("Show prices in the buyer's currency");
+await open("Show prices in euros");
 await page.getByRole("radio").first().check();
 await page.getByRole("button", { name: "Answer" }).click({ trial: true });
 await capture();

@@ -231,3 +231,15 @@ test("a link expires", () => {
   const { code, expiresAt } = devices.invite();
   expect(() => devices.pair(code, "Phone", "key", expiresAt)).toThrow("webLinkSpent");
 });
+
+test("a review's first files are the same as in the whole list", async () => {
+  const text = "one\ntwo\nthree\nfour\nfive\n";
+  await using world = await createWorld({ files: { "a*.txt": "star\n", "gone.txt": "gone\n", "z.txt": text } });
+  const change = "rm gone.txt; mv z.txt b.txt; echo six | tee -a b.txt a*.txt; printf '\\0' > c.bin; echo x > y.txt";
+  const { id } = await world.task(`[[sh ${change}]]`, "--mode", "full");
+  await world.json("web", "--port", "0");
+  using device = await pairDevice(world);
+  const { files } = await device.call("review.changes", { id });
+  expect(files.map(({ change }) => change)).toEqual(["modified", "renamed", "added", "deleted", "added"]);
+  expect((await device.call("review.changes", { id, limit: 4, saved: true })).files).toEqual(files.slice(0, 4));
+});

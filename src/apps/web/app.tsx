@@ -9,7 +9,7 @@ import { List } from "./list.tsx";
 import { NewTask } from "./new-task.tsx";
 import { Overlays } from "./overlays.tsx";
 import { Pair } from "./pair.tsx";
-import { Button, Waiting } from "./parts.tsx";
+import { Button, Header, Waiting } from "./parts.tsx";
 import { chosenLanguage } from "./preferences.ts";
 import { type Route, route } from "./route.ts";
 import { rows } from "./rows.ts";
@@ -53,7 +53,13 @@ function Screen({ shown }: { shown: Route }): JSX.Element {
   const part = useLoaded(() => (isWanted ? import("./session/session.tsx") : undefined), [isWanted]);
   switch (shown.screen) {
     case "session":
-      return part.value ? <part.value.Session key={shown.id} {...shown} /> : <Waiting {...part} />;
+      if (part.value) return <part.value.Session key={shown.id} {...shown} />;
+      return (
+        <>
+          <Header title={shown.id} />
+          <Waiting {...part} />
+        </>
+      );
     case "digest":
       return <DigestScreen />;
     case "settings":
