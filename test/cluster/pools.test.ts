@@ -1,5 +1,7 @@
 // Pools on a real cluster, which all of these tests share. The user has the rights in deploy/rbac.yaml and no others.
 import { afterAll, expect, test } from "bun:test";
+import { jobManifest } from "../../src/features/remote/pools/manifest.ts";
+import { readPodTemplate } from "../../src/features/remote/pools/template.ts";
 import { blocksOf, readPage } from "../manual/page.ts";
 import { cast, VERIFY } from "../pipeline/cast.ts";
 import { lacking } from "../support/requires.ts";
@@ -80,6 +82,7 @@ for (const agent of ["claude", "codex"]) {
     const session = await world.task(prompt, ...ON, "--agent", agent, "--until", "landed");
     expect(session).toMatchObject({ status: "merged", error: null, runsOn: "cluster", turns: 2 });
     expect(world.read("a.txt")).toBe("mended\n");
+    expect(JSON.stringify(await world.log(session.id))).not.toContain("bubblewrap");
     expect(world.read("facts")).toMatch(new RegExp(`^1000\\ncodiva-${session.id}-[\\w-]+\\n$`));
     await cluster.isEmpty();
   });
@@ -192,6 +195,16 @@ onCluster("a task over quota says so, also across a crash, and starts once there
   await cluster.isEmpty();
 });
 
+onCluster("a task waits for a cluster that is out of reach", async (cluster) => {
+  await using world = await cluster.createWorld();
+  world.line.cut();
+  const { id } = await world.start("job=a", ...ON);
+  const { note } = await world.status(id, ({ noteCode }) => noteCode === "poolBusy");
+  expect(note).not.toContain("validat");
+  world.line.mend();
+  expect((await world.wait(id)).status).toBe("completed");
+});
+
 onCluster("an evicted pod shows the cluster's reason", async (cluster) => {
   await using world = await cluster.createWorld();
   const { id } = await world.start("job=a ms=600000", ...ON);
@@ -220,8 +233,6 @@ onCluster("a pod lives while its owner is there, and ends without one, even with
 });
 
 onCluster("the example template meets the restricted profile of Kubernetes", async (cluster) => {
-  const { jobManifest } = await import("../../src/features/remote/pools/manifest.ts");
-  const { readPodTemplate } = await import("../../src/features/remote/pools/template.ts");
   const job = jobManifest(await readPodTemplate(`${import.meta.dir}/../../deploy/pod.yaml`), "k3f9-abcdef", 60);
   await cluster.kubectl(["create", "namespace", "strict"]);
   await cluster.kubectl(["label", "namespace", "strict", "pod-security.kubernetes.io/warn=restricted"]);

@@ -37,7 +37,10 @@ function wordsOf({ method, params }: Notification[keyof Notifications]): Notice 
       return warningOf(params.message);
     case "configWarning":
     case "deprecationNotice":
-      return warningOf(params.summary, params.details);
+      // codiva itself says where the sandbox cannot run, and in a pod none is needed.
+      return /^Codex's Linux sandbox uses bubblewrap/.test(params.summary)
+        ? undefined
+        : warningOf(params.summary, params.details);
     case "mcpServer/startupStatus/updated":
       if (params.status !== "failed") return undefined;
       return notice("mcpServerFailed", { server: params.name, reason: params.error ?? "" });

@@ -15,11 +15,14 @@ export interface Target {
 const TIMEOUT_MS = 60_000;
 /** The cluster was not reached, or is busy. Anything else that kubectl complains of will not pass by itself. */
 const PASSING =
-  /Unable to connect to the server|connection to the server .* was refused|dial tcp|connection reset|broken pipe|\bEOF\b|http2:|i\/o timeout|\((Timeout|ServerTimeout|TooManyRequests|ServiceUnavailable|InternalError)\)|exceeded quota/;
+  /Unable to connect to the server|connection to the server .* was refused|dial tcp|connection reset|broken pipe|\bEOF\b|http2:|i\/o timeout|handshake timeout|deadline exceeded|\((Timeout|ServerTimeout|TooManyRequests|ServiceUnavailable|InternalError)\)|exceeded quota/;
 
-/** kubectl's own log lines, such as one for each try, come before what it has to say. */
+/** kubectl's log lines, such as one for each try, and its talk of validation, which is only the first thing that it tries. */
+const NOISE =
+  /^([EWI]\d{4} |Warning: ).*$|error: error validating "STDIN": error validating data: (failed to download openapi: (Get "[^"]*": )?)?|; if you choose to ignore these errors.*/gm;
+
 const messageIn = (stderr: string): string =>
-  clip(stderr.replace(/^([EWI]\d{4} |Warning: ).*$/gm, "").trim() || stderr.trim(), 1000).replace(/\s*\n\s*/g, " ");
+  clip(stderr.replace(NOISE, "").trim() || stderr.trim(), 1000).replace(/\s*\n\s*/g, " ");
 
 /** The user's own kubectl, with their credentials and plugins, aimed at one namespace. */
 export class Kubectl {
