@@ -36,8 +36,10 @@ export async function startPoolCluster() {
   await Bun.$`chown -hR 1000 ${code} ${seed}`;
 
   const programs = ["node", "git"].map((name) => dirname(realpathSync(Bun.which(name) ?? "")));
-  const mounted = ["/usr", PROJECT, code, variables.HOME];
-  for (const folder of programs) if (!folder.startsWith("/usr/")) mounted.push(dirname(folder));
+  const elsewhere = programs.flatMap((folder) => (folder.startsWith("/usr/") ? [] : dirname(folder)));
+  // The checkout's own folder may be closed to other users.
+  const checkout = ["bin", "src", "test", "node_modules", "package.json"].map((name) => join(PROJECT, name));
+  const mounted = [...new Set(["/usr", ...elsewhere, ...checkout, code, variables.HOME])];
   const PATH = [dirname(CODIVA), join(PROJECT, "node_modules/.bin"), ...programs, "/usr/bin"].join(":");
   const { ANTHROPIC_API_KEY, SCRIPTED_API_KEY, ...rest } = variables;
   const env = {
