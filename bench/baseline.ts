@@ -1,4 +1,4 @@
-import { type Figure, median } from "./figures.ts";
+import { type Figure, percentile } from "./figures.ts";
 import { createBenchWorld, firstEcho } from "./gestures.ts";
 
 /** It runs on the pinned Bun, since its time on Node varies threefold between versions. */
@@ -13,7 +13,8 @@ async function measureFloor(): Promise<number> {
   for (let run = 0; run < 15; run++) {
     samples.push((await firstEcho(world.terminal([process.execPath, "-e", ECHO]), "ready")).echoMs);
   }
-  return median(samples);
+  // A low one, so that other work on the machine does not ease the targets.
+  return percentile(samples, 0.2);
 }
 
 /** Taken once, before any scenario has put load on the machine. */
