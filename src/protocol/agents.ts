@@ -23,8 +23,8 @@ export interface LoginProgress {
 const agent = z.string();
 
 export const agentMethods = {
-  /** Probes every agent, and waits for the answers. */
-  "agent.list": method("read", {}).returns<AgentInfo[]>(),
+  /** Probes every agent, or `only` that one, and waits for the answers. It lists them all either way. */
+  "agent.list": method("read", { only: optionalText }).returns<AgentInfo[]>(),
   /** Answers at once with what is known, and sends `agents` as probes and sessions tell more. */
   "agent.watch": method("read", {}).returns<AgentsView>(),
   /** The agent's own catalogue; empty when it cannot be had. */

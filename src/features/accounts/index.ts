@@ -44,9 +44,9 @@ export function createAccounts(needs: Needs): {
   }
 
   const handlers = serve(agentMethods, {
-    "agent.list"(_, caller) {
+    "agent.list"({ only }, caller) {
       const ids = agentsOf(settings.current()).map(({ id }) => id);
-      return probeAgain(caller, ids);
+      return probeAgain(caller, only && ids.includes(only) ? [only] : ids);
     },
     "agent.watch": (_, caller) => watchers.add(caller),
     "agent.models": async ({ agent }, caller) =>

@@ -24,7 +24,7 @@ async function chooseAgent(call: Call, host: Host, title: string, current?: stri
   const agents =
     named?.state === "ready"
       ? [named]
-      : await call.app.flashes.during(words.checking, host.link.call("agent.list", {}));
+      : await call.app.flashes.during(words.checking, host.link.call("agent.list", { only: named?.id }));
   const choices = agents.map((value) => ({ value, label: value.label, description: stateOf(value) }));
   const chosen = call.args
     ? agents.find(({ id }) => id === call.args)
