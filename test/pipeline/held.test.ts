@@ -53,7 +53,7 @@ test.each([
 
 test.each([
   ["## Summary\n\nI added **a cart** in `cart.js`.\n\nShall I go on?", "I added a cart in cart.js."],
-  ["The cart is ready:\n\n- totals\n- tests\n\nMore.", "The cart is ready: totals tests"],
+  ["The cart is ready:\n\n- totals\n- tests\n\nMore.", "The cart is ready: totals; tests"],
   ["```js\ncode\n\nmore\n```\nIt rounds to the nearest cent now.", "It rounds to the nearest cent now."],
 ])("the summary of %j", (message, summary) => {
   expect(gistOf(message)).toBe(summary);

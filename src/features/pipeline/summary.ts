@@ -11,7 +11,9 @@ export function gistOf(message: string): string {
     .replace(/^ *(#+ .*|\*\*[^*\n]+\*\*:? *|[-=*_]{3,} *)$/gm, "");
   const [first = "", second = ""] = prose.trim().split(/\n\s*\n/);
   const lead = /[:：]$/.test(first) || first.length < 20 ? `${first}\n${second}` : first;
-  const line = printableLine(lead.replace(/^ *([-*+]|\d+\.) +|\*\*|`/gm, ""))
+  // Without its marker, an item would run into the one before it.
+  const joined = lead.replace(/(?<=[^\s.,:;!?。、：]) *(?=\n *([-*+]|\d+\.) )/g, ";");
+  const line = printableLine(joined.replace(/^ *([-*+]|\d+\.) +|\*\*|`/gm, ""))
     .replace(/ +/g, " ")
     .trim();
   return line.length > SUMMARY_LENGTH ? `${clip(line, SUMMARY_LENGTH - 1)}…` : line;
