@@ -1,6 +1,7 @@
 import { expect } from "bun:test";
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
+import { cast } from "../pipeline/cast.ts";
 import { requires } from "../support/requires.ts";
 import { until } from "../support/until.ts";
 import { createPair, withSsh } from "./pair.ts";
@@ -267,4 +268,18 @@ withSsh("the repository's hooks run there, and code that is not trusted here doe
   here.write(join(worktree, "scripts/hook.sh"), "touch other\n");
   await here.json("send", id, "[[say Again]]");
   expect(await here.wait(id)).toMatchObject({ errorCode: "untrustedWorktree" });
+});
+
+withSsh("a reviewer here sends the work back to the agent there", async () => {
+  await using pair = await createPair({ improvise: cast({}) }, { improvise: () => "[[sh echo mended > a.txt]]" });
+  const session = await pair.task("[[sh echo sloppy > a.txt]]", "--until", "landed", "--reviewer", "claude");
+  expect(session).toMatchObject({ status: "merged", turns: 2 });
+  expect(pair.here.read("a.txt")).toBe("mended\n");
+});
+
+withSsh("an app on the host does not list the task a second time", async () => {
+  await using pair = await createPair();
+  await pair.task("[[say Hello]]");
+  const client = await pair.there.connect();
+  expect((await client.call("session.watch", { all: true })).rows).toEqual([]);
 });

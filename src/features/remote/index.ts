@@ -1,3 +1,4 @@
+import * as z from "zod/mini";
 import { notice } from "../../i18n/errors.ts";
 import { isIdle, isLive, isWorking } from "../../model/rest.ts";
 import { Records } from "../../platform/database/records.ts";
@@ -15,7 +16,7 @@ import { Outgoing, type OutgoingUses } from "./outgoing.ts";
 import { hostAt, type Places } from "./place.ts";
 import { Stay, StayRecord } from "./stay.ts";
 
-type Own = "places" | "links" | "stays" | "errands" | "outgoing" | "envOf" | "leave";
+type Own = "places" | "links" | "stays" | "ownerIds" | "errands" | "outgoing" | "envOf" | "leave";
 
 type Needs = Omit<DriverUses, Own> &
   OutgoingUses &
@@ -58,6 +59,7 @@ export function createRemote(needs: Needs): RemoteFeature {
     places,
     links: new Links(),
     stays: new Records(database, "stay", StayRecord),
+    ownerIds: new Records(database, "owner-id", z.string()),
     errands: new Records(database, "errand", ErrandRecord),
     outgoing: new Outgoing(needs),
     envOf: (session) => environments.find(session) ?? borrowed,

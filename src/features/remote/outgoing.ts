@@ -1,8 +1,7 @@
 // What goes out to a seat. This file is the whole of it: commits, a few settings, and what the user has named.
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { mkdtemp } from "node:fs/promises";
-import { hostname } from "node:os";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import * as z from "zod/mini";
 import { notice, refusal } from "../../i18n/errors.ts";
 import { LIMITS } from "../../model/limits.ts";
@@ -108,7 +107,7 @@ export class Outgoing {
     const setting = {
       ...{
         key: stay.key,
-        cache: this.#cacheOf(id),
+        cache: stay.cache,
         title,
         agent,
         branch,
@@ -133,7 +132,7 @@ export class Outgoing {
   }
 
   sendCommits(trip: Trip, place: GitPlace, tips: string[], submodule?: string): Promise<void> {
-    const cache = this.#cacheOf(trip.id);
+    const cache = trip.stay.cache;
     return this.#sending.run(JSON.stringify([trip.stay.seat?.prefix, cache]), async () => {
       const { commits } = await this.#look(trip, submodule);
       const missing = [...new Set(tips)].filter((tip) => !commits.includes(tip));
@@ -185,15 +184,8 @@ export class Outgoing {
     return { seq, text, images: attached as Task["message"]["images"], ...marks };
   }
 
-  /** Each checkout has its own, since each has its own settings. */
-  #cacheOf(id: string): string {
-    const checkout = checkoutOf(this.uses.sessions.get(id));
-    const hash = Bun.SHA256.hash(JSON.stringify([hostname(), this.uses.paths.home, checkout]), "hex");
-    return `${basename(checkout).replace(/\W+/g, "_").slice(0, 40)}-${hash.slice(0, 12)}`;
-  }
-
-  async #look({ id, stay, line }: Trip, submodule?: string) {
-    const holdings = await line.call("guest.look", { key: stay.key, cache: this.#cacheOf(id), submodule });
+  async #look({ stay, line }: Trip, submodule?: string) {
+    const holdings = await line.call("guest.look", { key: stay.key, cache: stay.cache, submodule });
     return checked(stay.place, Holdings, holdings);
   }
 
@@ -219,7 +211,7 @@ export class Outgoing {
         ),
       ),
     ];
-    const answer = await trip.line.call("guest.lacks", { cache: this.#cacheOf(trip.id), large });
+    const answer = await trip.line.call("guest.lacks", { cache: trip.stay.cache, large });
     const lacking = new Set(checked(trip.stay.place, z.array(z.string()), answer));
     const uploads = [];
     for (const file of large.filter((one) => lacking.has(one))) {

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod/mini";
 import { CodedError, notice, noticeOf, refusal } from "../../i18n/errors.ts";
@@ -15,6 +16,8 @@ import type { Claim, Place, Places, Seat } from "./place.ts";
 export const StayRecord = z.object({
   key: z.string(),
   place: z.string(),
+  /** Names the repository there. It holds for the whole stay, also if the checkout here moves. */
+  cache: z.string(),
   session: z.object({ id: z.string(), repo: z.string(), title: z.string() }),
   seat: z.nullable(z.object({ prefix: z.array(z.string()), isSandbox: z.boolean() })),
   /** A link to the seat has worked, so one that fails is worth waiting for. */
@@ -28,6 +31,8 @@ export interface StayUses extends Core<"sessions" | "settings"> {
   places: Places;
   links: Links;
   stays: Records<StayRecord>;
+  /** Tells this home from others that use the same host. */
+  ownerIds: Records<string>;
   /** The environment for ssh and kubectl. Undefined until a client has come. */
   envOf(session: Pick<Session, "id" | "repo">): Env | undefined;
 }
@@ -46,6 +51,13 @@ interface ReachOptions {
 /** A place that has never answered more likely has a wrong name or key than a passing fault. */
 const FIRST_TRIES = 3;
 const RELEASE_AGAIN_MS = 5000;
+
+/** Each checkout has a cache of its own, since each has its own settings. */
+function cacheOf(ownerIds: Records<string>, checkout: string): string {
+  if (!ownerIds.get("")) ownerIds.put("", "", crypto.randomUUID());
+  const hash = Bun.SHA256.hash(`${ownerIds.get("")} ${checkout}`, "hex").slice(0, 12);
+  return `${basename(checkout).replace(/\W+/g, "_").slice(0, 40) || "_"}-${hash}`;
+}
 
 /** Rejects as soon as the signal is aborted. The work itself goes on. */
 export function unlessAborted<Result>(work: Promise<Result>, signal?: AbortSignal): Promise<Result> {
@@ -69,11 +81,12 @@ export class Stay {
     private record: StayRecord,
   ) {}
 
-  static begin(uses: StayUses, { id, repo, title, runsOn }: Session): Stay {
+  static begin(uses: StayUses, { id, repo, checkout, title, runsOn }: Session): Stay {
     const key = `${id}-${crypto.randomUUID().slice(0, 6)}`;
     const record = {
       key,
       place: runsOn ?? "",
+      cache: cacheOf(uses.ownerIds, checkout),
       session: { id, repo, title },
       seat: null,
       wasReached: false,
@@ -90,6 +103,10 @@ export class Stay {
 
   get key(): string {
     return this.record.key;
+  }
+
+  get cache(): string {
+    return this.record.cache;
   }
 
   get place(): string {
