@@ -260,6 +260,8 @@ export type News = z.infer<typeof News>;
 
 export const Holdings = z.object({ commits: z.array(oid), files: z.nullable(Files), isNew: z.boolean() });
 export const Download = z.object({ upload: name, size: natural, start: natural, data: text });
+
+export const LeftBehind = z.extend(Download, { names: z.array(line) });
 export const Checked = z.object({ passed: z.boolean(), notice, output: text, counts: z.boolean() });
 
 /** The owner checks each result against its schema, since what comes from another machine is only data. */
@@ -293,6 +295,8 @@ export const guestMethods = {
   "guest.pack": method("owner", { key, files: Files, known: z.array(oid) }).returns<z.infer<typeof Download>>(),
   /** The vendor's file of the conversation, less the start that the owner has. Null if there is none. */
   "guest.conversation": method("owner", { key, size: natural, hash: text }).returns<z.infer<typeof Download> | null>(),
+  /** An archive of the work that no checkpoint holds, with the names of what is in it. */
+  "guest.leftBehind": method("owner", { key }).returns<z.infer<typeof LeftBehind> | null>(),
   "guest.large": method("owner", { key, file: largeFile }).returns<z.infer<typeof Download> | null>(),
   /** The rest of any of those. */
   "guest.get": method("owner", { upload: name, offset: natural }).returns<string>(),

@@ -194,7 +194,7 @@ withSsh("a hook here finds the ignored files that it needs when the work is comm
   expect(await here.json("merge", id)).toMatchObject([{ status: "merged" }]);
 });
 
-withSsh("a submodule is there with no access to its origin, and the log names work that stays in it", async () => {
+withSsh("a submodule is there with no access to its origin, and work inside it comes home as a bundle", async () => {
   await using pair = await createPair();
   const { here } = pair;
   const library = join(here.root, "library");
@@ -206,9 +206,13 @@ withSsh("a submodule is there with no access to its origin, and the log names wo
   const { id, worktree } = await pair.task("[[sh cp vendor/lib/lib.txt copy.txt]]");
   expect(here.read(worktree, "copy.txt")).toBe("shared\n");
 
-  await here.json("send", id, "[[sh git -C vendor/lib commit -q --allow-empty -m Inside]]");
+  await here.json("send", id, "[[sh cd vendor/lib; git commit -q --allow-empty -m Inside; echo edited > lib.txt]]");
   await here.wait(id);
-  expect((await here.codiva("log", id)).stdout).toContain("do not come here from box: vendor/lib");
+  const [, archive] = /do not land: vendor\/lib\. They are saved in (\S+)/.exec((await here.codiva("log", id)).stdout);
+  await here.run(["tar", "-xf", archive, "-C", here.root]);
+  here.git("-C", library, "fetch", "-q", join(here.root, "submodules/vendor/lib.bundle"), "refs/codiva/left");
+  expect(here.git("-C", library, "show", "FETCH_HEAD:lib.txt")).toBe("edited");
+  expect(here.git("-C", library, "log", "--format=%s", "FETCH_HEAD")).toContain("Inside");
 });
 
 withSsh("a login that fails there says where to sign in", async () => {

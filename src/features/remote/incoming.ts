@@ -10,7 +10,7 @@ import { removeFolder } from "../../platform/files.ts";
 import { type GitPlace, git, tryGit } from "../../platform/git/runner.ts";
 import { lfsFilesOf } from "../../platform/git/transfer.ts";
 import type { Paths } from "../../platform/paths.ts";
-import { Download, type Files } from "../../protocol/guests.ts";
+import { Download, type Files, LeftBehind } from "../../protocol/guests.ts";
 import type { Workspace } from "../workspaces/worktree/workspace.ts";
 import { findLarge, largePath, linesOf, objectsOf, TRANSFER_TIMEOUT_MS } from "./files.ts";
 import type { Line } from "./links.ts";
@@ -72,6 +72,17 @@ export async function fetchConversation(source: Source, copy: string): Promise<v
   writeFileSync(`${copy}.partial`, known.subarray(0, rest.start), { mode: 0o600 });
   await download(source, rest, `${copy}.partial`);
   renameSync(`${copy}.partial`, copy);
+}
+
+/** Stores the archive of what no checkpoint holds, which codiva never unpacks. Returns the names of what it has. */
+export async function fetchLeftBehind(source: Source, file: string): Promise<string[]> {
+  const answer = await source.line.call("guest.leftBehind", { key: source.key });
+  const archive = answer && checked(source.place, LeftBehind, answer);
+  if (!archive?.size) return [];
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  rmSync(file, { force: true });
+  await download(source, archive, file);
+  return archive.names;
 }
 
 /** Fetches the Git LFS files that new commits point to and that none of `stores` has. Each must match its name. */

@@ -1,10 +1,11 @@
+import { join } from "node:path";
 import { notice } from "../../i18n/errors.ts";
 import type { Files, News } from "../../protocol/guests.ts";
 import type { Core, Operation } from "../sessions/index.ts";
 import type { Archive, Checkpoints, Workspaces } from "../workspaces/index.ts";
 import { applyChange } from "../workspaces/rewinds.ts";
 import { isSameState, largeStoresOf, switchFiles } from "./files.ts";
-import { conversationCopy, fetchConversation, fetchFiles, fetchLarge } from "./incoming.ts";
+import { conversationCopy, fetchConversation, fetchFiles, fetchLarge, fetchLeftBehind } from "./incoming.ts";
 import type { Line } from "./links.ts";
 import type { Stay } from "./stay.ts";
 
@@ -19,7 +20,7 @@ export async function bringHome(
   uses: MirrorUses,
   op: Operation,
   { stay: { key, place }, line }: { stay: Stay; line: Line },
-  { files, conversation, leftBehind }: NonNullable<News["end"]>,
+  { turn, files, conversation, leftBehind }: NonNullable<News["end"]>,
   agreed: Files,
 ): Promise<void> {
   const { paths, logs, workspaces, checkpoints, archive } = uses;
@@ -37,7 +38,11 @@ export async function bringHome(
   // All must be over before the operation is, whichever fails.
   await Promise.allSettled(steps);
   const [present] = await Promise.all(steps);
-  if (leftBehind.length > 0) logs.notice(id, notice("leftBehind", { place, paths: leftBehind }), { level: "warning" });
+  const file = join(workspaces.savedFolderOf(id), `turn-${turn}.tar.gz`);
+  const saved = leftBehind.length > 0 ? await fetchLeftBehind(source, file) : [];
+  const rest = leftBehind.filter((name) => !saved.includes(name));
+  if (saved.length > 0) logs.notice(id, notice("leftBehindSaved", { file, paths: saved }), { level: "warning" });
+  if (rest.length > 0) logs.notice(id, notice("leftBehind", { place, paths: rest }), { level: "warning" });
   if (!files || !present || isSameState(files, present)) return;
   const selection = [files.commit, ...known.map((commit) => `^${commit}`)];
   await fetchLarge(source, workspace, selection, largeStoresOf(workspaces, op));

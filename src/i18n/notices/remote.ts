@@ -14,6 +14,8 @@ export const remoteNotices = catalogue(
     notBroughtHome: (p: { place: string }) => `The work on ${p.place} cannot be stored here yet. Trying again.`,
     editsSetAside: (p: { place: string; commit: string; path: string }) =>
       `What was changed in the worktree here does not fit the work from ${p.place}, which has replaced it. See it with: git -C ${p.path} show ${p.commit}`,
+    leftBehindSaved: (p: { file: string; paths: readonly string[] }) =>
+      `No checkpoint holds these, so they do not land: ${p.paths.join(", ")}. They are saved in ${p.file}`,
     leftBehind: (p: { place: string; paths: readonly string[] }) =>
       `No checkpoint holds these, so they do not come here from ${p.place}: ${p.paths.join(", ")}`,
     signedOutThere: (p: { agent: string; place: string; message: string }) =>
@@ -33,6 +35,8 @@ export const remoteNotices = catalogue(
     notBroughtHome: (p) => `${p.place} での作業をこちらに保存できていません。再試行しています。`,
     editsSetAside: (p) =>
       `こちらのワークツリーでの変更は ${p.place} での作業と合わないため、置き換えられました。git -C ${p.path} show ${p.commit} で確認できます。`,
+    leftBehindSaved: (p) =>
+      `次のものはチェックポイントに含まれないため、マージされません: ${p.paths.join(", ")}。${p.file} に保存しました`,
     leftBehind: (p) =>
       `次のものはチェックポイントに含まれないため、${p.place} からこちらには届きません: ${p.paths.join(", ")}`,
     signedOutThere: (p) =>

@@ -1,6 +1,7 @@
 import { appendFileSync, existsSync, mkdirSync, realpathSync, renameSync, rmSync, truncateSync } from "node:fs";
 import { mkdtemp } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { RETENTION_MS } from "../../../model/limits.ts";
 import { removeFolder, statOf, writeWhole } from "../../../platform/files.ts";
 import { configText, writeGitDirectory } from "../../../platform/git/layout.ts";
 import { branchRef, refValues, updateRefs } from "../../../platform/git/refs.ts";
@@ -129,6 +130,7 @@ export class Caches {
       this.#agentFiles.set(cwd, agentFiles);
     });
     writeWhole(join(cwd, ".git/owner"), configText([...identity, ...(usesLfs ? LFS_FILTER : [])]));
+    writeWhole(join(cwd, ".git/used"), `${Date.now()}\n`);
     writeWhole(join(cwd, ".codiva/prompt.md"), prompt);
     // `setup` may copy them from $CODIVA_ROOT.
     for (const { path, base64 } of extraFiles) writeWhole(join(cwd, path), Buffer.from(base64, "base64"));
@@ -136,6 +138,13 @@ export class Caches {
     const [tip = null, upstream = null] = base.tips;
     const refs = { [branchRef(base.name)]: tip, [trackingRef("origin", base.name)]: upstream };
     await this.#serial.run(cwd, () => updateRefs({ cwd, env }, refs));
+  }
+
+  /** Deletes the cache if no errand has used it for 30 days, and says whether it did. */
+  expire(cwd: string): boolean {
+    const isOld = (statOf(join(cwd, ".git/used"))?.mtimeMs ?? 0) < Date.now() - RETENTION_MS;
+    if (isOld) rmSync(cwd, { recursive: true, force: true });
+    return isOld;
   }
 
   /** Every errand may add a pack, and git joins them once there are many. */

@@ -46,7 +46,11 @@ export class Guests {
 
   constructor(private readonly uses: GuestUses) {
     this.#imposed = new Records(uses.database, "owner-settings", Imposed);
-    for (const { owner, value } of this.#imposed.all()) this.#impose(owner, value);
+    for (const { owner, value } of this.#imposed.all()) {
+      // At the start, no owner can be counting on what a cache has.
+      if (!uses.sessions.repositories().includes(owner) && uses.caches.expire(owner)) this.#imposed.delete(owner);
+      else this.#impose(owner, value);
+    }
   }
 
   find(key: string): Session | undefined {

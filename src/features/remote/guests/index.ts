@@ -1,14 +1,17 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { logFault } from "../../../platform/faults.ts";
 import { copyWhole } from "../../../platform/files.ts";
 import { Serial } from "../../../platform/serial.ts";
+import type { ResultOf } from "../../../protocol/contract.ts";
 import { guestMethods } from "../../../protocol/guests.ts";
-import { type Caller, type Handlers, serve } from "../../sessions/index.ts";
+import { type Caller, type Handlers, type Operation, serve } from "../../sessions/index.ts";
 import { findLarge } from "../files.ts";
 import { Caches } from "./caches.ts";
 import { Errands, type ErrandUses } from "./errands.ts";
 import { Feed, type FeedUses } from "./feed.ts";
 import { Guests } from "./guests.ts";
+import { packWhatStays } from "./left-behind.ts";
 
 export type GuestNeeds = Omit<ErrandUses & FeedUses, "caches" | "guests" | "errands">;
 
@@ -69,6 +72,20 @@ export function guestHandlers(needs: GuestNeeds): Handlers {
       const start = Bun.SHA256.hash(bytes.subarray(0, size), "hex") === hash ? size : 0;
       if (start === bytes.length) return null;
       return { start, ...(await caches.offer((file) => writeFileSync(file, bytes.subarray(start)))) };
+    },
+    "guest.leftBehind": ({ key }, { env }) => {
+      const pack = async (op: Operation): Promise<ResultOf<"guest.leftBehind">> => {
+        let names = errands.get(key)?.ended?.leftBehind ?? [];
+        const offer = await caches.offer(async (file) => {
+          names = await packWhatStays(workspaces.worktree(op), names, file);
+        });
+        return { start: 0, ...offer, names };
+      };
+      // The turn's own work must come home whatever becomes of this, and the owner names all that did not.
+      return needs.operations.run(key, env, pack, { patient: true }).catch((error) => {
+        logFault(error);
+        return null;
+      });
     },
     async "guest.large"({ key, file }, { env }) {
       const { storeObjects, gitDir } = workspaces.recorded({ id: key, env });
