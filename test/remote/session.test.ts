@@ -1,6 +1,7 @@
 import { expect } from "bun:test";
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
+import { cast } from "../pipeline/cast.ts";
 import { requires } from "../support/requires.ts";
 import { until } from "../support/until.ts";
 import { createPair, withSsh } from "./pair.ts";
@@ -193,7 +194,7 @@ withSsh("a hook here finds the ignored files that it needs when the work is comm
   expect(await here.json("merge", id)).toMatchObject([{ status: "merged" }]);
 });
 
-withSsh("a submodule is there with no access to its origin, and the log names work that stays in it", async () => {
+withSsh("a submodule is there with no access to its origin, and work inside it comes home as a bundle", async () => {
   await using pair = await createPair();
   const { here } = pair;
   const library = join(here.root, "library");
@@ -205,9 +206,22 @@ withSsh("a submodule is there with no access to its origin, and the log names wo
   const { id, worktree } = await pair.task("[[sh cp vendor/lib/lib.txt copy.txt]]");
   expect(here.read(worktree, "copy.txt")).toBe("shared\n");
 
-  await here.json("send", id, "[[sh git -C vendor/lib commit -q --allow-empty -m Inside]]");
+  await here.json("send", id, "[[sh cd vendor/lib; git commit -q --allow-empty -m Inside; echo edited > lib.txt]]");
   await here.wait(id);
-  expect((await here.codiva("log", id)).stdout).toContain("do not come here from box: vendor/lib");
+  const [, archive] = /do not land: vendor\/lib\. They are saved in (\S+)/.exec((await here.codiva("log", id)).stdout);
+  await here.run(["tar", "-xf", archive, "-C", here.root]);
+  here.git("-C", library, "fetch", "-q", join(here.root, "submodules/vendor/lib.bundle"), "refs/codiva/left");
+  expect(here.git("-C", library, "show", "FETCH_HEAD:lib.txt")).toBe("edited");
+  expect(here.git("-C", library, "log", "--format=%s", "FETCH_HEAD")).toContain("Inside");
+});
+
+withSsh("a login that fails there says where to sign in", async () => {
+  await using pair = await createPair();
+  expect(await pair.task("[[fail 401]]")).toMatchObject({
+    status: "needs_login",
+    next: "resume",
+    error: expect.stringContaining("codiva --host box login claude"),
+  });
 });
 
 withSsh("a host that cannot be reached fails the turn, and resume tries again", async () => {
@@ -258,4 +272,18 @@ withSsh("the repository's hooks run there, and code that is not trusted here doe
   here.write(join(worktree, "scripts/hook.sh"), "touch other\n");
   await here.json("send", id, "[[say Again]]");
   expect(await here.wait(id)).toMatchObject({ errorCode: "untrustedWorktree" });
+});
+
+withSsh("a reviewer here sends the work back to the agent there", async () => {
+  await using pair = await createPair({ improvise: cast({}) }, { improvise: () => "[[sh echo mended > a.txt]]" });
+  const session = await pair.task("[[sh echo sloppy > a.txt]]", "--until", "landed", "--reviewer", "claude");
+  expect(session).toMatchObject({ status: "merged", turns: 2 });
+  expect(pair.here.read("a.txt")).toBe("mended\n");
+});
+
+withSsh("an app on the host does not list the task a second time", async () => {
+  await using pair = await createPair();
+  await pair.task("[[say Hello]]");
+  const client = await pair.there.connect();
+  expect((await client.call("session.watch", { all: true })).rows).toEqual([]);
 });
