@@ -24,6 +24,8 @@ export class Terminal {
   readonly startedAt = performance.now();
   readonly #output: Buffer[] = [];
   readonly #watchers = new Set<(arrivedAt: number) => void>();
+  /** The emulator drops a character such as "…" whose bytes arrive in two reads. */
+  readonly #decoder = new TextDecoder();
   #closed = false;
 
   constructor(argv: string[], { cwd, env, cols = 120, rows = 40 }: TerminalOptions) {
@@ -143,7 +145,7 @@ export class Terminal {
     // Stamped on arrival, so that the emulator's own time is not charged to the program.
     const arrivedAt = performance.now();
     this.#output.push(bytes);
-    this.emulator.write(bytes, () => this.#notify(arrivedAt));
+    this.emulator.write(this.#decoder.decode(bytes, { stream: true }), () => this.#notify(arrivedAt));
   }
 
   #notify(arrivedAt: number): void {
