@@ -134,7 +134,7 @@ export const pullRequests: Tour = async (world, size, note) => {
     await world.wait(id);
   }
   setChecks("SUCCESS");
-  pull.isDraft = false;
+  pull.draft = false;
   await runEach(run, id, "merge-pr");
   await run("new --issue", ["new", "--wait", "--issue", "1"]);
 };
