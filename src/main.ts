@@ -1,3 +1,4 @@
+import { shortEmojiAreWide } from "./platform/code-cache/emoji.ts";
 import { markInUse, obtainBuild } from "./platform/code-cache/use.ts";
 import { BUILD, installationStamp, PACKAGE_ROOT } from "./platform/installation.ts";
 import { restoreSurroundings } from "./platform/launch.ts";
@@ -13,6 +14,7 @@ function loadKeepingBuild<Part>(load: () => Promise<Part>): Promise<Part> {
 }
 
 async function runApp(options: { host?: string; session?: string }): Promise<number> {
+  if (!BUILD) Bun.plugin(shortEmojiAreWide);
   return (await loadKeepingBuild(() => import("./apps/tui/app.ts"))).runApp(options);
 }
 

@@ -27,7 +27,7 @@ export const scenarios: Scenarios = {
     writeDependencies(yard);
     const worktree = join(yard.root, "copy");
     const request = { checkout: yard.repo, forbidden: [yard.repo], worktree, ignored: ["node_modules"] };
-    const options = { ...request, exclude: [], own: [], asLinks: false, moves: [] };
+    const options = { ...request, exclude: [], own: [], asLinks: false, moves: new Map() };
     const timed = (copy: () => Promise<unknown>) => async () => {
       rmSync(worktree, { recursive: true, force: true });
       yard.sh(`mkdir ${worktree}; sync`);

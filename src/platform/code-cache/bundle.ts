@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { BuildConfig, BunPlugin } from "bun";
 import type { Build } from "../installation.ts";
+import { shortEmojiAreWide } from "./emoji.ts";
 import { bundleWeb, WEB_FOLDER } from "./web.ts";
 
 /** What main.ts loads, by the name of its bundle. The command line is part of main's own bundle. */
@@ -31,19 +32,6 @@ const partsStayOut: BunPlugin = {
       const filter = new RegExp(`^${RegExp.escape(path)}$`);
       builder.onResolve({ filter }, () => ({ path: `./${name}.js`, external: true }));
     }
-  },
-};
-
-/**
- * To measure the prompt's arrow, pi-tui compiles a pattern of all emoji, which takes a fifth of the app's start.
- * An emoji of one code unit is a wide character too, so its width comes out the same without that pattern.
- */
-const shortEmojiAreWide: BunPlugin = {
-  name: "emoji",
-  setup(builder) {
-    builder.onLoad({ filter: /pi-tui\/dist\/utils\.js$/ }, async ({ path }) => ({
-      contents: (await Bun.file(path).text()).replace("rgiEmojiRegex.test(segment)", "segment.length > 1 && $&"),
-    }));
   },
 };
 
