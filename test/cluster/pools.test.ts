@@ -216,6 +216,18 @@ onCluster("an evicted pod shows the cluster's reason", async (cluster) => {
   await cluster.isEmpty();
 });
 
+// A kill for memory takes this path too, with another reason.
+onCluster("a container that ends shows the cluster's reason", async (cluster) => {
+  await using world = await cluster.createWorld();
+  const { id } = await world.start("job=a ms=600000", ...ON);
+  await world.status(id, "running");
+  const { name } = (await podOf(cluster)).metadata;
+  // The command may end with the container before it has answered.
+  await cluster.kubectl(["exec", name, "--", "/busybox", "kill", "1"]).catch(() => {});
+  expect((await world.wait(id)).error).toContain("The pod in cluster has ended. Error (exit 143)");
+  await cluster.isEmpty();
+});
+
 onCluster("a pod lives while its owner is there, and ends without one, even with a sidecar", async (cluster) => {
   await using world = await cluster.createWorld({ pool: { abandonAfterSeconds: 10 } });
   world.setTemplate(({ spec }) => {
