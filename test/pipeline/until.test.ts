@@ -123,3 +123,14 @@ test("a run goes on after the daemon was stopped during its turn", async () => {
   await world.codiva("daemon", "stop");
   expect(await world.wait(id)).toMatchObject({ error: null, status: "merged", turns: 2 });
 });
+
+test("the digest leaves out a session that the user stopped", async () => {
+  await using world = await worldWith();
+  const [stopped, failed] = await Promise.all([world.start("[[hold work]]"), world.task("[[fail 400]]")]);
+  await world.model.holding("work");
+  await world.codiva("stop", stopped.id);
+  await world.status(stopped.id, "interrupted");
+  const digest = await world.json("digest");
+  expect(digest.stopped.map(({ id }) => id)).toEqual([failed.id]);
+  expect(JSON.stringify(digest)).not.toContain(`"${stopped.id}"`);
+});

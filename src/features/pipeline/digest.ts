@@ -44,6 +44,8 @@ export class Digests {
     const rows = (wasAway ? this.uses.sessions.listed(repo) : [])
       .filter(({ status }) => status !== "discarded")
       .map(rowOf)
+      // What the user stopped themselves is no news to them.
+      .filter(({ group }) => group !== "stopped")
       .filter(({ finishedAt }) => (finishedAt ?? since) >= since)
       .sort((a, b) => (a.finishedAt ?? 0) - (b.finishedAt ?? 0));
     const { landed = [], ready = [], stopped = [], answered = [], working = [] } = Object.groupBy(rows, sectionOf);
