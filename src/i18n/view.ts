@@ -46,7 +46,7 @@ export const viewWords = catalogue(
     needLogin: (n: number) =>
       `${n} of them ${n === 1 ? "needs" : "need"} a login, and will stop again without one (${command("login")}).`,
     nothingToResume: "No session is waiting to be resumed.",
-    askClear: (n: number) => `Remove ${count(n, "stopped session")} with no unmerged work?`,
+    askClear: (n: number) => `Remove ${count(n, "idle session")} with no unmerged work?`,
     askPublishBase: (n: number, base: string) =>
       `This also publishes ${count(n, "commit")} of your local ${base} that origin lacks. Push?`,
     askRecover: (n: number) => `Repair ${count(n, "stuck pull request")}? Each may start a turn.`,
@@ -122,7 +122,7 @@ export const viewWords = catalogue(
     askResume: (n) => `停止中の ${n} 件を再開しますか？`,
     needLogin: (n) => `うち ${n} 件はログインが必要で、ログインしないと再び停止します (${command("login")})。`,
     nothingToResume: "再開を待っているセッションはありません。",
-    askClear: (n) => `未マージの作業がない停止中のセッション ${n} 件を削除しますか？`,
+    askClear: (n) => `未マージの作業がなく、実行中でもないセッション ${n} 件を削除しますか？`,
     askPublishBase: (n, base) => `origin にないローカルの ${base} のコミット ${n} 件も公開されます。プッシュしますか？`,
     askRecover: (n) => `止まっているプルリクエスト ${n} 件を修復しますか？それぞれターンが始まることがあります。`,
     nothingStuck: "止まっているプルリクエストはありません。",

@@ -165,7 +165,7 @@ test("a list of tasks is queued in order, steered, stopped with the daemon, resu
     ["y", 0, 0],
   ] as const) {
     const terminal = world.terminal([world.bin, "clear"]);
-    await terminal.sees("Remove 2 stopped sessions");
+    await terminal.sees("Remove 2 idle sessions");
     await terminal.submit(answer);
     expect(await terminal.exited).toBe(code);
     expect(await world.json("ls")).toHaveLength(left);

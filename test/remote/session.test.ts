@@ -6,6 +6,12 @@ import { requires } from "../support/requires.ts";
 import { until } from "../support/until.ts";
 import { createPair, withSsh } from "./pair.ts";
 
+withSsh("a host does not offer its clone for another machine's tasks as a repository", async () => {
+  await using pair = await createPair();
+  await pair.task("[[say Hello]]");
+  expect(await (await pair.there.connect()).call("workspace.repositories", {})).toEqual([]);
+});
+
 withSsh("unpushed commits reach the host, and only once", async () => {
   await using pair = await createPair();
   const { here, there } = pair;

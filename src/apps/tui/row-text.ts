@@ -52,8 +52,8 @@ export const diffText = (diff: DiffSize | null): string =>
 export function prText(pr: PullRequest, more = 0, compact = false): string {
   const { sign, text: state, tone, caveat } = prStateOf(pr);
   const doubt = theme.warning(caveat && compact ? "?" : caveat);
-  const text = `#${pr.number}${more > 0 ? ` +${more}` : ""} ${theme[tone](compact ? sign : state)}${doubt}`;
-  return link(pr.url, pr.draft ? theme.dim(text) : text);
+  const number = `#${pr.number}${more > 0 ? ` +${more}` : ""}`;
+  return link(pr.url, `${pr.draft ? theme.dim(number) : number} ${theme[tone](compact ? sign : state)}${doubt}`);
 }
 
 export function verifyText(verify: VerifyState, compact = false): string {
@@ -134,6 +134,12 @@ export function stateLines(
   );
   const error = row.error && showsCause ? describe(row.error) : "";
   const cause = error && !app.flashes.isShowing(error) ? messageLines(error, "error", width, height - way.length) : [];
-  const waits = waitsOf(row, (id) => host.find(id)?.row.title).map((text) => theme.dim(cut(`… ${text}`, width)));
+  const waits = waitsOf(row, (id) => host.find(id)?.row.title).flatMap((text, index) => {
+    // A note ends with its cause, so it gets a second line.
+    const [first = "", ...rest] = row.note && index === 0 ? wrap(text, width - 2) : [text];
+    return [`… ${first}`, ...(rest.length > 0 ? [`  ${rest.join(" ")}`] : [])].map((line) =>
+      theme.dim(cut(line, width)),
+    );
+  });
   return [...cause, ...way, ...waits].slice(0, height);
 }

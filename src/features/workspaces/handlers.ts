@@ -56,7 +56,8 @@ export function workspaceHandlers(uses: { sessions: Sessions; checkpoints: Check
       Promise.all(
         sessions
           .repositories()
-          .filter(repositoryExists)
+          // The clone that holds another machine's tasks is no place to send one.
+          .filter((repo) => repositoryExists(repo) && !sessions.inRepository(repo).some(({ isGuest }) => isGuest))
           .map((repo) => viewOf(repo, repo, env)),
       ),
 

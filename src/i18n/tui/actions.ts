@@ -79,7 +79,7 @@ export const actionWords = catalogue(
       `New tasks run in ${mode}${running > 0 ? `, and so now ${running === 1 ? "does" : "do"} ${count(running, "running session")}` : ""}.`,
     noRules: "Nothing is always allowed in this repository.",
     rules: "Always allowed here; choose one to revoke",
-    ruleKinds: { command: "commands that start so", edit: "edits there", other: "this tool" },
+    ruleKinds: { command: "commands that start with this", edit: "edits there", other: "this tool" },
     revoke: "Revoke this rule?",
     trust: "Trust this repository?",
     trustWhy: "It brings code that would run by itself on this machine. No session starts until you trust it.",
@@ -104,6 +104,7 @@ export const actionWords = catalogue(
 
     outsideRepository: "Outside a repository, all are shown.",
     whichPlace: "Where do new tasks run?",
+    placeKinds: { here: "This machine", host: "Host", pool: "Kubernetes pool" },
     noPlaces: "There is no host or pool yet. Add one under hosts or pools in /config.",
     tasksRunOn: (place: string) => `New tasks run on: ${place}`,
     whichRepository: "Which repository do new tasks go to?",
@@ -252,7 +253,8 @@ export const actionWords = catalogue(
     autoPrAnswers: { always: "常に作成", never: "作成しない", not_now: "今はしない" },
 
     outsideRepository: "リポジトリの外では、すべてを表示します。",
-    whichPlace: "新しいタスクをどこで実行しますか?",
+    whichPlace: "新しいタスクをどこで実行しますか？",
+    placeKinds: { here: "このマシン", host: "ホスト", pool: "Kubernetes のプール" },
     noPlaces: "ホストもプールもまだありません。/config で hosts か pools に追加してください。",
     tasksRunOn: (place) => `新しいタスクの実行場所: ${place}`,
     whichRepository: "新しいタスクをどのリポジトリに送りますか？",

@@ -11,6 +11,6 @@ export const togetherWords = catalogue(
     noneReady: "マージできるセッションがありません。",
     pass: (passing, all) => `${all} 件中 ${passing} 件が合わせて成功しました。まだマージはしていません。`,
     bringsParent: (title) => `親の「${title}」も一緒にマージされます`,
-    askUndoBatch: "これと一緒にマージされたものをすべて取り消しますか?",
+    askUndoBatch: "これと一緒にマージされたものをすべて取り消しますか？",
   },
 );

@@ -32,7 +32,12 @@ export const runOn: Handler = async (call) => {
   const known = placeNames(settings);
   if (named ? named !== HERE && !known.includes(named) : known.length === 0)
     throw named ? refusal("placeUnknown", { name: named, known }) : new AppError(actionWords().noPlaces);
-  const choices = [HERE, ...known].map((value) => ({ value, label: value }));
+  const { placeKinds } = actionWords();
+  const choices = [HERE, ...known].map((value) => ({
+    value,
+    label: value,
+    description: placeKinds[value === HERE ? "here" : Object.hasOwn(settings.hosts, value) ? "host" : "pool"],
+  }));
   const current = host.chosenOn ?? settings.on ?? HERE;
   const chosen = named ?? (await pick(call.app, { title: actionWords().whichPlace, choices, current }));
   if (!chosen) return;

@@ -31,6 +31,8 @@ export interface SheetContent {
 const MARGIN = "  ";
 const LEAST_BOXED = 6;
 
+const fits = (title: string, width: number): boolean => widthOf(title) <= width - 4;
+
 /** What every dialog is drawn from: a title, text that scrolls, choices, and perhaps a field. */
 export class Sheet {
   index = 0;
@@ -94,14 +96,16 @@ export class Sheet {
       return [{ lines: [rule(width, theme.bold(title), aside(), focused ? theme.accent : theme.dim)] }, ...bands];
     }
     const content = joined(this.#bands(title, width - BORDER_WIDTH, height - 2, focused));
-    return [boxed(content, width, content.lines.length + 2, { title: theme.bold(title), aside: aside(), focused })];
+    const boxHeight = content.lines.length + 2;
+    // A long title heads the body. The border has its start too, unless all of the body is in sight.
+    const label = fits(title, width - BORDER_WIDTH) || boxHeight >= height ? theme.bold(title) : "";
+    return [boxed(content, width, boxHeight, { title: label, aside: aside(), focused })];
   }
 
   /** All that is under the title. */
   #bands(title: string, width: number, height: number, focused: boolean): LinesBand[] {
     const inner = Math.max(1, width - MARGIN.length);
-    const titleFits = widthOf(title) <= width - 4;
-    const body = this.#bodyLines(inner, titleFits ? "" : title);
+    const body = this.#bodyLines(inner, fits(title, width) ? "" : title);
     const choices = this.#choices;
     this.index = clamp(this.index, 0, choices.length - 1);
     const field = this.content.field?.()?.render(inner, clamp(height - 4, 1, 6), focused) ?? [];

@@ -46,11 +46,12 @@ function columnsFor(width: number): Columns {
 function badgesOf(row: Row, compact: boolean): string {
   const isLive = !STATUSES[row.status].archived;
   return [
-    row.mode === "full" && isLive && alarm(screenWords().full),
     isLive && row.runsOn && theme.dim(`@${cut(printableLine(row.runsOn), compact ? 6 : 12)}`),
     isLive && serverText(row, compact),
     row.verify && isLive && verifyText(row.verify, compact),
     row.pr && prText(row.pr, row.prs.length - 1, compact),
+    // At the right edge it stands in one column, whatever else the rows show.
+    row.mode === "full" && isLive && alarm(screenWords().full),
   ]
     .filter(Boolean)
     .join(" ");

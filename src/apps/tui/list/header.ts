@@ -20,10 +20,11 @@ export function placeName({ env }: App, host: Host, path: string): string {
   return printableLine(env.HOME && `${path}/`.startsWith(`${env.HOME}/`) ? `~${path.slice(env.HOME.length)}` : path);
 }
 
-/** As many of a path's last folders as fit. */
+/** As many of a path's last folders as fit, after its host if it has one. */
 function endOfPath(path: string, width: number): string {
   const folders = path.split("/");
-  const endings = folders.map((_, dropped) => (dropped ? ["…", ...folders.slice(dropped)].join("/") : path));
+  const host = /^[^/~]+:/.exec(path)?.[0] ?? "";
+  const endings = folders.map((_, dropped) => (dropped ? [`${host}…`, ...folders.slice(dropped)].join("/") : path));
   return endings.find((ending) => widthOf(ending) <= width) ?? "";
 }
 

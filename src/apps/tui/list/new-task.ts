@@ -27,8 +27,15 @@ async function placeAt(app: App, text: string): Promise<Place> {
   return { host, cwd: found.checkout };
 }
 
+const CONNECT_MS = 3000;
+
 async function knownPlaces(host: Host): Promise<Place[]> {
-  const known = host.link.state.kind === "up" ? await host.link.call("workspace.repositories", {}) : [];
+  const { kind } = host.link.state;
+  const listing = kind === "down" ? Promise.resolve([]) : host.link.call("workspace.repositories", {});
+  // A host that was linked only now gets a moment to answer.
+  const known = await (kind === "up"
+    ? listing
+    : Promise.race([listing.catch(() => []), Bun.sleep(CONNECT_MS).then(() => [])]));
   const paths = [...(host.repository ? [host.repository.checkout] : []), ...known.map(({ checkout }) => checkout)];
   return [...new Set(paths)].map((cwd) => ({ host, cwd }));
 }
