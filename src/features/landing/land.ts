@@ -2,6 +2,8 @@ import { notice, noticeOf, refusal } from "../../i18n/errors.ts";
 import type { Notice } from "../../model/notice.ts";
 import { isLive } from "../../model/rest.ts";
 import { listCommits, remoteBranchesHolding } from "../../platform/git/history.ts";
+import { hasLanded } from "../../platform/git/merge-tree.ts";
+import { resolveCommit } from "../../platform/git/refs.ts";
 import type { Env } from "../../platform/paths.ts";
 import type { Changes } from "../review/changes.ts";
 import type { Core, Operation, Scope } from "../sessions/index.ts";
@@ -49,8 +51,10 @@ export class Lander {
       const base = this.#baseOf(scope, move);
       const { from, to } = move.batch ?? move;
       await base.mend(from, to);
-      const since = await listCommits(workspaces.store(scope), ["--ignore-missing", await base.tip(), `^${move.from}`]);
-      if (since.includes(move.to)) return move;
+      const [store, tip] = [workspaces.store(scope), await base.tip()];
+      if ((await listCommits(store, ["--ignore-missing", tip, `^${move.from}`])).includes(move.to)) return move;
+      // The user may have reworded or rebased it since.
+      if ((await resolveCommit(store, move.to)) && (await hasLanded(store, tip, move.from, move.to))) return move;
     }
     this.uses.journal.delete(scope.id);
     return null;
