@@ -91,3 +91,24 @@ test("a checkpoint that failed is taken before the next turn changes the files",
   await desk.turn(session);
   expect(await turns()).toEqual([0, 1, 2, 3]);
 });
+
+test("a landing that the user rewords before the next daemon starts is finished all the same", async () => {
+  await using desk = await openDesk({ beforeGit: KILL_AT_TRAP });
+  const session = await desk.session("Task", { "a.txt": "one\n" });
+  desk.world.write(join(desk.world.root, "trap"), "after * --ff-only *\n");
+  await expect(desk.merge(session)).rejects.toThrow();
+  desk.world.git("commit", "--quiet", "--amend", "-m", "In my own words");
+  await desk.reconnect();
+  expect(await desk.sees(session, ({ landing }) => !landing)).toMatchObject({ status: "merged" });
+});
+
+test("the worktree's own git can read a commit that codiva made just before a crash", async () => {
+  await using desk = await openDesk({ beforeGit: KILL_AT_TRAP });
+  const { world } = desk;
+  const session = await desk.session("Task", { "a.txt": "one\n" });
+  world.write(join(world.root, "trap"), "after * commit *\n");
+  await expect(desk.merge(session)).rejects.toThrow();
+  await desk.reconnect();
+  await world.json("ls");
+  await until(async () => (await world.run(["git", "-C", session.worktree, "show", "HEAD:a.txt"])).stdout === "one\n");
+});

@@ -6,6 +6,7 @@ import type { Session } from "../../model/session.ts";
 import { Records } from "../../platform/database/records.ts";
 import { Emitter } from "../../platform/emitter.ts";
 import { background, logFault } from "../../platform/faults.ts";
+import { statOf } from "../../platform/files.ts";
 import { contains } from "../../platform/git/history.ts";
 import { sharedBase } from "../../platform/git/merge-tree.ts";
 import { diffSize, NO_CHANGES, treeOf } from "../../platform/git/objects.ts";
@@ -197,8 +198,16 @@ export class Checkpoints {
 
   /** For a change between turns. The turns' own checkpoints stay as they are. */
   async now(op: Operation, taken?: Snapshot): Promise<void> {
-    await this.#keep(op, await this.measure(op, taken), null);
+    const measured = await this.measure(op, taken);
     await this.makeWhole(op);
+    await this.#keep(op, measured, null);
+  }
+
+  /** Whether HEAD or the index has changed since the latest checkpoint, and so may name objects that only the store has. */
+  isBehind(id: string): boolean {
+    const [record, latest] = [this.uses.workspaces.records.get(id), this.latest(id)];
+    if (record?.phase !== "present" || !latest) return false;
+    return ["index", "logs/HEAD"].some((name) => (statOf(join(record.gitDir, name))?.mtimeMs ?? 0) > latest.at);
   }
 
   /** The work is safe in the store, so a failure is only logged, and the next turn tries again. */

@@ -102,9 +102,13 @@ export function createWorkspaces(needs: Needs): WorkspacesFeature {
     repair(repo, env) {
       for (const id of workspaces.standing()) {
         const record = workspaces.records.get(id);
-        if (!record || !isHalfDone(record) || isUnmigrated(record) || sessions.find(id)?.repo !== repo) continue;
-        const finishing = operations.run(id, env, (op) => archive.finishHalfDone(op));
-        background(finishing.catch((error) => sessions.setProblem(id, "history", noticeOf(error))));
+        if (!record || isUnmigrated(record) || sessions.find(id)?.repo !== repo) continue;
+        if (isHalfDone(record)) {
+          const finishing = operations.run(id, env, (op) => archive.finishHalfDone(op));
+          background(finishing.catch((error) => sessions.setProblem(id, "history", noticeOf(error))));
+        } else if (checkpoints.isBehind(id) && !workspaces.breakageOf(id)) {
+          background(operations.run(id, env, (op) => checkpoints.makeWhole(op), { patient: true }));
+        }
       }
     },
   };
