@@ -9,6 +9,9 @@ const MEANINGS: Record<keyof typeof LIMITS, string> = {
   lineBytes: "One line from a client or an agent",
   requestBytes: "One session's waiting requests, with their diffs",
   waitingRequests: "Requests that wait in one session",
+  incomingBytes: "One checkpoint or conversation from another machine",
+  leftBehindBytes: "Ignored files that come home from a pod after a turn",
+  remoteFilesBytes: "The files that `remoteFiles` names",
 };
 
 test("the manual states the limits that the code has", () => {
