@@ -52,9 +52,9 @@ async function costOnHost(): ReturnType<typeof daemonCost> {
 }
 
 export const scenarios: Scenarios = {
-  async "long:pod"() {
+  async "elsewhere:pod"() {
     if (!isInstalled() || !mayRunCluster()) {
-      console.error("long:pod is skipped: it needs root, and .ci/install-cluster");
+      console.error("elsewhere:pod is skipped: it needs root, and .ci/install-cluster");
       return [];
     }
     await using cluster = await startPoolCluster();
@@ -94,7 +94,7 @@ export const scenarios: Scenarios = {
     ];
   },
 
-  async "long:200-elsewhere"() {
+  async "elsewhere:200"() {
     const [here, there] = [await costHere(), await costOnHost()];
     const name = `${SESSIONS} here`;
     return [
