@@ -48,7 +48,8 @@ export function secretPaths(env: Env): string[] {
 export function agentData(env: Env): string[] {
   const home = env.HOME ?? "/";
   const codex = env.CODEX_HOME || join(home, ".codex");
-  const databases = namesIn(`${codex}/.`).filter((name) => name.includes(".sqlite"));
+  // Their side files come and go, and a command fails if one goes while its sandbox is being made.
+  const databases = namesIn(`${codex}/.`).filter((name) => name.endsWith(".sqlite"));
   // biome-ignore format: one agent a line
   const folders: [string, string[]][] = [
     [env.CLAUDE_CONFIG_DIR || join(home, ".claude"), [".credentials.json", "projects", "file-history", "history.jsonl"]],
