@@ -46,6 +46,6 @@ export const planWords = catalogue(
     whereToSave: "プランの保存先",
     started: (count) => `${count} 件のタスクのプランを開始しました。`,
     askDiscard: (title) => `「${title}」のタスクをすべて破棄しますか？`,
-    askMerge: (title) => `「${title}」のタスクをすべてマージしますか? 一部だけがマージされることはありません。`,
+    askMerge: (title) => `「${title}」のタスクをすべてマージしますか？一部だけがマージされることはありません。`,
   },
 );
