@@ -55,7 +55,7 @@ export type CodexErrorInfo =
   | { [key: string]: unknown };
 export type CollabAgentTool = string;
 export type CollabAgentToolCallStatus = "inProgress" | "completed" | "failed" | "interrupted";
-export type CommandExecResponse = { exitCode: number };
+export type CommandExecResponse = { exitCode: number; stdout: string; stderr: string };
 export type CommandExecutionApprovalKind = "command" | "humanCommand" | "writeStdin";
 export type CommandExecutionRequestApprovalParams = {
   kind: CommandExecutionApprovalKind;
