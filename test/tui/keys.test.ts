@@ -174,3 +174,17 @@ test("one word before a task chooses its agent, model and effort, and the defaul
     { agent: "player", effort: null },
   ]);
 });
+
+test("a command from the list runs by itself, and the draft in the input comes back", async () => {
+  await using world = await createPlayerWorld();
+  await smallSession(world, "Cart", "cart.js");
+  const app = await world.launch();
+  await app.sees("Cart");
+  app.type("half a thought");
+  await app.sees("❯ half a thought");
+  app.type(`${TAB}/filter nothing`);
+  await app.sees("❯ /filter nothing");
+  app.type(ENTER);
+  await app.sees(/No session matches[\s\S]*half a thought/);
+  expect(await world.json("ls")).toHaveLength(1);
+});

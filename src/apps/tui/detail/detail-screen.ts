@@ -146,9 +146,9 @@ export class DetailScreen implements Screen {
   }
 
   write(data: string): void {
-    const onlyFocuses = data === "/" && this.#focus !== "input" && !this.#composer.field.isEmpty;
+    if (data === "/" && this.#focus !== "input") this.#composer.setDraftAside();
     this.#focusOn("input");
-    if (!onlyFocuses) this.#inputKey(data);
+    this.#inputKey(data);
   }
 
   interrupt(): void {

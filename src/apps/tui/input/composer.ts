@@ -81,6 +81,11 @@ export class Composer {
     this.#completion.close();
   }
 
+  /** Makes room for a command. What was typed comes back once that has run. */
+  setDraftAside(): void {
+    if (!this.field.isEmpty) this.#history.setAside();
+  }
+
   /** Moves the text to the history, from which it can be had again. */
   discard(): void {
     this.#history.commit(this.field.text);

@@ -21,7 +21,7 @@ export class History {
   readonly #entries: string[];
   /** How many steps back; 0 is the draft. */
   #steps = 0;
-  #draft = "";
+  #draft: string | undefined;
 
   constructor(
     private readonly host: Host,
@@ -30,18 +30,26 @@ export class History {
     this.#entries = histories.getOrInsertComputed(host, readHistory);
   }
 
-  /** The text that was set aside, while an entry shows in its place. */
+  /** The text that was set aside, while an entry or a command shows in its place. */
   get draft(): string | undefined {
-    return this.#steps > 0 ? this.#draft : undefined;
+    return this.#draft;
+  }
+
+  /** Empties the field until the next `commit`. */
+  setAside(): void {
+    this.#draft ||= this.field.text;
+    this.#steps = 0;
+    this.field.text = "";
   }
 
   /** Returns whether there was anywhere to go. */
   step(by: 1 | -1): boolean {
     const steps = this.#steps + by;
     if (steps < 0 || steps > this.#entries.length) return false;
-    if (this.#steps === 0) this.#draft = this.field.text;
+    const draft = this.#draft ?? this.field.text;
     this.#steps = steps;
-    this.field.text = steps === 0 ? this.#draft : (this.#entries.at(-steps) ?? "");
+    this.#draft = steps === 0 ? undefined : draft;
+    this.field.text = steps === 0 ? draft : (this.#entries.at(-steps) ?? "");
     return true;
   }
 
@@ -49,6 +57,7 @@ export class History {
   commit(text: string): void {
     const { draft } = this;
     this.#steps = 0;
+    this.#draft = undefined;
     this.field.clear();
     if (draft) this.field.text = draft;
     this.add(text);

@@ -208,9 +208,9 @@ export class ListScreen implements List {
   }
 
   write(data: string): void {
-    const onlyFocuses = data === "/" && !this.takesText && !this.#composer.field.isEmpty;
+    if (data === "/" && !this.takesText) this.#composer.setDraftAside();
     if (!this.takesText) this.#focusOn("input");
-    if (!onlyFocuses) this.#input.handleKey(data);
+    this.#input.handleKey(data);
   }
 
   get #hasPanes(): boolean {
