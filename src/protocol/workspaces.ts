@@ -67,7 +67,11 @@ export const workspaceMethods = {
   "workspace.clear": method("user", { cwd }).returns<{ removed: number; left: number }>(),
   "workspace.restore": method("user", { id }).returns<Row>(),
   /** Refuses as the undo would where there is nothing to undo. */
-  "workspace.undoPreview": method("overview", { cwd, id: z.optional(id) }).returns<UndoPreview>(),
+  "workspace.undoPreview": method("overview", {
+    cwd,
+    id: z.optional(id),
+    batch: z.optional(z.boolean()),
+  }).returns<UndoPreview>(),
   /** With `step`, refuses if that is no longer the one that would be undone. With `batch`, a merge takes its batch along. */
   "workspace.undo": method("user", {
     cwd,

@@ -102,6 +102,10 @@ test("undo takes back one session or the rest of the batch, and files get their 
   expect(await refusalOf(client.call("workspace.undo", { id: a }))).toBe("batchUndoOrder");
   expect(idsOf((await world.json("undo")).sessions)).toEqual([c]);
   expect(world.git("diff", "--name-only", before)).toBe("a\nb");
+  expect(await client.call("workspace.undoPreview", { batch: true })).toMatchObject({
+    rows: [{ id: a }, { id: b }],
+    base: { from: world.git("rev-parse", "main"), to: before },
+  });
   expect(idsOf((await world.json("undo", "--batch")).sessions)).toEqual([a, b]);
   expect(world.git("rev-parse", "main")).toBe(before);
   expect([..."abc"].map((name) => statSync(world.path(name)).mode & 0o777)).toEqual([0o600, 0o600, 0o600]);

@@ -72,9 +72,9 @@ export function createHistory(
       return sessions.row(id);
     },
 
-    async "workspace.undoPreview"({ cwd, id }, caller) {
+    async "workspace.undoPreview"({ cwd, id, batch }, caller) {
       const session = id === undefined ? undefined : caller.session(id);
-      return undo.preview((session ?? (await caller.locate(cwd))).repo, caller.env, session?.id);
+      return undo.preview((session ?? (await caller.locate(cwd))).repo, caller.env, { only: session?.id, batch });
     },
 
     async "workspace.undo"({ cwd, id, step, batch }, caller) {

@@ -7,7 +7,6 @@ import { treeOf } from "../../platform/git/objects.ts";
 import type { Env } from "../../platform/paths.ts";
 import { Serial } from "../../platform/serial.ts";
 import type { UndoKind, UndoPreview } from "../../protocol/workspaces.ts";
-import { Move } from "../landing/journal.ts";
 import type { Undone } from "../landing/land.ts";
 import type { LandingQueue } from "../landing/queue.ts";
 import type { Sync } from "../landing/sync.ts";
@@ -58,14 +57,16 @@ export class Undo {
   }
 
   /** What `latest` would reverse now. */
-  async preview(repo: string, env: Env, only?: string): Promise<UndoPreview> {
+  async preview(repo: string, env: Env, { only, batch }: { only?: string; batch?: boolean }): Promise<UndoPreview> {
     const { sessions, workspaces } = this.uses;
     const { step, ids } = this.#next(repo, only);
     const preview = { step: step.key, kind: step.kind, rows: ids.map((id) => sessions.row(id)) };
     if (step.kind !== "merge") return { ...preview, base: null };
-    const { base: branch, from: to, to: from } = Move.parse(step.data);
-    const subject = await subjectOf(workspaces.store({ id: ids[0] as string, env }), to);
-    return { ...preview, base: { branch, from, to, subject } };
+    const parts = this.uses.landingQueue.undoneWith(ids[0] as string, step.data, batch);
+    const [{ id, move }] = parts;
+    const subject = await subjectOf(workspaces.store({ id, env }), move.from);
+    const base = { branch: move.base, from: (parts.at(-1)?.move ?? move).to, to: move.from, subject };
+    return { ...preview, rows: parts.map((part) => sessions.row(part.id)), base };
   }
 
   /** Reverses the repository's latest step, or with `only`, that session's part in its own latest. */
@@ -115,10 +116,8 @@ export class Undo {
 
   async #undoMerge(repo: string, { ids: [id = ""], data }: UndoStep, env: Env, batch?: boolean): Promise<string[]> {
     const { sessions, checkpoints, landingQueue, undoSteps } = this.uses;
-    const undone = await landingQueue.undoMerge({ id, env }, data, {
-      batch,
-      check: (part) => this.#assertRestPasses(part, env),
-    });
+    const undone = landingQueue.undoneWith(id, data, batch);
+    await landingQueue.undoMerge(undone, env, (part) => this.#assertRestPasses(part, env));
     for (const { id, move } of undone) {
       // The diff of a session that is back already was measured against a base that had its work.
       if (isLive(sessions.get(id))) await checkpoints.refreshDiff({ id, env });

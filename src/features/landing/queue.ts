@@ -83,21 +83,20 @@ export class LandingQueue {
     await entry?.outcome;
   }
 
-  /**
-   * `data` is that of the merge's undo step. With `batch`, the base goes back past all that landed with it, and those
-   * are returned, oldest first. The caller holds no operation of these sessions.
-   */
-  async undoMerge(
-    { id, env }: Scope,
-    data: unknown,
-    { batch, check }: { batch?: boolean; check: (part: Undone) => Promise<void> },
-  ): Promise<Undone[]> {
-    const { sessions, lander } = this.uses;
+  /** What an undo takes back, oldest first. `data` is that of the merge's undo step, and `batch` adds all that landed with it. */
+  undoneWith(id: string, data: unknown, batch?: boolean): [Undone, ...Undone[]] {
     const move = Move.parse(data);
-    const [first = { id, move }, ...rest] = batch ? lander.batchOf(sessions.get(id).repo, move) : [];
-    await Promise.all([first, ...rest].map((part) => this.#entries.get(part.id)?.outcome));
-    await this.#withBase(id, move.base, () => lander.undo(env, [first, ...rest], check));
+    const [first = { id, move }, ...rest] = batch
+      ? this.uses.lander.batchOf(this.uses.sessions.get(id).repo, move)
+      : [];
     return [first, ...rest];
+  }
+
+  /** The caller holds no operation of these sessions. */
+  async undoMerge(parts: [Undone, ...Undone[]], env: Env, check: (part: Undone) => Promise<void>): Promise<void> {
+    const [{ id, move }] = parts;
+    await Promise.all(parts.map((part) => this.#entries.get(part.id)?.outcome));
+    await this.#withBase(id, move.base, () => this.uses.lander.undo(env, parts, check));
   }
 
   /** Ends a landing that a crash cut short, and says so if the base turns out to have it. Never starts it again. */

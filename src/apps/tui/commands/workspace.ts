@@ -1,5 +1,4 @@
 import { actionWords } from "../../../i18n/tui/actions.ts";
-import { togetherWords } from "../../../i18n/tui/together.ts";
 import { viewWords } from "../../../i18n/view.ts";
 import { STATUSES } from "../../../model/status.ts";
 import { subjectOf, undoneOf, undoQuestionOf, unmergedOf } from "../../../view/results.ts";
@@ -80,12 +79,9 @@ export const undo: Handler = async (call) => {
   const { host, cwd } = repositoryOf(call);
   const words = actionWords();
   const which = { cwd, id: isOpen ? entry?.row.id : undefined };
-  const preview = await host.link.call("workspace.undoPreview", which);
-  const batch = oneOf(call.args, ["batch"]) && preview.kind === "merge";
-  const question = batch
-    ? { title: togetherWords().askUndoBatch, body: preview.rows[0]?.title }
-    : undoQuestionOf(preview);
-  if (!(await confirm(app, { ...question, yes: words.undoYes, cautious: true }))) return;
+  const batch = !!oneOf(call.args, ["batch"]);
+  const preview = await host.link.call("workspace.undoPreview", { ...which, batch });
+  if (!(await confirm(app, { ...undoQuestionOf(preview), yes: words.undoYes, cautious: true }))) return;
   const undoing = host.link.call("workspace.undo", { ...which, step: preview.step, batch });
   const { kind, rows } = await app.flashes.during(words.restoring, undoing);
   if (rows[0] && !isOpen) app.list.select(host.adopt(rows[0]));
