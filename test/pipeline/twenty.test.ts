@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { Random } from "../faults/random.ts";
+import { until } from "../support/until.ts";
 import { createWorld } from "../support/world.ts";
 import { review, VERIFY } from "./cast.ts";
 
@@ -38,7 +39,7 @@ test("twenty tasks, some conflicting and some failing, each land or give one rea
   const random = new Random(seed);
   for (let kill = 0; kill < KILLS; kill++) {
     let left = 10 + random.below(35);
-    const { pid } = await world.json("daemon", "status");
+    const { pid } = await client.call("daemon.status", {});
     const due = Promise.withResolvers<void>();
     client.on("rows", ({ changed }) => {
       left -= changed.filter((change) => "stage" in change || "status" in change || "landing" in change).length;
@@ -48,7 +49,14 @@ test("twenty tasks, some conflicting and some failing, each land or give one rea
     await Promise.race([due.promise, client.call("session.wait", { ids }).catch(() => {})]);
     process.kill(pid, "SIGKILL");
     await client.closed;
-    client = await world.connect();
+    // The dying daemon's socket can take one more connection, which nobody answers.
+    client = await until(async () => {
+      const next = await world.connect();
+      return next.call("session.watch", {}).then(
+        () => next,
+        () => false,
+      );
+    });
   }
 
   const rows = await client.call("session.wait", { ids });

@@ -89,7 +89,7 @@ test("the app's dialog offers the edit after a refusal, with the strategy beside
   app.press("right");
   await app.sees("Strategy: squash");
   app.press("y");
-  await app.sees(/hook refused the message:\s+the subject needs a type/);
+  await app.sees(/hook refused the message:[\s┃]+the subject needs a type/);
   app.press("ctrl+a");
   app.type("feat: ");
   app.press("enter");
