@@ -13,7 +13,10 @@ async function sessionMethods(): Promise<string[]> {
   const tables = modules.flatMap((module) => Object.entries(module)).filter(([name]) => name.endsWith("Methods"));
   return tables
     .flatMap(([, table]) => Object.entries(table))
-    .filter(([, { access, params }]) => access !== "read" && ("id" in params.shape || "ids" in params.shape))
+    .filter(
+      ([, { access, params }]) =>
+        !["read", "overview"].includes(access) && ("id" in params.shape || "ids" in params.shape),
+    )
     .map(([name]) => name);
 }
 
