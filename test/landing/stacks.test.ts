@@ -54,7 +54,8 @@ test.each(MERGE_STRATEGIES)(
 test("a child follows a parent that was squashed onto the base, and goes back with an undo", async () => {
   await using desk = await openDesk();
   const [parent, child] = await stackOf(desk);
-  await desk.merge(parent, "squash");
+  // With the parent's own message, a squash in the same second would be the very same commit.
+  await desk.client.call("landing.merge", { ids: [parent.id], strategy: "squash", message: "Squashed" });
   await desk.sees(child, (row) => row.stackedOn === null);
   expect(desk.world.git("-C", child.worktree, "log", "--format=%s", "main..")).toBe("Child");
   await desk.client.call("workspace.undo", {});
