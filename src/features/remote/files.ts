@@ -1,8 +1,10 @@
 // A worktree's state on its way between two machines: packing it, and putting it in place.
+
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { removeFolder } from "../../platform/files.ts";
 import { type GitPlace, git } from "../../platform/git/runner.ts";
+import { linesOf } from "../../platform/git/transfer.ts";
 import type { Files } from "../../protocol/guests.ts";
 import type { Core, Operation, Scope } from "../sessions/index.ts";
 import type { Workspaces } from "../workspaces/index.ts";
@@ -31,8 +33,6 @@ export function largeStoresOf(workspaces: Workspaces, scope: Scope): string[] {
 
 export const findLarge = (stores: string[], file: string): string | undefined =>
   stores.map((gitDir) => largePath(gitDir, file)).find((path) => existsSync(path));
-
-export const linesOf = (items: string[]): string => items.map((item) => `${item}\n`).join("");
 
 export const filesOf = ({ commit, tree, head, staged, merging, operation }: Files): Files => ({
   ...{ commit, tree, head, staged, merging },

@@ -1,4 +1,5 @@
 // What comes from a seat is data. All of it passes through this file before anything here uses it.
+
 import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { mkdtemp } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
@@ -8,11 +9,11 @@ import { LIMITS } from "../../model/limits.ts";
 import { firstLine } from "../../model/text.ts";
 import { removeFolder } from "../../platform/files.ts";
 import { type GitPlace, git, tryGit } from "../../platform/git/runner.ts";
-import { lfsFilesOf } from "../../platform/git/transfer.ts";
+import { lfsFilesOf, linesOf } from "../../platform/git/transfer.ts";
 import type { Paths } from "../../platform/paths.ts";
 import { Download, type Files, LeftBehind } from "../../protocol/guests.ts";
 import type { Workspace } from "../workspaces/worktree/workspace.ts";
-import { findLarge, largePath, linesOf, objectsOf, TRANSFER_TIMEOUT_MS } from "./files.ts";
+import { findLarge, largePath, objectsOf, TRANSFER_TIMEOUT_MS } from "./files.ts";
 import type { Line } from "./links.ts";
 
 /** Room for over a million files. */

@@ -14,7 +14,7 @@ async function objectsOf(place: GitPlace): Promise<string> {
   return git(place, ["rev-parse", "--path-format=absolute", "--git-path", "objects"]);
 }
 
-const linesOf = (items: string[]): string => items.map((item) => `${item}\n`).join("");
+export const linesOf = (items: string[]): string => items.map((item) => `${item}\n`).join("");
 
 /** The Git LFS files that the selected commits point to, as paths under `lfs/objects`. */
 export async function lfsFilesOf(place: GitPlace, revisions: string[]): Promise<string[]> {

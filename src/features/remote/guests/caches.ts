@@ -7,11 +7,12 @@ import { configText, writeGitDirectory } from "../../../platform/git/layout.ts";
 import { branchRef, refValues, updateRefs } from "../../../platform/git/refs.ts";
 import { trackingRef } from "../../../platform/git/remote.ts";
 import { type GitPlace, git } from "../../../platform/git/runner.ts";
+import { linesOf } from "../../../platform/git/transfer.ts";
 import type { Env, Paths } from "../../../platform/paths.ts";
 import { Serial } from "../../../platform/serial.ts";
 import type { ParamsOf } from "../../../protocol/contract.ts";
 import type { Files, Setting } from "../../../protocol/guests.ts";
-import { CHUNK_BYTES, largePath, linesOf, objectsOf, TRANSFER_TIMEOUT_MS, writePack } from "../files.ts";
+import { CHUNK_BYTES, largePath, objectsOf, TRANSFER_TIMEOUT_MS, writePack } from "../files.ts";
 
 const LFS_FILTER = [
   ["filter.lfs.process", "git-lfs filter-process"],
