@@ -1,5 +1,5 @@
 import { hasEnded } from "../../model/pull-request.ts";
-import { isLive, isWorking } from "../../model/rest.ts";
+import { hasLanded, isFinished, isLive, isWorking } from "../../model/rest.ts";
 import type { Session } from "../../model/session.ts";
 import type { Core } from "../sessions/index.ts";
 import type { Workspaces } from "../workspaces/index.ts";
@@ -84,6 +84,8 @@ export class PullRequests {
     if (lifetime.stopping) return;
     const wasStopped = isWorking(previous) && session.status === "interrupted" && !session.problems.turn;
     if (wasStopped) ledgers.update(id, { repairing: false });
+    // Why it could not be merged here no longer matters once the forge has merged it.
+    if (hasLanded(session) && !hasLanded(previous) && isFinished(session)) sessions.setProblem(id, "landing", null);
     if (isLive(session) === isLive(previous)) return;
     ledgers.update(id, { owed: false, repairing: false });
     autoPr.withdraw(id);
