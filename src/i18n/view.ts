@@ -15,6 +15,7 @@ export const viewWords = catalogue(
     blockedBy: (files: string) => `would be blocked by your own edits: ${files}`,
     conflictsWithBase: (base: string, files: string) => `would conflict with ${base}: ${files}`,
     after: (title: string) => `Starts when “${title}” is merged`,
+    draft: "draft",
     queuedMessages: (n: number, preview: string) => `${count(n, "message")} queued: ${preview}`,
 
     advice: {
@@ -92,6 +93,7 @@ export const viewWords = catalogue(
     blockedBy: (files) => `手元の編集がマージを妨げます: ${files}`,
     conflictsWithBase: (base, files) => `${base} と競合しそうです: ${files}`,
     after: (title) => `「${title}」のマージ後に開始します`,
+    draft: "ドラフト",
     queuedMessages: (n, preview) => `送信待ち ${n} 件: ${preview}`,
 
     advice: {

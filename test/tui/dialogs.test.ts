@@ -36,6 +36,7 @@ test("permissions: the whole command, no stolen keys, no click that confirms, re
   await app.sees("❯ 3. Deny, and say why");
   expect((await world.json("ls"))[0].pending.text).toContain("THE-TAIL");
   app.press("enter");
+  await app.sees(/❯ 3\. Deny, and say why[\s\S]*What should the agent do instead\?[\s\S]*^Enter deny/m);
   await app.submit("Too many files");
 
   await app.sees(/Run this command\?.*\n[│┃] +touch kept/);

@@ -37,6 +37,18 @@ test("so does a command of Claude's, which streams no output", async () => {
   await app.sees((screen) => !screen.includes("│ 41") && /running \d+s[\s\S]*│ 43/.test(screen));
 });
 
+test("a queued message shows once, and does not take the place of what the agent is doing", async () => {
+  await using world = await createPlayerWorld();
+  const { id } = await world.start(recording(world, [run("make all", "ok"), { gate: join(world.root, "never") }]));
+  const app = await world.launch();
+  await app.sees(/Latest[\s\S]*make all/);
+  await world.json("send", id, "And the docs");
+  await app.sees("1 message queued: And the docs");
+  const later = await world.launch();
+  await later.sees(/Latest[\s\S]*make all/);
+  expect(later.screen().split("And the docs")).toHaveLength(2);
+});
+
 test("a command that waits for permission is not said to run", async () => {
   await using world = await createWorld({ config: { agent: "claude", mode: "confirm" } });
   await world.task("Tidy [[say I will tidy up.]] [[sh rm README.md]]");

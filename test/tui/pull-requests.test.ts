@@ -1,7 +1,8 @@
 import { expect } from "bun:test";
+import { dirname } from "node:path";
 import { commits, createForgeWorld } from "../forge/forge-world.ts";
 import { requires } from "../support/requires.ts";
-import { line } from "./screen.ts";
+import { line, program } from "./screen.ts";
 
 requires("gh")("a pull request from the questions that come first, through red and repair, to its merge", async () => {
   await using forge = await createForgeWorld();
@@ -25,6 +26,7 @@ requires("gh")("a pull request from the questions that come first, through red a
   github.setChecks(pull, [{ name: "unit", conclusion: "FAILURE", log: "expected 2, got 3" }]);
   await refresh(id);
   await app.sees(line("Cart", "#12 checks failed"));
+  await app.sees("#12 checks failed · draft");
   await app.sees("/fix-ci sends the failing checks of #12");
   app.resize(80, 24);
   await app.sees(/Cart.*#12 ✗[\s\S]*#12 checks failed/);
@@ -104,3 +106,16 @@ requires("gh")(
     }
   },
 );
+
+requires("gh")("why a merge failed here is forgotten once the pull request is merged", async () => {
+  await using forge = await createForgeWorld({ config: { autoPr: false } });
+  const { world } = forge;
+  const { id } = await forge.task(`Cart ${commits("cart.js")}`);
+  const pull = await forge.open(id);
+  world.git("config", "core.hooksPath", dirname(program(world, "commit-msg", "false")));
+  await world.codiva("merge", id, "--strategy", "squash");
+  await forge.seen(id, ({ error }) => error?.code === "commitMessageRefused");
+  pull.state = "MERGED";
+  await forge.refresh(id);
+  expect(await forge.call("session.get", { id })).toMatchObject({ group: "done", error: null });
+});

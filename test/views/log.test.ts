@@ -36,10 +36,10 @@ test("a log shows each kind of entry, and a tool call opens by key or click", as
   expect(app.raw()).not.toContain("pwned");
 
   await app.submit("and then this");
-  await app.sees(/\[queued\]\s+❯ and then this/);
+  await app.sees("❯ [queued] and then this");
   const client = await world.connect();
   await client.call("session.unqueue", { id, seq: (await client.call("session.get", { id })).queued[0]?.seq ?? 0 });
-  await app.sees(/\[not sent\]\s+❯ and then this/);
+  await app.sees("❯ [not sent] and then this");
 
   world.write(gate, "");
   await world.wait(id);

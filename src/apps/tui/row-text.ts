@@ -1,8 +1,9 @@
 import { describe } from "../../i18n/describe.ts";
 import { handsOnWords } from "../../i18n/hands-on.ts";
 import { screenWords } from "../../i18n/tui/screens.ts";
+import { viewWords } from "../../i18n/view.ts";
 import type { Action } from "../../model/actions.ts";
-import type { PullRequest } from "../../model/pull-request.ts";
+import { hasEnded, type PullRequest } from "../../model/pull-request.ts";
 import type { Row } from "../../model/row.ts";
 import type { DiffSize, PlanItem, VerifyState } from "../../model/session.ts";
 import type { Mode } from "../../model/settings.ts";
@@ -54,6 +55,12 @@ export function prText(pr: PullRequest, more = 0, compact = false): string {
   const doubt = theme.warning(caveat && compact ? "?" : caveat);
   const number = `#${pr.number}${more > 0 ? ` +${more}` : ""}`;
   return link(pr.url, `${pr.draft ? theme.dim(number) : number} ${theme[tone](compact ? sign : state)}${doubt}`);
+}
+
+/** A pull request in full, where it has a line to itself. */
+export function prLine(pr: PullRequest): string {
+  const draft = pr.draft && !hasEnded(pr) ? ` · ${viewWords().draft}` : "";
+  return `${prText(pr)}${draft}  ${theme.dim(printableLine(pr.problem ? describe(pr.problem) : (pr.title ?? pr.url)))}`;
 }
 
 export function verifyText(verify: VerifyState, compact = false): string {

@@ -61,7 +61,7 @@ export const maintenanceNotices = catalogue(
       "このバージョンは未公開のため、更新を確認しません。インストールしたときと同じ方法で更新してください。",
     updateCurrent: (p) => `codiva ${p.version} は最新です。`,
     updateNewer: (p) => `codiva ${p.latest} が公開されています (現在 ${p.version})。`,
-    updateNoAnswer: () => "更新を確認できませんでした: npm レジストリが 時間内に応答しませんでした。",
+    updateNoAnswer: () => "更新を確認できませんでした: npm レジストリが時間内に応答しませんでした。",
     updateUnknown: (p) => `更新を確認できませんでした: ${p.cause}`,
     updateByHand: (p) =>
       `codiva ${p.latest} が公開されています。通常の npm グローバルインストールではないため、次を実行してください: ${p.command}`,

@@ -91,7 +91,7 @@ export const workspacesNotices = catalogue(
     offBranch: (p: { id: string; branch: string; current: string | null }) =>
       `The worktree of session ${nameEn(p.id)} is on ${p.current ?? "a detached HEAD"}. Ask the agent to bring its work back to ${p.branch}.`,
     commitMessageRefused: (p: { reason: string }) =>
-      `Your commit-msg hook refused the message. Give another ${cliOrApp("with codiva merge --message", "in the dialog of /merge")}.\n${p.reason}`,
+      `Your commit-msg hook refused the message. ${cliOrApp("codiva merge --message takes another", "/merge lets you edit it")}.\n${p.reason}`,
     badCommitMessage: (p: { max: number }) => `A commit message must be text of 1 to ${p.max} characters.`,
     baseAmbiguous: (p: { base: string; chosen: string; other: string }) =>
       `${p.base} would follow ${p.other}. To follow ${p.chosen}, first run: git branch --track ${p.base} ${p.chosen}`,
@@ -203,7 +203,7 @@ export const workspacesNotices = catalogue(
     offBranch: (p) =>
       `${nameJa(p.id)}のワークツリーは ${p.current ?? "detached HEAD"} にあります。作業を ${p.branch} に戻すようエージェントに依頼してください。`,
     commitMessageRefused: (p) =>
-      `commit-msg フックがメッセージを拒否しました。${cliOrApp("codiva merge --message", "/merge のダイアログ")} で別のメッセージを指定してください。\n${p.reason}`,
+      `commit-msg フックがメッセージを拒否しました。${cliOrApp("codiva merge --message", "/merge")} で書き直せます。\n${p.reason}`,
     badCommitMessage: (p) => `コミットメッセージは 1〜${p.max} 文字のテキストにしてください。`,
     baseAmbiguous: (p) =>
       `${p.base} は ${p.other} を追跡します。${p.chosen} を追跡するには、先に git branch --track ${p.base} ${p.chosen} を実行してください。`,

@@ -1,4 +1,3 @@
-import { describe } from "../../../i18n/describe.ts";
 import { screenWords } from "../../../i18n/tui/screens.ts";
 import { printableLine } from "../../../model/text.ts";
 import { contextPercentOf, courseOf, figuresOf, hasForecast, modelOf, runsOnOf } from "../../../view/row.ts";
@@ -9,7 +8,7 @@ import {
   diffText,
   forecastLine,
   planLines,
-  prText,
+  prLine,
   serverText,
   statusText,
   verifyText,
@@ -61,9 +60,7 @@ export function headingLines(entry: Entry, width: number, height: number, logHas
   }
   const share = Math.floor(height / 4);
   const facts = [
-    ...row.prs.map(
-      (pr) => `  ${prText(pr)}  ${theme.dim(printableLine(pr.problem ? describe(pr.problem) : (pr.title ?? pr.url)))}`,
-    ),
+    ...row.prs.map((pr) => `  ${prLine(pr)}`),
     ...(hasForecast(row) ? [`  ${forecastLine(entry, width - 2)}`] : []),
   ].slice(0, share);
   const isPlanDone = row.plan.every((item) => item.state === "done");

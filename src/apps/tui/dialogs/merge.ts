@@ -37,7 +37,9 @@ export function askMerge(app: App, question: Question): Promise<MergeChoice | nu
     title: () => question.title,
     body: (width) => [
       ...wrap(printable(question.body(strategy)), width),
-      ...(field ? [] : wrap(printable(shown()), width - 2).map((line) => `${theme.dim("│")} ${line}`)),
+      ...(field
+        ? ["", theme.bold(words.commitMessage)]
+        : wrap(printable(shown()), width - 2).map((line) => `${theme.dim("│")} ${line}`)),
     ],
     choices: () =>
       field

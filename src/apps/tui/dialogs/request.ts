@@ -84,7 +84,7 @@ class PermissionDialog implements RequestView {
       title: () => requestTitleOf(pending),
       aside: () => asker.aside(),
       body: (width) => requestLines(pending, width),
-      choices: () => (this.#explaining ? [] : this.#choices()),
+      choices: () => this.#choices(pending),
       field: () => (this.#explaining ? this.#reason : undefined),
       numbered: true,
     });
@@ -103,11 +103,14 @@ class PermissionDialog implements RequestView {
   }
 
   layout(width: number, height: number, focused: boolean, isBoxed?: boolean): LinesBand[] {
+    // Enter denies while the reason is open, so the pointer must not say otherwise.
+    if (this.#explaining) this.#sheet.index = EXPLAIN;
     return this.#sheet.layout(width, height, focused, isBoxed);
   }
 
   hints(): Hint[] {
-    if (this.#explaining) return [...inputKeys.hints("send"), ...dialogKeys.hints("cancel")];
+    if (this.#explaining)
+      return [{ key: inputKeys.nameOf("send"), label: dialogWords().denyHint }, ...dialogKeys.hints("cancel")];
     return [
       { key: dialogKeys.nameOf("yes"), label: dialogWords().allowHint },
       { key: dialogKeys.nameOf("no"), label: dialogWords().denyHint },
@@ -139,11 +142,12 @@ class PermissionDialog implements RequestView {
     this.#asker.reply((link, to) => link.call("session.deny", { ...to, reason }));
   }
 
-  #choices(): Choice[] {
+  #choices({ action }: Pending): Choice[] {
     const words = dialogWords();
     const always =
       this.#rule === undefined ? [] : [{ label: words.always, description: withControlsShown(this.#rule) }];
-    return [{ label: words.allow }, { label: words.deny }, { label: words.denyWithReason }, ...always];
+    const allow = action === "plan" ? words.goAhead : words.allow;
+    return [{ label: allow }, { label: words.deny }, { label: words.denyWithReason }, ...always];
   }
 }
 

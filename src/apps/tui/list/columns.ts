@@ -25,6 +25,8 @@ const GUTTER = 4;
 const GAP = 2;
 const STATUS_WIDTH = 18;
 const LEAST_SAID = 16;
+/** So few columns of a sentence say nothing, and are left empty. */
+const FRAGMENT = 10;
 
 const drawn = new WeakMap<Row, { key: string; line: string }>();
 
@@ -84,7 +86,7 @@ function saidCell(row: Row, status: string, width: number): string {
   const spelled = badgesOf(row, false);
   const wanted = row.verify === "passed" && !row.pr ? Math.max(LEAST_SAID, widthOf(text)) : 0;
   const badges = widthOf(spelled) + wanted < room ? spelled : badgesOf(row, true);
-  const hasRoom = room - widthOf(badges) > 6;
+  const hasRoom = room - widthOf(badges) > FRAGMENT;
   return fit(spread(hasRoom ? status + said : status.trimEnd(), badges, width), width);
 }
 

@@ -1,4 +1,3 @@
-import { describe } from "../../../i18n/describe.ts";
 import { handsOnWords } from "../../../i18n/hands-on.ts";
 import { previewWords } from "../../../i18n/tui/preview.ts";
 import { viewWords } from "../../../i18n/view.ts";
@@ -15,7 +14,7 @@ import { markdownLines } from "../log/markdown.ts";
 import { beside } from "../pane.ts";
 import { fileRow } from "../review/file-lines.ts";
 import { patchStartLines } from "../review/patch-start.ts";
-import { diffText, planLines, progressBar, prText } from "../row-text.ts";
+import { diffText, planLines, prLine, progressBar } from "../row-text.ts";
 import { styled, theme } from "../theme.ts";
 import type { Glance } from "./glance.ts";
 
@@ -67,8 +66,9 @@ function entryLines(entry: LogEntry, width: number): string[] {
   return lines;
 }
 
-/** The preview already has the call that waits for permission, and the row's fault or note. */
-function isShownAbove(entry: LogEntry, { pending, error, note }: Row): boolean {
+/** The preview already has the call that waits for permission, the messages behind a turn, and the row's fault or note. */
+function isShownAbove(entry: LogEntry, { status, pending, error, note }: Row): boolean {
+  if (entry.kind === "user") return entry.state === "queued" && status !== "queued" && status !== "creating";
   if (entry.kind === "tool") return entry.state === "running" && pending !== null;
   return entry.kind === "notice" && [error, note].some((shown) => Bun.deepEquals(shown, entry.notice));
 }
@@ -157,8 +157,7 @@ function steps({ plan, progress }: Row, width: number): Section {
 }
 
 function pullRequests({ prs }: Row, width: number): Section {
-  const about = (pr: Row["prs"][number]): string => (pr.problem ? describe(pr.problem) : (pr.title ?? pr.url));
-  const lines = prs.map((pr) => cut(`${prText(pr)}  ${theme.dim(printableLine(about(pr)))}`, width));
+  const lines = prs.map((pr) => cut(prLine(pr), width));
   return fromStart(heading(previewWords().pullRequests), lines);
 }
 

@@ -50,15 +50,24 @@ const withoutFileHeader = (diff: string): string =>
     ? diff
     : diff.replace(/^(?:[^-+@ ].*\n)*--- .*\n\+\+\+ .*\n(?:@@.*\n)?/, "");
 
+/** What stands before a message's first word: that it has not been sent, and how many images it has. */
+function marksOf({ state, images }: UserEntry): string {
+  const words = logWords();
+  const unsent = state === "sent" ? "" : `${theme.warning(`[${words[state]}]`)} `;
+  return unsent + (images?.length ? `${theme.dim(`[${words.images(images.length)}]`)} ` : "");
+}
+
 /** A stretch of an entry's body. */
 export function bodyLines(entry: Foldable, text: string, isStart: boolean, width: number): string[] {
-  if (!text) return [];
   const room = width - INDENT.length;
   if (entry.kind === "user") {
     const style = entry.state === "sent" ? theme.bold : theme.dim;
-    const lines = linesOf(printable(text)).flatMap((line) => wrap(style(withLinks(line)), room));
+    const lines = linesOf(printable(text)).flatMap((line, at) =>
+      wrap((isStart && at === 0 ? marksOf(entry) : "") + style(withLinks(line)), room),
+    );
     return hang(isStart ? theme.accent("❯ ") : INDENT, lines);
   }
+  if (!text) return [];
   if (!isDiff(entry)) return outputRows(text, room - 2).map((row) => `${INDENT}${theme.dim("│")} ${row}`);
   const path = /^\+\+\+ (.*)/m.exec(entry.body)?.[1] ?? entry.title;
   return hang(INDENT, diffLines(isStart ? withoutFileHeader(text) : text, room, path));
@@ -117,12 +126,8 @@ function toolHead(entry: ToolEntry, isOpen: boolean, width: number, isAsking: bo
 }
 
 function userHead(entry: UserEntry, isOpen: boolean, width: number): Head {
-  const words = logWords();
-  const state = entry.state === "sent" ? "" : theme.warning(`[${words[entry.state]}]`);
-  const images = entry.images?.length ? theme.dim(`[${words.images(entry.images.length)}]`) : "";
-  const marks = [state, images].filter(Boolean).join(" ");
   const { lines, hasMore } = preview(entry, width);
-  return { lines: [...(marks ? [INDENT + marks] : []), ...(isOpen ? [] : lines)], folds: hasMore };
+  return { lines: isOpen ? [] : lines, folds: hasMore };
 }
 
 function noticeHead(entry: NoticeEntry, isOpen: boolean, width: number): Head {
