@@ -49,6 +49,13 @@ test("a queued message shows once, and does not take the place of what the agent
   expect(later.screen().split("And the docs")).toHaveLength(2);
 });
 
+test("a message that does not fit shows its start, and not a loose end", async () => {
+  await using world = await createWorld({ config: { agent: "codex" } });
+  await world.start(`FIRST ${"word ".repeat(150)}[[hold never]]`, "--title", "Long");
+  const app = await world.launch({ cols: 80, rows: 24 });
+  await app.sees(/^│ ❯ FIRST word[\s\S]*… *│$/m);
+});
+
 test("a command that waits for permission is not said to run", async () => {
   await using world = await createWorld({ config: { agent: "claude", mode: "confirm" } });
   await world.task("Tidy [[say I will tidy up.]] [[sh rm README.md]]");

@@ -73,19 +73,25 @@ function isShownAbove(entry: LogEntry, { status, pending, error, note }: Row): b
   return entry.kind === "notice" && [error, note].some((shown) => Bun.deepEquals(shown, entry.notice));
 }
 
+/** What fits of an entry: the end of what the agent says, and the start of anything else. */
+function fitting(entry: LogEntry, width: number, height: number): string[] {
+  const lines = entryLines(entry, width);
+  if (lines.length <= height) return lines;
+  if ("text" in entry) return lines.slice(-height);
+  // A command's own line, which has its time, stays above what fits of its output.
+  if (entry.kind === "tool") return lines.toSpliced(1, lines.length - height);
+  return [...lines.slice(0, height - 1), cut(`${lines[height - 1]} …`, width)];
+}
+
 /** The end of the log. Only as many entries are drawn as can show. */
 function latest(entries: LogEntry[], width: number, most: number): Section {
-  let lines: string[] = [];
-  for (const entry of entries.toReversed()) {
-    if (lines.length >= most) break;
-    lines = [...entryLines(entry, width), ...lines];
-  }
-  const last = entries.at(-1);
-  const call = last?.kind === "tool" ? entryLines(last, width) : [];
-  // A command's own line, which has its time, stays above what fits of its output.
-  const end = (height: number): string[] =>
-    height < call.length ? call.toSpliced(1, call.length - height) : lines.slice(-height);
-  return { title: heading(previewWords().latest), size: lines.length, lines: end };
+  const lines = (height: number): string[] => {
+    const end: string[] = [];
+    for (const entry of entries.toReversed())
+      if (end.length < height) end.unshift(...fitting(entry, width, height - end.length));
+    return end;
+  };
+  return { title: heading(previewWords().latest), size: lines(most).length, lines };
 }
 
 /** The agent's last message of a turn that ended well, and otherwise what it is doing or did last. */
