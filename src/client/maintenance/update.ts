@@ -34,7 +34,13 @@ const MANAGED: [path: RegExp, command: string][] = [
 const npm = (args: string[], env: Env, timeoutMs: number): Promise<RunResult> =>
   run(["npm", ...args], { cwd: env.HOME ?? homedir(), env, timeoutMs });
 
-const causeOf = ({ stderr }: RunResult): string => stderr.trim().split("\n").slice(0, 3).join(" ");
+const causeOf = ({ stderr }: RunResult): string =>
+  stderr
+    .trim()
+    .replace(/^npm error /gm, "")
+    .split("\n")
+    .slice(0, 3)
+    .join(", ");
 
 /** Never rejects. An unpublished build asks nobody, since its name on the registry may be someone else's package. */
 export async function checkForUpdate(env: Env, timeoutMs = CHECK_MS): Promise<UpdateCheck> {
@@ -76,14 +82,19 @@ export async function installUpdate(env: Env, version: string): Promise<Notice> 
   return notice("updateInstalled", { version });
 }
 
-/** All of `/update` and `codiva update`. `confirm` is asked only when there is something that codiva can install. */
+/**
+ * All of `/update` and `codiva update`. `confirm` is asked only when there is something that codiva can install, and
+ * `during` may show what the user waits for.
+ */
 export async function update(
   env: Env,
   confirm: (version: string) => Promise<boolean>,
+  during = <Result>(_step: "checking" | "updating", job: Promise<Result>): Promise<Result> => job,
 ): Promise<{ state: UpdateCheck["state"] | "installed" | "manual"; notice: Notice }> {
-  const check = await checkForUpdate(env, ASKED_CHECK_MS);
+  const check = await during("checking", checkForUpdate(env, ASKED_CHECK_MS));
   if (check.state !== "newer") return check;
-  const command = await manualUpdateCommand(env, check.latest);
+  const command = await during("checking", manualUpdateCommand(env, check.latest));
   if (command) return { state: "manual", notice: notice("updateByHand", { latest: check.latest, command }) };
-  return (await confirm(check.latest)) ? { state: "installed", notice: await installUpdate(env, check.latest) } : check;
+  if (!(await confirm(check.latest))) return check;
+  return { state: "installed", notice: await during("updating", installUpdate(env, check.latest)) };
 }

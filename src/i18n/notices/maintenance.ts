@@ -13,7 +13,7 @@ export const maintenanceNotices = catalogue(
     updateInstalled: (p: { version: string }) =>
       `codiva ${p.version} is installed. Running turns finish on the old version; reopen the app to use the new one.`,
     updateFailed: (p: { cause: string; version: string }) =>
-      `The update failed: ${p.cause} Try it yourself: npm install --global codiva@${p.version}`,
+      `The update failed: ${p.cause}\nTry it yourself: npm install --global codiva@${p.version}`,
     databaseDamaged: () =>
       "The database is damaged. The daemon stops now; the next command sets it aside and opens the last backup.",
     databaseReplaced: (p: { aside: string; backupAt: number | null }) =>
@@ -68,7 +68,7 @@ export const maintenanceNotices = catalogue(
     updateInstalled: (p) =>
       `codiva ${p.version} をインストールしました。実行中のターンは古いバージョンで最後まで進みます。アプリを開き直してください。`,
     updateFailed: (p) =>
-      `更新に失敗しました: ${p.cause} 次を実行してください: npm install --global codiva@${p.version}`,
+      `更新に失敗しました: ${p.cause}\n次を実行してください: npm install --global codiva@${p.version}`,
     databaseDamaged: () =>
       "データベースが破損しています。デーモンを停止します。次のコマンドで退避し、最新のバックアップを開きます。",
     databaseReplaced: (p) =>

@@ -16,6 +16,8 @@ export const actionWords = catalogue(
     copiedPath: (path: string) => `Copied ${path}`,
     noBrowser: (url: string) => `No browser was found, so the address was copied: ${url}`,
     updating: "Updating",
+    install: "Install",
+    updateKeepsTurns: "Running turns are not interrupted.",
 
     resumed: (n: number) => `Resumed ${count(n, "session")}.`,
     notRunning: "Nothing is running.",
@@ -164,6 +166,8 @@ export const actionWords = catalogue(
     copiedPath: (path) => `${path} をコピーしました`,
     noBrowser: (url) => `ブラウザが見つからないため、アドレスをコピーしました: ${url}`,
     updating: "更新しています",
+    install: "インストール",
+    updateKeepsTurns: "実行中のターンは中断されません。",
 
     resumed: (n) => `${n} 件を再開しました。`,
     notRunning: "実行中の処理はありません。",

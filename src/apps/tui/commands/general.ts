@@ -41,8 +41,9 @@ export const path: Handler = (call) => {
 
 export const update: Handler = async ({ app }) => {
   const words = actionWords();
-  const asks = (version: string): Promise<boolean> => confirm(app, { title: viewWords().askUpdate(version) });
-  const { state, notice } = await app.flashes.during(words.updating, runUpdate(app.env, asks));
+  const asks = (version: string): Promise<boolean> =>
+    confirm(app, { title: viewWords().askUpdate(version), body: words.updateKeepsTurns, yes: words.install });
+  const { state, notice } = await runUpdate(app.env, asks, (step, job) => app.flashes.during(words[step], job));
   if (state === "installed") app.update = undefined;
   app.flash(describe(notice), state === "installed" || state === "current" ? "info" : "warning");
 };
