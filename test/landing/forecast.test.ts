@@ -52,14 +52,16 @@ test("the racers of one race are not compared with each other", async () => {
   for (const racer of racers) expect((await desk.row(racer)).conflictsWith).toEqual([other.id]);
 });
 
-test("a git without merge-tree gives no forecast, and still merges", async () => {
-  await using desk = await openDesk({ beforeGit: 'case "$*" in *merge-tree*) touch "$ROOT/asked"; exit 129 ;; esac' });
-  const { world } = desk;
-  const [one, two] = await Promise.all(["one", "two"].map((text) => desk.session(text, { "README.md": text })));
-  await desk.sees(two, () => world.exists(join(world.root, "asked")));
-  const outcomes = await desk.client.call("landing.merge", { ids: [one.id, two.id] });
-  expect(outcomes.map(({ row }) => [row.status, row.conflicts])).toEqual([
-    ["merged", []],
-    ["conflict", []],
-  ]);
+test("with a git that is too old to try a merge, a task is refused with the cure", async () => {
+  await using desk = await openDesk({ beforeGit: 'case "$*" in *--version) echo git version 2.38.5; exit ;; esac' });
+  expect((await desk.world.codiva("new", "Add a cart")).stderr).toContain("Install git 2.39 or later");
+  expect(await desk.world.json("ls")).toEqual([]);
+});
+
+test("a session from before cannot be merged with such a git, since nothing would guard the base", async () => {
+  await using desk = await openDesk({ beforeGit: 'case "$*" in *merge-tree*) exit 129 ;; esac' });
+  const { id } = await desk.session("Mine", { "a.txt": "a\n" });
+  desk.world.commit({ "b.txt": "b\n" });
+  const { stdout, stderr } = await desk.world.codiva("merge", id);
+  expect(stdout + stderr).toContain("Install git 2.39 or later");
 });

@@ -39,7 +39,7 @@ test("doctor names each lack with its cure", async () => {
   const { code, stdout } = await world.codiva("doctor", "--json", { env: { PATH: tools } });
   expect(code).toBe(1);
   expect(bySubject(stdout)).toMatchObject({
-    git: { state: "warning", text: expect.stringContaining("cannot forecast") },
+    git: { state: "fault", text: expect.stringContaining("Install git 2.39") },
     gh: { state: "note" },
     claude: { state: "warning", text: expect.stringContaining("outside the tested range") },
     codex: { state: "note", text: expect.stringContaining("npm install") },

@@ -1,13 +1,11 @@
 import { notice, noticeOf } from "../../i18n/errors.ts";
 import type { AgentInfo } from "../../model/agent-info.ts";
 import type { Notice } from "../../model/notice.ts";
-import { MERGE_TREE_SINCE } from "../../platform/git/merge-tree.ts";
+import { OLDEST_GIT } from "../../platform/git/version.ts";
 import type { Link } from "../../protocol/contract.ts";
 import type { Health } from "../../protocol/daemon.ts";
 import type { PoolCheck } from "../../protocol/pools.ts";
 
-/** The first with `rev-parse --path-format`. */
-const OLDEST_GIT = "2.31";
 const OLDEST_GH = "2.23";
 const LOW_DISK_BYTES = 2 * 2 ** 30;
 
@@ -29,9 +27,7 @@ const isAtLeast = (version: string, oldest: string): boolean => Bun.semver.satis
 function gitFinding(version: string | null): Finding {
   if (!version || !isAtLeast(version, OLDEST_GIT))
     return found("git", "fault", notice("doctorGitUnusable", { version: version ?? "", needs: OLDEST_GIT }));
-  return isAtLeast(version, MERGE_TREE_SINCE)
-    ? found("git", "ok", notice("doctorVersion", { version }))
-    : found("git", "warning", notice("doctorGitNoForecast", { version, needs: MERGE_TREE_SINCE }));
+  return found("git", "ok", notice("doctorVersion", { version }));
 }
 
 function ghFinding({ version, signedIn }: Health["gh"]): Finding {

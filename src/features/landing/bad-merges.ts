@@ -35,7 +35,7 @@ async function markersLeftByReplays(store: GitPlace, from: string, tree: string)
 async function changesLostBy(store: GitPlace, merge: Merge, from: string, tree: string): Promise<string[]> {
   const { ours, theirs, result } = merge;
   const trial = await trialMerge(store, ours, theirs);
-  if (!trial || trial.tree === tree) return [];
+  if (trial.tree === tree) return [];
   let lost = (await changedPaths(store, ours, trial.tree)).difference(new Set(trial.conflicts));
   for (const later of [result, tree]) if (lost.size > 0) lost = lost.difference(await changedPaths(store, ours, later));
   if (lost.size === 0 || !(await contains(store, from, theirs))) return [];

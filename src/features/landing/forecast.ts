@@ -42,8 +42,8 @@ export class Forecast {
   #paths = new Map<string, Set<string>>();
   #conflicts = new Map<string, string[]>();
 
-  /** `base` is its newest commit. The result is by session id, and null where git is too old to tell. */
-  async run(place: GitPlace, base: string | null, works: Work[]): Promise<Map<string, ConflictForecast[]> | null> {
+  /** `base` is its newest commit. The result is by session id. */
+  async run(place: GitPlace, base: string | null, works: Work[]): Promise<Map<string, ConflictForecast[]>> {
     await this.#readPaths(place, works);
     const pathsOf = (work: Work): Set<string> => this.#paths.get(keyOf(work)) ?? new Set();
     const withBase = (work: Work): string => `${base} ${keyOf(work)}`;
@@ -57,7 +57,7 @@ export class Forecast {
       .map(([one, other]) => [works[Math.min(one, other)], works[Math.max(one, other)]] as [Work, Work])
       .filter(([one, other]) => one.race === null || one.race !== other.race);
     for (const [one, other] of pairs) wanted.set(between(one, other), [one.commit, other.commit]);
-    if (!(await this.#tryMerges(place, wanted))) return null;
+    await this.#tryMerges(place, wanted);
 
     const found = new Map(works.map((work) => [work.id, new Map<string | null, string[]>()]));
     for (const work of works) found.get(work.id)?.set(null, this.#conflicts.get(withBase(work)) ?? []);
@@ -87,15 +87,13 @@ export class Forecast {
     this.#paths = paths;
   }
 
-  async #tryMerges(place: GitPlace, wanted: Map<string, [string, string]>): Promise<boolean> {
+  async #tryMerges(place: GitPlace, wanted: Map<string, [string, string]>): Promise<void> {
     const unknown = [...wanted].filter(([key]) => !this.#conflicts.has(key));
     const results = await conflictsOfPairs(
       place,
       unknown.map(([, pair]) => pair),
     );
-    if (!results) return false;
     this.#conflicts = new Map([...this.#conflicts].filter(([key]) => wanted.has(key)));
     for (const [index, [key]] of unknown.entries()) this.#conflicts.set(key, results[index] ?? []);
-    return true;
   }
 }

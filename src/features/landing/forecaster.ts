@@ -95,8 +95,8 @@ export class Forecaster {
   async #run(repo: string, base: string | null, watched: Watched): Promise<void> {
     const { sessions, environments, workspaces, obstacles } = this.uses;
     const ofBase = (): Session[] => sessions.inRepository(repo).filter((session) => session.base === base);
-    const show = (found: Map<string, ConflictForecast[]> | null): void => {
-      for (const { id } of ofBase()) this.#set(id, { conflicts: found?.get(id) ?? [] });
+    const show = (found: Map<string, ConflictForecast[]>): void => {
+      for (const { id } of ofBase()) this.#set(id, { conflicts: found.get(id) ?? [] });
     };
     const works = ofBase().flatMap((session) => this.#workOf(session));
     const [first] = works;
@@ -105,7 +105,7 @@ export class Forecaster {
       watched.stopWatching?.();
       watched.stopWatching = undefined;
       this.#inputs.delete(repo, base ?? "");
-      return show(null);
+      return show(new Map());
     }
     const env = environments.ofRepository(repo);
     if (!env || !repositoryExists(repo)) return;
@@ -124,8 +124,7 @@ export class Forecaster {
     }
     const inputs = Bun.hash(JSON.stringify([tip, works])).toString(36);
     if (this.#inputs.get(repo, base ?? "") === inputs) return;
-    const found = await watched.forecast.run(store, tip, works);
-    show(found);
+    show(await watched.forecast.run(store, tip, works));
 
     // A base that only gained commits brings no obstacle, though it may cure one.
     const previous = watched.tip;
@@ -137,7 +136,7 @@ export class Forecaster {
         if (!hasGrown || sessions.get(id).problems.obstacle) await obstacles.look({ id, env }).catch(logFault);
       }
     }
-    if (found) this.#inputs.put(repo, base ?? "", inputs);
+    this.#inputs.put(repo, base ?? "", inputs);
     await this.lookAtCheckout(repo, base, env);
   }
 }

@@ -201,7 +201,7 @@ export class Obstacles {
       stackedOn && this.uses.parents.of(scope.id).find((id) => !sessions.find(id) || !isLive(sessions.get(id)));
     if (gone) return new Obstacle(notice("stackParentGone", { id: scope.id, parent: gone, base: base ?? "BRANCH" }));
     for (const { id, commit } of held.length > 0 ? [] : parents) {
-      const files = (await trialMerge(workspaces.store(scope), snapshot.commit, commit))?.conflicts ?? [];
+      const files = (await trialMerge(workspaces.store(scope), snapshot.commit, commit)).conflicts;
       if (files.length > 0) return new Obstacle(notice("stackConflict", { id, ...naming(files) }));
     }
     return null;
@@ -209,7 +209,7 @@ export class Obstacles {
 
   async #ofUserCommits(scope: Scope, snapshot: Snapshot, userCommits: string): Promise<Obstacle | null> {
     const { branch } = this.uses.sessions.get(scope.id);
-    const files = (await trialMerge(this.uses.workspaces.store(scope), snapshot.commit, userCommits))?.conflicts ?? [];
+    const files = (await trialMerge(this.uses.workspaces.store(scope), snapshot.commit, userCommits)).conflicts;
     return files.length > 0 ? new Obstacle(notice("landingUserCommits", { branch, ...naming(files) })) : null;
   }
 }

@@ -5,6 +5,7 @@ import type { Location } from "../../platform/git/location.ts";
 import { branchRef, isBranchName, type Ref, readRefs, resolveCommit } from "../../platform/git/refs.ts";
 import { type GitPlace, git } from "../../platform/git/runner.ts";
 import { readBranch } from "../../platform/git/upstream.ts";
+import { assertGitVersion } from "../../platform/git/version.ts";
 import type { Env } from "../../platform/paths.ts";
 import type { Trust } from "../permissions/trust.ts";
 import { BRANCH_REFS, type Branches, localBranches } from "./branches.ts";
@@ -49,7 +50,7 @@ export async function admit(
 ): Promise<Placement> {
   const { repo, checkout, subdirectory } = task.location;
   const place = { cwd: checkout, env: task.env };
-  const [refs, slug] = await Promise.all([readRefs(place, BRANCH_REFS), slugOf(task.title)]);
+  const [refs, slug] = await Promise.all([readRefs(place, BRANCH_REFS), slugOf(task.title), assertGitVersion(place)]);
   const base = await (task.base === undefined ? currentBranch(place, refs) : baseNamed(place, task.base));
   trust.assertCheckout(task.location);
   readInclude(checkout);

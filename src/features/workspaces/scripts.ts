@@ -5,7 +5,7 @@ import type { Notice } from "../../model/notice.ts";
 import type { ProjectCommand } from "../../model/settings.ts";
 import { copyItems, survey } from "../../platform/copy/copy.ts";
 import { hooksFolderOf } from "../../platform/git/config.ts";
-import { type Failure, kindOfHook, runHook, runWithHooks } from "../../platform/git/merging.ts";
+import { type Failure, hasHook, runHook, runWithHooks } from "../../platform/git/merging.ts";
 import { treeOf } from "../../platform/git/objects.ts";
 import { inside, toRaw, writeRawList } from "../../platform/git/raw-path.ts";
 import { type GitOptions, type GitPlace, git, tryGit, withoutRepositoryVariables } from "../../platform/git/runner.ts";
@@ -195,7 +195,7 @@ export class Scripts {
   /** After a merge, says that `post-merge` did not run. It would run the agent's code in the checkout, with no sandbox. */
   async notePostMerge(scope: Scope): Promise<void> {
     const repository = this.uses.workspaces.repository(scope);
-    if (await kindOfHook({ ...repository, hooks: await hooksFolderOf(repository) }, "post-merge"))
+    if (await hasHook({ ...repository, hooks: await hooksFolderOf(repository) }, "post-merge"))
       this.uses.logs.notice(scope.id, notice("postMergeNotRun"), { level: "warning" });
   }
 
@@ -204,12 +204,11 @@ export class Scripts {
     const { settings, logs, workspaces } = this.uses;
     const workspace = workspaces.worktree(op);
     const hooks = await hooksFolderOf(workspaces.repository(op), workspaces.commonDir(op.id));
-    const kind = await kindOfHook({ ...workspace, hooks }, "post-checkout");
-    if (!kind) return null;
+    if (!(await hasHook({ ...workspace, hooks }, "post-checkout"))) return null;
     const run = async (place: GitPlace): Promise<Failure | null> => {
       const head = await git(workspace, ["rev-parse", "HEAD"]);
       const timeoutMs = settings.forRepository(workspace.checkout).scriptTimeoutSeconds * 1000;
-      return runHook(place, kind, ["post-checkout", "0".repeat(head.length), head, "1"], { timeoutMs });
+      return runHook(place, ["post-checkout", "0".repeat(head.length), head, "1"], { timeoutMs });
     };
     return async (confined) => {
       const plain = { ...workspace, env: this.envOf(op, workspace.cwd), config: undefined, hooks };
@@ -263,8 +262,8 @@ export class Scripts {
     if (!sessions.get(op.id).runsOn || workspaces.records.get(op.id)?.copies !== null) return;
     const repository = workspaces.repository(op);
     const place = { ...repository, hooks: await hooksFolderOf(repository) };
-    const kinds = await Promise.all(HOOKS_OF_LANDING.map((name) => kindOfHook(place, name)));
-    if (kinds.some(Boolean)) await carrying.complete(op);
+    const found = await Promise.all(HOOKS_OF_LANDING.map((name) => hasHook(place, name)));
+    if (found.includes(true)) await carrying.complete(op);
   }
 
   #warnUnconfined(id: string, script: string): void {

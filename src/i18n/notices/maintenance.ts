@@ -24,8 +24,6 @@ export const maintenanceNotices = catalogue(
     doctorVersion: (p: { version: string }) => `${p.version || "ready"}`,
     doctorGitUnusable: (p: { version: string; needs: string }) =>
       `${p.version ? `${p.version} is too old` : "Not found"}. Install git ${p.needs} or later.`,
-    doctorGitNoForecast: (p: { version: string; needs: string }) =>
-      `${p.version} cannot forecast conflicts; all else works. For that, install git ${p.needs} or later.`,
     doctorGhMissing: () => "Not installed. Only pull requests need it: https://cli.github.com",
     doctorGhOld: (p: { version: string; needs: string }) =>
       `${p.version} is too old for pull requests. Install gh ${p.needs} or later.`,
@@ -80,8 +78,6 @@ export const maintenanceNotices = catalogue(
     doctorVersion: (p) => `${p.version || "利用可能"}`,
     doctorGitUnusable: (p) =>
       `${p.version ? `${p.version} は古すぎます` : "見つかりません"}。git ${p.needs} 以降をインストールしてください。`,
-    doctorGitNoForecast: (p) =>
-      `${p.version} では競合を予測できません (他の機能は使えます)。git ${p.needs} 以降をインストールしてください。`,
     doctorGhMissing: () => "未インストールです。プルリクエストにだけ必要です: https://cli.github.com",
     doctorGhOld: (p) => `${p.version} はプルリクエストに使えません。gh ${p.needs} 以降をインストールしてください。`,
     doctorSignedOut: (p) => `${p.version && `${p.version}、`}未ログインです。実行: ${p.command}`,

@@ -1,48 +1,45 @@
 import { refusal } from "../../i18n/errors.ts";
 import { treeOf } from "./objects.ts";
 import { type GitPlace, git, gitOrNull, splitNul, tryGit } from "./runner.ts";
-
-/** The first git whose `merge-tree` takes many merges on stdin. */
-export const MERGE_TREE_SINCE = "2.39";
+import { OLDEST_GIT } from "./version.ts";
 
 /** Git's exit code for an option that it does not know. */
 const TOO_OLD = 129;
 
-/** Null where git is too old. */
-async function mergeTree(place: GitPlace, args: string[], input?: string): Promise<string | null> {
+async function mergeTree(place: GitPlace, args: string[], input?: string): Promise<string> {
   const flags = ["-z", "--name-only", "--no-messages", "--allow-unrelated-histories"];
   const { code, stdout, stderr } = await tryGit(place, ["merge-tree", ...flags, ...args], { input });
-  if (code === TOO_OLD) return null;
+  if (code === TOO_OLD) throw refusal("gitTooOld", { needs: OLDEST_GIT });
   // Exit code 1 means a conflict only if a tree was printed.
   if (code > 1 || stdout.length === 0) throw refusal("gitFailed", { command: "merge-tree", reason: stderr.trim() });
   return stdout.toString();
 }
 
-/** The paths on which each pair of commits would conflict, found without a working tree. Null where git is too old. */
+/** The paths on which each pair of commits would conflict, found without a working tree. */
 export async function conflictsOfPairs(
   place: GitPlace,
   pairs: readonly (readonly [string, string])[],
-): Promise<string[][] | null> {
+): Promise<string[][]> {
   if (pairs.length === 0) return [];
   const output = await mergeTree(place, ["--stdin"], pairs.map((pair) => `${pair.join(" ")}\n`).join(""));
   // Each merge prints its status, its tree, the conflicted paths and an empty field.
-  return output?.split("\0\0", pairs.length).map((merge) => splitNul(merge).slice(2)) ?? null;
+  return output.split("\0\0", pairs.length).map((merge) => splitNul(merge).slice(2));
 }
 
-/** What git would make of two commits by itself. Null where it is too old to tell. */
+/** What git would make of two commits by itself. */
 export async function trialMerge(
   place: GitPlace,
   ours: string,
   theirs: string,
-): Promise<{ tree: string; conflicts: string[] } | null> {
-  const [tree, ...conflicts] = splitNul((await mergeTree(place, ["--write-tree", ours, theirs])) ?? "");
-  return tree ? { tree, conflicts } : null;
+): Promise<{ tree: string; conflicts: string[] }> {
+  const [tree = "", ...conflicts] = splitNul(await mergeTree(place, ["--write-tree", ours, theirs]));
+  return { tree, conflicts };
 }
 
-/** Whether merging `commit` into `tip` would change no file. False too where git is too old to tell. */
+/** Whether merging `commit` into `tip` would change no file. */
 export async function addsNothing(place: GitPlace, tip: string, commit: string): Promise<boolean> {
   const merged = await trialMerge(place, tip, commit);
-  return merged?.conflicts.length === 0 && merged.tree === (await treeOf(place, tip));
+  return merged.conflicts.length === 0 && merged.tree === (await treeOf(place, tip));
 }
 
 /** How many of a base's commits are tried as the one that took some work in. */
@@ -58,8 +55,7 @@ export async function hasLanded(place: GitPlace, tip: string, from: string, comm
   const touching = path ? (await git(place, args)).split("\n").filter(Boolean) : [];
   for (const earlier of touching.slice(0, LANDINGS_TRIED)) {
     // Work that was reverted since merges cleanly, and is unmerged again.
-    if (await addsNothing(place, earlier, commit))
-      return (await trialMerge(place, tip, commit))?.conflicts.length !== 0;
+    if (await addsNothing(place, earlier, commit)) return (await trialMerge(place, tip, commit)).conflicts.length !== 0;
   }
   return false;
 }
@@ -76,7 +72,7 @@ export async function sharedBase(place: GitPlace, commit: string, tips: string[]
   let shared = newest;
   for (const other of others) {
     const merged = await trialMerge(place, shared, other);
-    if (merged?.conflicts.length !== 0) continue;
+    if (merged.conflicts.length !== 0) continue;
     const stamp = "codiva <codiva@localhost> 0 +0000";
     const links = `tree ${merged.tree}\nparent ${shared}\nparent ${other}`;
     const input = `${links}\nauthor ${stamp}\ncommitter ${stamp}\n\ncodiva diff base\n`;

@@ -67,26 +67,20 @@ export async function runWithHooks(place: GitPlace, args: string[], options: Git
   }
 }
 
-/** Whether the user has written this hook, and how: set in the configuration, perhaps beside a file, or as a file alone. */
-export async function kindOfHook(place: GitPlace, name: string): Promise<"configured" | "file" | null> {
-  if (await gitOrNull(place, ["config", "--get-regexp", "^hook\\..*\\.event$", `^${name}$`])) return "configured";
+/** Whether the user has written this hook, in the configuration or as a file. */
+export async function hasHook(place: GitPlace, name: string): Promise<boolean> {
+  if (await gitOrNull(place, ["config", "--get-regexp", "^hook\\..*\\.event$", `^${name}$`])) return true;
   const file = place.hooks && Bun.which(join(place.hooks, name));
-  if (!file || LFS_HOOK.test(readFileSync(file, "utf8"))) return null;
+  if (!file || LFS_HOOK.test(readFileSync(file, "utf8"))) return false;
   // Husky keeps a stub for every hook in `_`, which does nothing unless the folder above has that hook.
-  return basename(dirname(file)) === "_" && !existsSync(join(file, "../..", name)) ? null : "file";
+  return basename(dirname(file)) !== "_" || existsSync(join(file, "../..", name));
 }
 
-/** `git hook run` came with 2.36, so a file is started through an alias, which gives it the same environment. */
-export function runHook(
+export const runHook = (
   place: GitPlace,
-  kind: "configured" | "file",
   [name = "", ...args]: string[],
   options: GitOptions,
-): Promise<Failure | null> {
-  if (kind === "configured") return runWithHooks(place, ["hook", "run", name, "--", ...args], options);
-  const config = { "alias.run-hook": "!exec " };
-  return runWithHooks(place, ["run-hook", join(place.hooks ?? "", name), ...args], { ...options, config });
-}
+): Promise<Failure | null> => runWithHooks(place, ["hook", "run", name, "--", ...args], options);
 
 /** Runs `job` with `branch` checked out in place of the current one, which then moves to where that has got. */
 export async function onBranch(place: GitPlace, branch: string, job: () => Promise<void>): Promise<void> {
