@@ -1,11 +1,6 @@
 # An example of a pool's pod template. codiva sets the command, and makes a Job of it for each working session.
 apiVersion: v1
 kind: Pod
-metadata:
-  annotations:
-    # An autoscaler should not move a pod in the middle of a turn.
-    cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
-    karpenter.sh/do-not-disrupt: "true"
 spec:
   securityContext:
     runAsUser: 1000

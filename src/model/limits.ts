@@ -10,10 +10,8 @@ export const LIMITS = {
   /** One session's waiting permission requests and questions, with their diffs. */
   requestBytes: 8 * MB,
   waitingRequests: 200,
-  /** The new objects of one checkpoint from another machine, or a conversation from there. */
+  /** The new objects of one checkpoint from another machine, or a conversation or an archive of ignored files from there. */
   incomingBytes: 2048 * MB,
-  /** The ignored files and nested repositories that come home after a turn elsewhere. */
-  leftBehindBytes: 256 * MB,
   /** The files that `remoteFiles` names, together. */
   remoteFilesBytes: 64 * MB,
 } as const;

@@ -29,6 +29,17 @@ describe("run", () => {
     expect(await answerOf(port)).toBeNull();
   });
 
+  test("the check of a merge does not find that server on its port", async () => {
+    await using world = await serverWorld();
+    const { id, worktree } = await world.task("deltas=1");
+    world.write(join(worktree, "cart.txt"), "cart\n");
+    world.commit({ "search.txt": "search\n" });
+    const listens = 'require("net").createServer().listen(process.env.CODIVA_PORT, "127.0.0.1", () => process.exit())';
+    await world.json("config", "set", "verify", `node -e '${listens}'`);
+    await world.json("run", id);
+    expect(await world.json("merge", id)).toMatchObject([{ status: "merged" }]);
+  });
+
   test("one key starts it and one opens it, and it outlives the app until it is stopped", async () => {
     await using world = await serverWorld();
     const { id, port } = await world.task("Shop deltas=1");

@@ -1,6 +1,7 @@
 // What a pool decides without asking a cluster.
 import { expect, test } from "bun:test";
 import { stringify } from "yaml";
+import { readPool } from "../../src/features/remote/pools/definition.ts";
 import { jobManifest } from "../../src/features/remote/pools/manifest.ts";
 import { jobEnd } from "../../src/features/remote/pools/reasons.ts";
 import { Slots } from "../../src/features/remote/pools/slots.ts";
@@ -68,6 +69,24 @@ test("the pod gets no token and is not root, whatever the template says", async 
   });
   expect(made.spec).toMatchObject({ automountServiceAccountToken: false, securityContext: { runAsNonRoot: true } });
   expect(JSON.stringify(made)).not.toContain(name);
+});
+
+test("autoscalers are told to leave the pod alone, unless the template says otherwise", async () => {
+  const { metadata } = await podFrom({
+    ...pod(),
+    metadata: { annotations: { "karpenter.sh/do-not-disrupt": "false" } },
+  });
+  expect(metadata.annotations).toEqual({
+    "cluster-autoscaler.kubernetes.io/safe-to-evict": "false",
+    "karpenter.sh/do-not-disrupt": "false",
+  });
+});
+
+test("by default, a pod keeps its work for an absent owner as long as discarded work is kept", async () => {
+  await using r = await createRepository();
+  r.write("pod.yaml", stringify(pod()));
+  const pools = { cluster: { context: "prod", namespace: "codiva", podTemplate: r.path("pod.yaml") } };
+  expect((await readPool("cluster", { pools }, {})).abandonAfterSeconds).toBe(30 * 86_400);
 });
 
 test("among several containers, codiva runs in the one of its name", async () => {

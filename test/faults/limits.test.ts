@@ -9,8 +9,7 @@ const MEANINGS: Record<keyof typeof LIMITS, string> = {
   lineBytes: "One line from a client or an agent",
   requestBytes: "One session's waiting requests, with their diffs",
   waitingRequests: "Requests that wait in one session",
-  incomingBytes: "One checkpoint or conversation from another machine",
-  leftBehindBytes: "Ignored files that come home from a pod after a turn",
+  incomingBytes: "One checkpoint, conversation or archive of ignored files from another machine",
   remoteFilesBytes: "The files that `remoteFiles` names",
 };
 

@@ -1,5 +1,4 @@
 import { expect, test } from "bun:test";
-import { join } from "node:path";
 import { numbered, openDesk } from "./desk.ts";
 
 const LOG_MERGE_TREE = 'case "$*" in *merge-tree*) tee -a "$ROOT/pairs" | "$GIT" "$@"; exit ;; esac';

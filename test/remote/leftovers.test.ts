@@ -23,6 +23,32 @@ test("the archive from a pod has every stash, other branches and ignored work, b
   for (const text of ["+one", "+two"]) expect(patches).toContain(text);
 });
 
+/** The files in the archive that comes from a pod after this turn. */
+async function archivedAfter(script: string): Promise<string[]> {
+  await using yard = new Yard({ ".gitignore": "*.log\nout\ndist\n" });
+  const task = await yard.task();
+  await task.turn(script);
+  const archive = join(yard.root, "left.tar.gz");
+  await yard.operate(task.id, async (op) =>
+    packWhatStays(yard.daemon.workspaces.worktree(op), await whatStaysBehind(yard.daemon, op, true), archive),
+  );
+  return yard.sh(`tar -tf '${archive}' | grep -v '/$' | sort`).split("\n");
+}
+
+test("it has every ignored file, however many there are", async () => {
+  expect(await archivedAfter("for n in $(seq 250); do echo $n > $n.log; done")).toHaveLength(250);
+});
+
+test("it has a large ignored file, and one past the limit takes nothing else with it", async () => {
+  const script = "truncate -s 270M large.log; truncate -s 3G huge.log; echo small > small.log";
+  expect(await archivedAfter(script)).toEqual(["files/large.log", "files/small.log"]);
+});
+
+test("it has a report in a folder that is named like build output, but no large build", async () => {
+  const script = "mkdir out dist; echo findings > out/report.md; truncate -s 20M dist/app.js";
+  expect(await archivedAfter(script)).toEqual(["files/out/report.md"]);
+});
+
 test.each([
   [29, true],
   [31, false],

@@ -15,6 +15,8 @@ export interface MirrorUses extends Core<"paths" | "sessions" | "logs"> {
   archive: Archive;
 }
 
+const MOST_NAMED = 200;
+
 /** Gives the worktree here the files that a turn has left there. `agreed` is the last state that both had. */
 export async function bringHome(
   uses: MirrorUses,
@@ -39,8 +41,9 @@ export async function bringHome(
   await Promise.allSettled(steps);
   const [present] = await Promise.all(steps);
   const file = join(workspaces.savedFolderOf(id), `turn-${turn}.tar.gz`);
-  const saved = leftBehind.length > 0 ? await fetchLeftBehind(source, file) : [];
-  const rest = leftBehind.filter((name) => !saved.includes(name));
+  const packed = new Set(leftBehind.length > 0 ? await fetchLeftBehind(source, file) : []);
+  const saved = [...packed].slice(0, MOST_NAMED);
+  const rest = leftBehind.filter((name) => !packed.has(name)).slice(0, MOST_NAMED);
   if (saved.length > 0) logs.notice(id, notice("leftBehindSaved", { file, paths: saved }), { level: "warning" });
   if (rest.length > 0) logs.notice(id, notice("leftBehind", { place, paths: rest }), { level: "warning" });
   if (!files || !present || isSameState(files, present)) return;

@@ -151,11 +151,14 @@ export class Verifier {
       return check;
     }
     return this.#slots.run(signal, async () => {
-      const setup = await this.uses.scripts.run(op, "setup", { place, confined: true });
+      // A server of the session's serves its worktree, and tests that found it on their port would not test the result.
+      const { url, run } = this.uses.sessions.get(id);
+      const port = url || run === "running" ? this.uses.workspaces.newPorts() : undefined;
+      const setup = await this.uses.scripts.run(op, "setup", { place, port, confined: true });
       signal.throwIfAborted();
       if (setup && setup.code !== 0)
         return { passed: false, notice: notice("landingSetupFailed"), output: setup.output };
-      const { command, ...check } = await this.#check(op, place);
+      const { command, ...check } = await this.#check(op, place, port);
       if (check.passed) this.#notePass(id, command, tree);
       return check.notice.code === "verifyFailed"
         ? { ...check, notice: notice("landingVerifyFailed", { base }) }
@@ -213,10 +216,10 @@ export class Verifier {
     return check;
   }
 
-  async #check(op: Operation, place: Workspace): Promise<Check & { command: string }> {
+  async #check(op: Operation, place: Workspace, port?: number): Promise<Check & { command: string }> {
     const { scripts, settings, sessions } = this.uses;
     const command = scripts.command(op.id, "verify");
-    const result = await scripts.run(op, "verify", { place, confined: true });
+    const result = await scripts.run(op, "verify", { place, port, confined: true });
     op.signal.throwIfAborted();
     if (!command || !result) throw refusal("verifyNotSet");
     const { code, output } = result;

@@ -33,6 +33,8 @@ export interface ScriptOptions {
   place?: Workspace;
   /** Runs it in the sandbox, unless the session's mode is `full`. */
   confined: boolean;
+  /** The first of its ports, in place of the session's. */
+  port?: number;
   onOutput?: (output: string) => void;
   lasting?: ScriptRun["lasting"];
 }
@@ -93,7 +95,7 @@ export class Scripts {
     const startedAt = Date.now();
     const result = await runToEnd(sandbox?.argv ?? ["/bin/sh", "-c", command], {
       cwd: place.cwd,
-      env: this.envOf(scope, place.cwd),
+      env: { ...this.envOf(scope, place.cwd), ...(options.port && { CODIVA_PORT: String(options.port) }) },
       timeoutMs: settings.forRepository(session.checkout).scriptTimeoutSeconds * 1000,
       signal: scope.signal,
       onOutput,

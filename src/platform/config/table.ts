@@ -58,7 +58,7 @@ const pool = like(
     namespace: z.optional(text(POOL.namespace, /^[a-z\d]([-a-z\d]{0,61}[a-z\d])?$/)),
     podTemplate: z.optional(text(POOL.podTemplate, /^~?\//)),
     maxPods: z.optional(z.int().check(z.gte(1), z.lte(10_000))),
-    abandonAfterSeconds: z.optional(seconds(5)),
+    abandonAfterSeconds: z.optional(between(5, 366 * 86_400)),
   }),
 );
 const keyBinding = z.union([text("ctrl+g"), like(["ctrl+g", "f2"], z.array(text("ctrl+g")))]);

@@ -10,6 +10,7 @@ import type { Verifier } from "../../verify/verifier.ts";
 import type { Checkpoints } from "../../workspaces/index.ts";
 import { filesOf } from "../files.ts";
 import type { Errand, Errands } from "./errands.ts";
+import { inShort } from "./left-behind.ts";
 
 export interface FeedUses extends Core<"sessions" | "logs"> {
   errands: Errands;
@@ -205,7 +206,7 @@ export class Feed {
       turn: turns,
       prompt,
       files,
-      leftBehind: ended.leftBehind,
+      leftBehind: inShort(ended.leftBehind),
       conversation,
       outcome: this.#outcomeOf(session),
     };

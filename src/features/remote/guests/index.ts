@@ -11,7 +11,7 @@ import { Caches } from "./caches.ts";
 import { Errands, type ErrandUses } from "./errands.ts";
 import { Feed, type FeedUses } from "./feed.ts";
 import { Guests } from "./guests.ts";
-import { packWhatStays } from "./left-behind.ts";
+import { inShort, packWhatStays } from "./left-behind.ts";
 
 export type GuestNeeds = Omit<ErrandUses & FeedUses, "caches" | "guests" | "errands">;
 
@@ -79,7 +79,7 @@ export function guestHandlers(needs: GuestNeeds): Handlers {
         const offer = await caches.offer(async (file) => {
           names = await packWhatStays(workspaces.worktree(op), names, file);
         });
-        return { start: 0, ...offer, names };
+        return { start: 0, ...offer, names: inShort(names) };
       };
       // The turn's own work must come home whatever becomes of this, and the owner names all that did not.
       return needs.operations.run(key, env, pack, { patient: true }).catch((error) => {

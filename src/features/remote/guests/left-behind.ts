@@ -1,21 +1,32 @@
-import { readFile } from "node:fs/promises";
+import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { LIMITS } from "../../../model/limits.ts";
 import { firstLine } from "../../../model/text.ts";
-import { type Skip, sizeOf, survey } from "../../../platform/copy/copy.ts";
-import { fromRaw, inside, toRaw } from "../../../platform/git/raw-path.ts";
+import { copyItems, type Skip, sizeOf, survey } from "../../../platform/copy/copy.ts";
+import type { Item } from "../../../platform/copy/copy-batch.ts";
+import { namesIn, removeFolder } from "../../../platform/files.ts";
+import { toRaw } from "../../../platform/git/raw-path.ts";
 import { refValues, resolveCommit, updateRefs } from "../../../platform/git/refs.ts";
 import { git, gitBytes } from "../../../platform/git/runner.ts";
 import { isPopulated, submodulePaths, submodulePlace } from "../../../platform/git/submodules.ts";
+import { run } from "../../../platform/process.ts";
 import type { Core, Operation } from "../../sessions/index.ts";
 import type { Checkpoints, Workspaces } from "../../workspaces/index.ts";
-import { isDependencyFolder, isGenerated, isVirtualenv } from "../../workspaces/worktree/generated.ts";
+import {
+  isCompilerLitter,
+  isDependencyFolder,
+  isGenerated,
+  isMarked,
+  isVirtualenv,
+} from "../../workspaces/worktree/generated.ts";
 import { commitEverything } from "../../workspaces/worktree/save.ts";
 import { Snapshots, uncommittable } from "../../workspaces/worktree/snapshot.ts";
 import { submoduleOf } from "../../workspaces/worktree/submodule-states.ts";
 import type { Workspace } from "../../workspaces/worktree/workspace.ts";
+import { TRANSFER_TIMEOUT_MS } from "../files.ts";
 
-const MOST_NAMED = 200;
+/** The names as the owner is told them. */
+export const inShort = (names: string[]): string[] => names.map((name) => firstLine(name, 300));
 
 /** The submodules that stand at a commit which the owner did not send. */
 async function movedSubmodules(workspace: Workspace): Promise<string[]> {
@@ -51,8 +62,7 @@ export async function whatStaysBehind(
     isLast ? otherRefs(workspace, sessions.get(op.id).base) : [],
     isLast ? checkpoints.ignoredWork(op) : [],
   ]);
-  const names = [...new Set(lists.flat())].filter((name) => !workspace.carried.includes(name));
-  return names.slice(0, MOST_NAMED).map((name) => firstLine(name, 300));
+  return [...new Set(lists.flat())].filter((name) => !workspace.carried.includes(name));
 }
 
 const LEFT_REF = "refs/codiva/left";
@@ -67,26 +77,63 @@ async function bundleOf(repository: Workspace, known: string[]): Promise<Buffer>
   );
 }
 
-/** Writes what `names` stand for into a tar.gz, and returns those that it holds. Dependencies and builds stay out. */
-export async function packWhatStays(workspace: Workspace, names: string[], file: string): Promise<string[]> {
-  const contents: Record<string, Uint8Array> = {};
-  const packed = names.filter((name) => name.startsWith("refs/"));
-  if (packed.length > 0) contents["repository.bundle"] = await bundleOf(workspace, ["HEAD"]);
-  let room = LIMITS.leftBehindBytes;
-  for (const name of names.filter((one) => !one.startsWith("refs/"))) {
+/** A small `out` or `build` may be work, such as a report. A larger one is taken for what the next build makes again. */
+const SMALL_BUILD_BYTES = 16 * 2 ** 20;
+/** What tar adds for each file at most, with a long name. */
+const HEADER_BYTES = 6 * 1024;
+
+const isInstalled: Skip = (path, names) =>
+  isDependencyFolder(path) || isVirtualenv(names) || isMarked(names) || isCompilerLitter(path);
+
+async function workUnder(workspace: Workspace, name: string): Promise<Item[]> {
+  const find = (skip: Skip): Promise<Item[]> => survey(workspace.cwd, [toRaw(name)], skip);
+  const all = await find(isInstalled);
+  const unbuilt = await find((path, names) => isInstalled(path, names) || isGenerated(path, names));
+  return sizeOf(all) - sizeOf(unbuilt) <= SMALL_BUILD_BYTES ? all : unbuilt;
+}
+
+/** Puts what `names` stand for into `folder`, as far as the owner takes it, and returns the names that it has. */
+async function gather(workspace: Workspace, names: string[], folder: string): Promise<string[]> {
+  // Data that cannot be compressed grows a little.
+  let room = LIMITS.incomingBytes * 0.99;
+  const addBundle = async (path: string, repository: Workspace, known: string[]): Promise<void> => {
+    room -= await Bun.write(join(folder, path), await bundleOf(repository, known));
+  };
+  const gathered = new Set(names.filter((name) => name.startsWith("refs/")));
+  if (gathered.size > 0) await addBundle("repository.bundle", workspace, ["HEAD"]);
+  const entries = [];
+  for (const name of names.filter((one) => !gathered.has(one))) {
     const submodule = submoduleOf(workspace, name);
     if (submodule) {
       const sent = await refValues({ cwd: join(workspace.checkout, name), env: workspace.env }, ["refs"]);
-      contents[`submodules/${name}.bundle`] = await bundleOf(submodule, [...sent.values()]);
+      await addBundle(`submodules/${name}.bundle`, submodule, [...sent.values()]);
+      gathered.add(name);
     } else {
-      const skip: Skip = (path, inner) => isDependencyFolder(path) || isGenerated(path, inner) || isVirtualenv(inner);
-      const files = (await survey(workspace.cwd, [toRaw(name)], skip)).filter(({ kind }) => kind === "file");
-      if (files.length === 0 || sizeOf(files) > room) continue;
-      room -= sizeOf(files);
-      for (const { path } of files) contents[`files/${fromRaw(path)}`] = await readFile(inside(workspace.cwd, path));
+      const items = await workUnder(workspace, name);
+      entries.push({ name, items, bytes: sizeOf(items) + items.length * HEADER_BYTES });
     }
-    packed.push(name);
   }
-  if (packed.length > 0) await Bun.write(file, await new Bun.Archive(contents, { compress: "gzip" }).bytes());
-  return packed;
+  // The smallest go first, so that one huge folder does not take the room of all the others.
+  for (const { name, items, bytes } of entries.sort((one, other) => one.bytes - other.bytes)) {
+    if (bytes > room || items.every(({ kind }) => kind === "folder")) continue;
+    room -= bytes;
+    await copyItems(workspace.cwd, join(folder, "files"), items, { move: true });
+    gathered.add(name);
+  }
+  return names.filter((name) => gathered.has(name));
+}
+
+/** Writes what `names` stand for into a tar.gz, and returns those that it holds. Dependencies and large builds stay out. */
+export async function packWhatStays(workspace: Workspace, names: string[], file: string): Promise<string[]> {
+  const folder = await mkdtemp(`${file}-`);
+  try {
+    const packed = await gather(workspace, names, folder);
+    if (packed.length === 0) return [];
+    const options = { cwd: folder, env: workspace.env, timeoutMs: TRANSFER_TIMEOUT_MS };
+    const { code, stderr } = await run(["tar", "-czf", file, ...namesIn(folder)], options);
+    if (code !== 0) throw new Error(stderr);
+    return packed;
+  } finally {
+    await removeFolder(folder);
+  }
 }

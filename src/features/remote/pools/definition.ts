@@ -1,12 +1,13 @@
 import { refusal } from "../../../i18n/errors.ts";
+import { RETENTION_MS } from "../../../model/limits.ts";
 import type { Settings } from "../../../model/settings.ts";
 import type { Env } from "../../../platform/paths.ts";
 import { expandHome } from "../../../sandbox/reach.ts";
 import type { Target } from "./kubectl.ts";
 import { type PodTemplate, readPodTemplate } from "./template.ts";
 
-/** From a Friday evening to a Monday evening. */
-const DEFAULT_ABANDON_SECONDS = 72 * 3600;
+/** A pod may have the only copy of its work, so it waits as long as discarded work is kept. */
+const DEFAULT_ABANDON_SECONDS = RETENTION_MS / 1000;
 
 export interface Definition {
   target: Target;

@@ -24,6 +24,9 @@ export const deadlineFor = (ageSeconds: number, abandonAfterSeconds: number): nu
  */
 const HOLD = 'trap "exit 143" TERM; { codiva daemon hold "$1" || sleep "$1"; } & wait $!';
 
+/** A pod that an autoscaler moved would lose the work that is not home yet. */
+const STAYS_PUT = { "cluster-autoscaler.kubernetes.io/safe-to-evict": "false", "karpenter.sh/do-not-disrupt": "true" };
+
 export function jobManifest(template: PodTemplate, key: string, abandonAfterSeconds: number): object {
   const { labels, annotations, spec } = template;
   const seconds = Math.ceil(abandonAfterSeconds);
@@ -50,7 +53,7 @@ export function jobManifest(template: PodTemplate, key: string, abandonAfterSeco
       activeDeadlineSeconds: deadlineFor(0, seconds),
       ttlSecondsAfterFinished: seconds,
       template: {
-        metadata: { labels: { ...labels, ...labelsOf(key) }, annotations },
+        metadata: { labels: { ...labels, ...labelsOf(key) }, annotations: { ...STAYS_PUT, ...annotations } },
         spec: { ...spec, containers, restartPolicy: "Never" },
       },
     },
