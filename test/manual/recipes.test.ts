@@ -1,10 +1,10 @@
 // Each test gives a recipe a project to work in, and runs its shell blocks as they stand in the page.
-import { expect } from "bun:test";
+import { expect, test } from "bun:test";
 import { dirname } from "node:path";
 import { install } from "../faults/slow-git.ts";
 import { reports } from "../pipeline/cast.ts";
 import { requires } from "../support/requires.ts";
-import { CODIVA, createWorld, type World } from "../support/world.ts";
+import { CODIVA, createWorld, PROJECT, type World } from "../support/world.ts";
 import { program } from "../tui/screen.ts";
 import { blocksOf, readPage } from "./page.ts";
 
@@ -108,3 +108,29 @@ recipe("The phone", async (text) => {
   program(world, "tailscale", "true");
   expect(await followAll(world, text)).toMatch(/https:\/\/box\.example\.ts\.net\/?#pair=/);
 });
+
+// test/cluster follows the rest of this recipe on a real cluster.
+recipe("A cluster", async (text) => {
+  await using world = await open();
+  const readsItsFiles = 'for word; do case $word in deploy/*) test -f "$word" || exit 1 ;; esac; done';
+  for (const name of ["docker", "kubectl"]) program(world, name, readsItsFiles);
+  await world.run(["cp", "-R", `${PROJECT}/deploy`, "."]);
+  await world.run(["mkdir", "-p", `${world.home}/.codiva`]);
+  const [preparation] = blocksOf(text, "sh");
+  await follow(world, preparation);
+  const [, image] = /--tag (\S+)/.exec(preparation);
+  expect(world.read(world.home, ".codiva/pod.yaml")).toContain(`image: ${image}`);
+});
+
+test(
+  "the README's example lands both of its tasks",
+  async () => {
+    await using world = await open();
+    await world.json("config", "set", "verify", "true");
+    const example = blocksOf(readPage("README.md"), "sh").find((block) => block.includes("k3f9"));
+    for (const command of example.split("\n")) await follow(world, command);
+    await world.json("wait", ...(await world.json("ls", "--all")).map(({ id }) => id));
+    expect(world.git("ls-files", "*.txt")).toBe("box.txt\ncart.txt");
+  },
+  SLOW_MS,
+);

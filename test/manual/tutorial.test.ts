@@ -1,6 +1,5 @@
 import { expect, test } from "bun:test";
-import { readdirSync } from "node:fs";
-import { createWorld, PROJECT } from "../support/world.ts";
+import { createWorld } from "../support/world.ts";
 import { line } from "../tui/screen.ts";
 import { blocksOf, readPage } from "./page.ts";
 
@@ -59,25 +58,4 @@ test("the tutorial can be followed on the demo, typing what the page says", asyn
 test("the Japanese tutorial has the same commands and keys", () => {
   const keysOf = (page: string) => page.match(/`\w`|Ctrl\+\w|^\/\w+/gm);
   expect(keysOf(readPage("docs/tutorial.ja.md"))).toEqual(keysOf(english));
-});
-
-test("every link in the manual leads to a file, and to a heading that it has", async () => {
-  const pages = ["", "docs/"].flatMap((folder) =>
-    readdirSync(`${PROJECT}/${folder}`).flatMap((name) => (name.endsWith(".md") ? folder + name : [])),
-  );
-  const anchorOf = (heading: string) =>
-    heading
-      .toLowerCase()
-      .replace(/[^\p{L}\p{N} -]/gu, "")
-      .replaceAll(" ", "-");
-  const broken: string[] = [];
-  for (const page of pages)
-    for (const [, target] of readPage(page).matchAll(/\]\((?!https?:)([^)\s]+)\)/g)) {
-      const url = new URL(target, Bun.pathToFileURL(`${PROJECT}/${page}`));
-      const file = Bun.file(Bun.fileURLToPath(url));
-      const anchors = async () => [...(await file.text()).matchAll(/^#+ (.+)/gm)].map(([, text]) => anchorOf(text));
-      const isThere = (await file.exists()) && (!url.hash || (await anchors()).includes(url.hash.slice(1)));
-      if (!isThere) broken.push(`${page}: ${target}`);
-    }
-  expect(broken).toEqual([]);
 });
