@@ -67,11 +67,15 @@ function entryLines(entry: LogEntry, width: number): string[] {
 }
 
 /** The preview already has the call that waits for permission, the messages behind a turn, and the row's fault or note. */
-function isShownAbove(entry: LogEntry, { status, pending, error, note }: Row): boolean {
-  if (entry.kind === "user") return entry.state === "queued" && status !== "queued" && status !== "creating";
+function isShownAbove(entry: LogEntry, { queued, pending, error, note }: Row): boolean {
+  if (entry.kind === "user") return queued.some(({ seq }) => seq === entry.seq);
   if (entry.kind === "tool") return entry.state === "running" && pending !== null;
   return entry.kind === "notice" && [error, note].some((shown) => Bun.deepEquals(shown, entry.notice));
 }
+
+/** The log is read when the row changes, and the row does not change when the agent takes the turn's message. */
+const asSent = (entry: LogEntry, { status }: Row): LogEntry =>
+  entry.kind === "user" && entry.state === "queued" && status === "running" ? { ...entry, state: "sent" } : entry;
 
 /** What fits of an entry: the end of what the agent says, and the start of anything else. */
 function fitting(entry: LogEntry, width: number, height: number): string[] {
@@ -100,7 +104,7 @@ function said(row: Row, { entries }: Glance, width: number, height: number): Sec
   const hasEnded = !STATUSES[row.status].busy && !STATUSES[row.status].resumable && !row.pending;
   if (!hasEnded || entries[last]?.kind !== "assistant")
     return latest(
-      entries.filter((entry) => !isShownAbove(entry, row)),
+      entries.filter((entry) => !isShownAbove(entry, row)).map((entry) => asSent(entry, row)),
       width,
       height,
     );
