@@ -32,7 +32,8 @@ const DIFF_BESIDE = 150;
 const GAP = 3;
 const LEAST_FOR_TITLES = 7;
 const LEAST_FOR_PATCH = 5;
-const MOST_FOR_A_CALL = 5;
+/** What the agent says may take more. */
+const MOST_FOR_AN_ENTRY = 5;
 const FILES_WIDTH = 64;
 const FAILURE_LINES = 24;
 const SERVER_LINES = 10;
@@ -60,7 +61,7 @@ function entryLines(entry: LogEntry, width: number): string[] {
   const lines =
     "text" in entry
       ? markdownLines(entry.fence ? `${entry.fence}\n${entry.text}` : entry.text, width)
-      : headOf(entry, false, width).lines.slice(0, MOST_FOR_A_CALL);
+      : headOf(entry, false, width).lines.slice(0, entry.kind === "tool" ? MOST_FOR_AN_ENTRY : undefined);
   while (lines.length > 0 && !Bun.stripANSI(lines.at(-1) ?? "").trim()) lines.pop();
   drawn.set(entry, { key, lines });
   return lines;
@@ -78,10 +79,11 @@ const asSent = (entry: LogEntry, { status }: Row): LogEntry =>
   entry.kind === "user" && entry.state === "queued" && status === "running" ? { ...entry, state: "sent" } : entry;
 
 /** What fits of an entry: the end of what the agent says, and the start of anything else. */
-function fitting(entry: LogEntry, width: number, height: number): string[] {
+function fitting(entry: LogEntry, width: number, room: number): string[] {
   const lines = entryLines(entry, width);
+  if ("text" in entry) return lines.slice(-room);
+  const height = Math.min(room, MOST_FOR_AN_ENTRY);
   if (lines.length <= height) return lines;
-  if ("text" in entry) return lines.slice(-height);
   // A command's own line, which has its time, stays above what fits of its output.
   if (entry.kind === "tool") return lines.toSpliced(1, lines.length - height);
   return [...lines.slice(0, height - 1), cut(`${lines[height - 1]} …`, width)];
