@@ -1,6 +1,6 @@
 import type { Sight } from "../../test/support/terminal.ts";
 import { EMPTY_INPUT, settle, timed } from "../gestures.ts";
-import { largeSession, PARTS, smallSessions, type Tour, writeConversations } from "./tour.ts";
+import { largeSession, PARTS, QUESTION, smallSessions, type Tour, writeConversations } from "./tour.ts";
 
 const ESCAPE = "\x1b[27u";
 const all =
@@ -18,7 +18,7 @@ export const app: Tour = async (world, size, note) => {
   note("list filled", (await terminal.sees(`${size} sessions`)) - terminal.startedAt);
   const press = async (name: string | null, keys: string, effect: Sight): Promise<void> => {
     // A request takes no key that may have been on its way before it showed.
-    await settle(name === "allow" ? 1 : 0.2);
+    await settle(name === "allow" || name === "answer" ? 1 : 0.2);
     const ms = await timed(terminal, keys, effect);
     if (name) note(name, ms);
   };
@@ -54,4 +54,11 @@ export const app: Tour = async (world, size, note) => {
   await press("run the plan", "\r", new RegExp(`The parts.*${PARTS}/${PARTS}`));
   await command("/import", "Question 0");
   await press("import", "\r", all(`Question ${size * 5 - 1}`, "follow-up"));
+  await press(null, ESCAPE, EMPTY_INPUT);
+
+  await world.task(QUESTION, "--agent", "claude", "--title", "Choose");
+  await press(null, "/filter Choose\r", all("Filter: Choose", "Which?"));
+  await press(null, "\r", "❯ 1. A");
+  await press("answer", "1", all("Completed", "Send a follow-up"));
+  await command("/takeover", "Back in codiva");
 };

@@ -8,6 +8,8 @@ import {
   largeSession,
   type Note,
   PARTS,
+  QUESTION,
+  runningPlan,
   smallSessions,
   type Tour,
   writeConversations,
@@ -71,11 +73,34 @@ async function manySessions(world: World, size: number, run: Run): Promise<void>
   const member = await latestOf(world);
   await run("plan ls");
   for (const verb of ["show", "merge"]) await run(`plan ${verb}`, ["plan", verb, member]);
+  const running = await runningPlan(world, "long");
+  await run("plan stop", ["plan", "stop", running], running);
+  await run("plan resume", ["plan", "resume", running], running);
+  await run("plan discard", ["plan", "discard", running]);
   const list = `${world.root}/tasks.md`;
   world.write(list, Array.from({ length: size }, (_, n) => `- Task ${n}\n`).join(""));
   await run("new --each --dry-run", ["new", "--each", list, "--dry-run"]);
   await run("race", ["race", "--wait", "--agents", "load,load", "file=race"]);
   await runEach(run, await latestOf(world), "compare", "compare --judge --agent other", "pick", "remove");
+}
+
+/** What the stand-in agents cannot do. Returns the finished session. */
+async function withClaude(world: World, run: Run, ...flags: string[]): Promise<string> {
+  const start = (option: string[], prompt: string): Promise<void> =>
+    run(`new ${option[0]}, with Claude`, ["new", "--wait", "--agent", "claude", ...flags, ...option, prompt]);
+  await start(["--plan"], '[[tool ExitPlanMode {"plan":"Read it."}]]');
+  await world.json("discard", await latestOf(world));
+  await start(["--effort", "high"], QUESTION);
+  const id = await latestOf(world);
+  await run("answer, with Claude", ["answer", id, "A"], id);
+  return id;
+}
+
+/** Until the app shows the end of a large log. */
+async function timeToOpen(world: World, size: number, caller: World, flags: string[] = []): Promise<number> {
+  const { id } = await world.task(`burst=${size * 10}`);
+  await using app = await caller.launch({ args: [...flags, "open", id] });
+  return (await app.sees(`case-${size * 10 - 1}`)) - app.startedAt;
 }
 
 async function commandTour(world: World, size: number, run: Run): Promise<void> {
@@ -90,19 +115,21 @@ async function commandTour(world: World, size: number, run: Run): Promise<void> 
 export const cli: Tour = async (world, size, note) => {
   const run = runner(world, note);
   await commandTour(world, size, run);
-  const { id } = await world.task("[[say Hello]]", "--agent", "claude");
+  note("open", await timeToOpen(world, size, world));
+  const id = await withClaude(world, run);
   await runEach(run, id, "path");
   note("takeover", await msOf(() => world.terminal([world.bin, "takeover", id]).exited));
-  await world.json("send", id, "[[ask Which?|A|B]]");
-  await world.wait(id);
-  await runEach(run, id, "answer A");
   for (const command of ["web --port 0", "web pair", "web devices", "web off", "clear --yes"]) await run(command);
 };
 
 export const ssh: Tour = async (world, size, note) => {
   using sshd = await startSshd(world);
   await using local = await createBenchWorld({ hosts: { box: sshd.prefix } });
-  await commandTour(world, size, runner(local, note, ["--host", `box:${world.repo}`]));
+  const flags = ["--host", `box:${world.repo}`];
+  const run = runner(local, note, flags);
+  await commandTour(world, size, run);
+  note("open", await timeToOpen(world, size, local, flags));
+  await withClaude(world, run);
   note("ssh alone", await msOf(() => succeed(local, [...sshd.prefix, "true"])));
 };
 
@@ -156,4 +183,5 @@ export const onHost: Tour = async (world, size, note) => {
   await run("send after a switch", ["send", id, "Next"], id);
   world.commit({ "moved.txt": "moved\n" });
   await runEach(run, id, "merge");
+  await withClaude(world, run, "--on", "box");
 };

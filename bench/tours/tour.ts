@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { projectName } from "../../src/agents/claude/user-files.ts";
+import { until } from "../../test/support/until.ts";
 import type { World } from "../../test/support/world.ts";
 import { program, seed } from "../../test/tui/screen.ts";
 import { createBenchWorld } from "../gestures.ts";
@@ -11,6 +12,9 @@ export type Tour = (world: World, size: number, note: Note) => Promise<void>;
 
 /** How many sessions a plan or a batch has. */
 export const PARTS = 3;
+
+/** The stand-in agents ask no questions, so this is a prompt for Claude. */
+export const QUESTION = "[[ask Which?|A|B]]";
 
 const SERVER = 'require("http").createServer().listen(process.env.PORT, "127.0.0.1")';
 const LOGIN = `case "$1" in
@@ -52,6 +56,17 @@ export async function largeSession(world: World, size: number, tag: string): Pro
 export function smallSessions(world: World, tag: string): Promise<string[]> {
   const task = async (n: number): Promise<string> => (await world.task(`${tag}${n} file=${tag}${n}`)).id;
   return Promise.all(Array.from({ length: PARTS }, (_, n) => task(n)));
+}
+
+/** Starts a plan whose first turns go on until they are stopped. Returns one of its sessions, once all have begun. */
+export async function runningPlan(world: World, tag: string): Promise<string> {
+  const client = await world.connect();
+  const task = (n: number) => ({ name: `t${n}`, prompt: `file=${tag}${n} rate=4 deltas=99999`, after: [], stack: [] });
+  const tasks = Array.from({ length: PARTS }, (_, n) => task(n));
+  const { id, rows } = await client.call("plan.start", { title: tag, tasks, cwd: world.repo });
+  await until(async () => (await client.call("plan.get", { id })).rows.every(({ activity }) => activity));
+  client.close();
+  return rows[0]?.id ?? id;
 }
 
 /** Gives Claude Code a conversation for each fifth of the size. Returns the latest, which has five exchanges for each unit. */
