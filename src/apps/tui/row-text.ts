@@ -105,8 +105,8 @@ const ACTION_KEYS: Partial<Record<Action, (typeof listKeys.actions)[number]>> = 
 export function rowHints({ next, actions, pr, url, run }: Row): Hint[] {
   if (actions.includes("restore")) return listKeys.hints("open", "restore", "remove", "undo");
   const asks = next === "allow" || next === "answer" || next === "send";
-  const common = (["resume", "fix-verify", "compare", "promote", "merge", "diff"] as const).filter((action) =>
-    actions.includes(action),
+  const common = (["resume", "fix-verify", "compare", "promote", "merge", "diff"] as const).filter(
+    (action) => actions.includes(action) && !(action === "merge" && pr?.state === "merged"),
   );
   const keys = [...new Set(next ? [next, ...common] : common)].map((action) => ACTION_KEYS[action]);
   return [

@@ -37,7 +37,7 @@ export const reviewWords = catalogue(
     delete: "Delete",
     revertFile: (path: string) => `Revert ${path}?`,
     revertHunk: (hunk: number, hunks: number, path: string) => `Revert hunk ${hunk} of ${hunks} in ${path}?`,
-    revertBody: (key: string) => `This changes the session's worktree. ${key} takes it back.`,
+    revertBody: (key: string) => `This changes the session's worktree. Press ${key} afterwards to take it back.`,
     revert: "Revert",
     reverted: (key: string) => `Reverted. ${key} takes it back.`,
     lastChange: "No more changes that way.",

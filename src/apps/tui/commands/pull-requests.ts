@@ -4,7 +4,7 @@ import { viewWords } from "../../../i18n/view.ts";
 import type { PullRequest } from "../../../model/pull-request.ts";
 import { batchOf } from "../../../view/results.ts";
 import type { Call, Handler } from "../context.ts";
-import { confirm } from "../dialogs/ask.ts";
+import { confirm, warningBody } from "../dialogs/ask.ts";
 import { AppError } from "../flashes.ts";
 import { browse } from "../terminal/programs.ts";
 import { outcomeOf, repositoryOf, sessionOf } from "./call.ts";
@@ -24,7 +24,7 @@ export const open: Handler = async (call) => {
   const preview = host.link.call("pr.preview", { id: row.id });
   const { branch, base, project, unpublished } = await app.flashes.during(words.checking, preview);
   const title = row.pr ? words.pushAgain(branch, row.pr.number) : words.openPr(branch, base, project);
-  const body = unpublished > 0 ? words.alsoPublishes(unpublished, base) : undefined;
+  const body = unpublished > 0 ? warningBody(words.alsoPublishes(unpublished, base)) : undefined;
   if (!(await confirm(app, { title, body, yes: words.push, cautious: unpublished > 0 }))) return;
   const { pr } = await app.flashes.during(words.pushing, host.link.call("pr.open", { id: row.id }));
   return words.pushed(pr?.url ?? branch);

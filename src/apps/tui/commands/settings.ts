@@ -8,7 +8,7 @@ import { isSettingKey, SETTING_KEYS } from "../../../platform/config/table.ts";
 import type { SettingsView } from "../../../protocol/settings.ts";
 import { foundText } from "../../../view/init.ts";
 import type { App, Handler } from "../context.ts";
-import { askText, confirm, pick } from "../dialogs/ask.ts";
+import { askText, type Body, confirm, pick, warningBody } from "../dialogs/ask.ts";
 import { AppError, explain } from "../flashes.ts";
 import type { Place } from "../fleet/host.ts";
 import { cut } from "../lines.ts";
@@ -20,7 +20,7 @@ const textOf = (value: unknown): string =>
 /** Asks until `save` takes the text or the user gives up, so that a refusal loses nothing. */
 async function askUntilSaved(
   app: App,
-  question: { title: string; body: string; initial: string },
+  question: { title: string; body: Body; initial: string },
   save: (text: string) => Promise<unknown>,
 ): Promise<boolean> {
   const text = await askText(app, question);
@@ -29,7 +29,7 @@ async function askUntilSaved(
     await save(text);
     return true;
   } catch (error) {
-    return askUntilSaved(app, { ...question, body: explain(error), initial: text }, save);
+    return askUntilSaved(app, { ...question, body: warningBody(explain(error)), initial: text }, save);
   }
 }
 

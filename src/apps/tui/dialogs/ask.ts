@@ -6,14 +6,21 @@ import { dialogKeys, inputKeys, listKeys } from "../keys.ts";
 import { withLinks, wrap } from "../lines.ts";
 import type { ModalOptions } from "../modals.ts";
 import { editField } from "../terminal/programs.ts";
+import { theme } from "../theme.ts";
 import { type Choice, Sheet } from "./sheet.ts";
 
-type Body = string | ((width: number) => readonly string[]);
+export type Body = string | ((width: number) => readonly string[]);
 
 const bodyOf =
   (body: Body | undefined) =>
   (width: number): readonly string[] =>
     typeof body === "function" ? body(width) : body ? wrap(withLinks(printable(body)), width) : [];
+
+/** A body that must not be read as the usual explanation. */
+export const warningBody =
+  (text: string): Body =>
+  (width) =>
+    bodyOf(text)(width).map(theme.warning);
 
 interface Confirmation {
   title: string;

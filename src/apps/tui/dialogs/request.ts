@@ -64,7 +64,7 @@ const [ALLOW, DENY, EXPLAIN, ALWAYS] = [0, 1, 2, 3];
 
 const requestLines = (pending: Pending, width: number): string[] =>
   permissionOf(pending).flatMap(({ text, tone, isDiff }) =>
-    isDiff ? diffLines(text, width, pending.text) : wrap(text, width).map(theme[tone]),
+    isDiff ? diffLines(text, width, pending.text) : wrap(text.replace(/\n$/, ""), width).map(theme[tone]),
   );
 
 class PermissionDialog implements RequestView {
@@ -145,7 +145,9 @@ class PermissionDialog implements RequestView {
   #choices({ action }: Pending): Choice[] {
     const words = dialogWords();
     const always =
-      this.#rule === undefined ? [] : [{ label: words.always, description: withControlsShown(this.#rule) }];
+      this.#rule === undefined || this.#explaining
+        ? []
+        : [{ label: words.always, description: withControlsShown(this.#rule) }];
     const allow = action === "plan" ? words.goAhead : words.allow;
     return [{ label: allow }, { label: words.deny }, { label: words.denyWithReason }, ...always];
   }

@@ -169,7 +169,7 @@ function steps({ plan, progress }: Row, width: number): Section {
 }
 
 function pullRequests({ prs }: Row, width: number): Section {
-  const lines = prs.map((pr) => cut(prLine(pr), width));
+  const lines = prs.flatMap((pr) => (pr.problem ? wrap(prLine(pr), width) : cut(prLine(pr), width)));
   return fromStart(heading(previewWords().pullRequests), lines);
 }
 
