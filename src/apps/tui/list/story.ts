@@ -46,8 +46,10 @@ function fromStart(title: string, lines: string[], size = lines.length): Section
   return {
     title,
     size,
-    lines: (height) =>
-      size <= height || height < 3 ? lines.slice(0, height) : [...lines.slice(0, height - 1), more(height - 1)],
+    lines(height) {
+      if (size <= height) return lines;
+      return [...lines.slice(0, height - 1), height < 3 ? `${lines[height - 1]} …` : more(height - 1)];
+    },
   };
 }
 
