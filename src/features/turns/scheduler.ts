@@ -25,6 +25,8 @@ interface Uses extends Core<"sessions" | "logs" | "environments" | "settings"> {
 
 const holdsSlot = ({ status, runsOn }: Session): boolean => STATUSES[status].active && !runsOn;
 
+const waitsForAnother = (session: Session): boolean => session.after !== null && isLive(session);
+
 /**
  * Decides when each waiting message begins its turn. It keeps no queue of its own: whenever a message may have become
  * able to run, it reads the sessions as they are.
@@ -35,11 +37,16 @@ export class Scheduler {
   #paused: { note: Notice | null } | undefined;
   /** The sessions that have just been queued or promoted. A turn that cannot begin at once begins by itself later. */
   readonly #justAsked = new Set<string>();
+  /** The tasks that wait for another. Without this, clearing many sessions would look at all of them for each. */
+  readonly #followers: Set<string>;
 
   constructor(private readonly uses: Uses) {
+    this.#followers = new Set(uses.sessions.where(waitsForAnother).map(({ id }) => id));
     uses.settings.watch(() => this.advance());
     uses.reserve.events.on("changed", () => this.advance());
     uses.sessions.events.on("changed", (session, previous) => {
+      if (waitsForAnother(uses.sessions.get(session.id))) this.#followers.add(session.id);
+      else this.#followers.delete(session.id);
       const mayHaveEnded =
         previous && (isLive(previous) !== isLive(session) || hasLanded(previous) !== hasLanded(session));
       // The awaited session may have ended while a new task was being checked.
@@ -65,7 +72,7 @@ export class Scheduler {
   /** Lets each task that waits for another session go on, or hands it to the user if that session was given up. */
   followDependencies(): void {
     const { sessions, logs } = this.uses;
-    for (const { id } of sessions.where(({ after }) => after)) {
+    for (const id of [...this.#followers]) {
       const { awaits } = sessions.get(id);
       const left = awaits.filter((one) => !hasLanded(sessions.find(one) ?? { status: "discarded", prs: [] }));
       const after = left.find((one) => !sessions.find(one) || !isLive(sessions.get(one)));
