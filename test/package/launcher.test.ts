@@ -9,8 +9,8 @@ import { restoreSurroundings } from "./launch.ts";
 restoreSurroundings();
 class Probe { field?: number }
 const { default: ignore } = await import("ignore");
-const { LEAK, BUN_OPTIONS } = process.env;
-const seen = { fields: Object.keys(new Probe()), library: typeof ignore, LEAK, BUN_OPTIONS };
+const bunVariables = Object.entries(process.env).filter(([name]) => name.startsWith("BUN_"));
+const seen = { fields: Object.keys(new Probe()), library: typeof ignore, LEAK: process.env.LEAK, ...Object.fromEntries(bunVariables) };
 console.log(JSON.stringify({ ...seen, cwd: process.cwd(), args: process.argv.slice(2) }));
 `;
 

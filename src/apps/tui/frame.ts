@@ -6,7 +6,7 @@ import { printableLine } from "../../model/text.ts";
 import type { App } from "./context.ts";
 import { messageLines } from "./flashes.ts";
 import { pastedText } from "./input/field.ts";
-import { type Hint, startsText } from "./keymap.ts";
+import { type Hint, isPlainText, startsText } from "./keymap.ts";
 import { appKeys, dialogKeys } from "./keys.ts";
 import { isText } from "./letters.ts";
 import { joinFitting, spread, widthOf } from "./lines.ts";
@@ -28,8 +28,15 @@ export class Frame implements Content {
   #holds = 0;
   #reportedAt = 0;
   #held: string[] = [];
+  /** Whether each key since the last frame added a letter to unsent text. Undefined if no key came. */
+  #onlyTyped: boolean | undefined;
+  #body: { width: number; height: number; bands: Band[] } | undefined;
 
   constructor(private readonly app: App) {}
+
+  get isEchoing(): boolean {
+    return this.#onlyTyped === true;
+  }
 
   layout(width: number, height: number): Band[] {
     const { screen, modals } = this.app;
@@ -40,7 +47,12 @@ export class Frame implements Content {
     const room = Math.max(1, height - 1 - (modal && isBoxed ? 0 : leastBody(height)) - notices.length);
     const dock = modal?.layout(width, room, true, isBoxed) ?? screen.dock?.(width, room) ?? [];
     const bodyHeight = Math.max(0, height - 1 - notices.length - heightOf(dock));
-    const body = bodyHeight >= (isBoxed ? 3 : 1) ? screen.layout(width, bodyHeight, !modal) : [];
+    if (!this.isEchoing || this.#body?.width !== width || this.#body.height !== bodyHeight) {
+      const bands = bodyHeight >= (isBoxed ? 3 : 1) ? screen.layout(width, bodyHeight, !modal) : [];
+      this.#body = { width, height: bodyHeight, bands };
+    }
+    this.#onlyTyped = undefined;
+    const body = this.#body.bands;
     const footer = this.#footer(modal?.hints() ?? this.#screenHints(), modal ? "" : (screen.status?.() ?? ""), width);
     const padding = { lines: [], height: bodyHeight - heightOf(body) };
     return [...body, padding, { lines: notices }, ...dock, { lines: [footer] }];
@@ -64,6 +76,8 @@ export class Frame implements Content {
     const { app } = this;
     this.#reportActivity();
     app.lastKeyAt = Date.now();
+    const addsLetter = isPlainText(data) && !app.modals.current && app.screen.takesText && app.screen.isTyping;
+    this.#onlyTyped = Boolean(addsLetter) && this.#onlyTyped !== false;
     if (app.letters.intercept(data)) return;
     const { screen, modals } = app;
     const action = pastedText(data) === undefined ? appKeys.actionOf(data) : undefined;

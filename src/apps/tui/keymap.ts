@@ -29,8 +29,13 @@ export function characterOf(data: string): string | undefined {
 /** A visible character, or a paste: a sign that the user means to write. */
 export const startsText = (data: string): boolean => data.startsWith("\x1b[200~") || Boolean(characterOf(data)?.trim());
 
+/** One visible character, sent as itself. Of the named keys, only one such as "shift+a" arrives so. */
+export const isPlainText = (data: string): boolean =>
+  data.length === 1 && data > " " && data !== "\x7f" && data !== "\u3000";
+
 function isKey(data: string, key: string): boolean {
   if (key.length === 1) return characterOf(data) === key;
+  if (isPlainText(data)) return key.toLowerCase() === `shift+${data.toLowerCase()}` && matchesKey(data, key as KeyId);
   // A terminal with no extended keys sends a line feed for Ctrl+J, which the library also takes for Enter.
   if (data === "\n") return key.toLowerCase() === "ctrl+j";
   return (key === "space" && characterOf(data) === " ") || matchesKey(data, key as KeyId);
@@ -68,7 +73,8 @@ export class KeyTable<Action extends string = string> {
   }
 
   keysOf(action: Action): readonly string[] {
-    return [rebound[`${this.scope}.${action}`] ?? this.defaults[action]].flat();
+    const keys = rebound[`${this.scope}.${action}`] ?? this.defaults[action];
+    return typeof keys === "string" ? [keys] : keys;
   }
 
   /** A key that the user bound wins over another action's default. */

@@ -15,7 +15,11 @@ const CLOSED_AT_FIRST = 100;
 
 type Change = SessionNotifications["rows"]["changed"][number];
 
-function changeBetween(before: Row, after: Row): Change | null {
+function changeBetween(was: Session, is: Session): Change | null {
+  // Most changes are of the activity alone, on which no other field of a row depends.
+  if ((Object.keys(is) as (keyof Session)[]).every((key) => was[key] === is[key] || key === "activity"))
+    return was.activity === is.activity ? null : { id: is.id, activity: is.activity };
+  const [before, after] = [rowOf(was), rowOf(is)];
   const changed = (Object.keys(after) as (keyof Row)[]).filter(
     (key) => before[key] !== after[key] && !Bun.deepEquals(before[key], after[key]),
   );
@@ -90,7 +94,7 @@ class Watch {
     for (const id of this.#changed) {
       const [session, sent] = [this.uses.sessions.find(id), this.#sent.get(id)];
       if (session && this.covers(session)) {
-        const change = sent ? changeBetween(rowOf(sent), rowOf(session)) : rowOf(session);
+        const change = sent ? changeBetween(sent, session) : rowOf(session);
         if (change) changed.push(change);
         this.#sent.set(id, session);
       } else if (this.#sent.delete(id)) gone.push(id);

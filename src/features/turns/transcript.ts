@@ -8,6 +8,7 @@ import type { Session } from "../../model/session.ts";
 import { clip, endsInOffer, firstLine, titleOf } from "../../model/text.ts";
 import type { Records } from "../../platform/database/records.ts";
 import type { Emitter } from "../../platform/emitter.ts";
+import { background } from "../../platform/faults.ts";
 import type { AgentNews } from "../accounts/news.ts";
 import type { Core } from "../sessions/index.ts";
 import { previewOf } from "../sessions/logs.ts";
@@ -55,6 +56,8 @@ export class Transcript {
   /** The text of the latest message, or of its last entry if it is long. */
   #closing = "";
   #overage = false;
+  /** One read of a busy agent's output holds several deltas, which are written as one. */
+  #gathered: { kind: TextEntry["kind"]; delta: string } | null = null;
 
   constructor(
     private readonly uses: TranscriptUses,
@@ -74,10 +77,11 @@ export class Transcript {
   record(event: AgentEvent): void {
     const { sessions, logs, agentNews } = this.uses;
     const { id } = this;
+    if (event.type !== "text" && event.type !== "thinking") this.#writeGathered();
     switch (event.type) {
       case "text":
       case "thinking":
-        this.#text(event.type === "text" ? "assistant" : "thinking", event.delta);
+        this.#gather(event.type === "text" ? "assistant" : "thinking", event.delta);
         break;
       case "message_end":
       case "retry":
@@ -135,6 +139,24 @@ export class Transcript {
     return true;
   }
 
+  /** A delta that opens an entry is written at once, so that the entry has its place before whatever is logged next. */
+  #gather(kind: TextEntry["kind"], delta: string): void {
+    if (this.#open?.kind !== kind) {
+      this.#writeGathered();
+      this.#text(kind, delta);
+    } else if (this.#gathered) this.#gathered.delta += delta;
+    else {
+      this.#gathered = { kind, delta };
+      background(Promise.resolve().then(() => this.#writeGathered()));
+    }
+  }
+
+  #writeGathered(): void {
+    const gathered = this.#gathered;
+    this.#gathered = null;
+    if (gathered) this.#text(gathered.kind, gathered.delta);
+  }
+
   #text(kind: TextEntry["kind"], delta: string): void {
     if (this.#open?.kind !== kind) {
       if (!delta.trim()) return;
@@ -156,6 +178,7 @@ export class Transcript {
   }
 
   #endMessage(): void {
+    this.#writeGathered();
     this.#open = null;
     this.#lineEnded = true;
   }

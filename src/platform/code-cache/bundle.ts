@@ -5,9 +5,10 @@ import type { Build } from "../installation.ts";
 import { shortEmojiAreWide } from "./emoji.ts";
 import { bundleWeb, WEB_FOLDER } from "./web.ts";
 
-/** What main.ts loads, by the name of its bundle. The command line is part of main's own bundle. */
+/** What main.ts loads, by the name of its bundle. */
 const PARTS = {
   app: "./apps/tui/app.ts",
+  cli: "./apps/cli/cli.ts",
   daemon: "./server/main.ts",
   backups: "./server/upkeep/backups.ts",
   make: "./platform/code-cache/make.ts",
@@ -49,7 +50,7 @@ function grammarsOf(root: string): [string, Blob][] {
 export async function bundle(build: Build): Promise<Bundles> {
   const source = (path: string): string => join(build.root, "src", path);
   const entry = (name: string): string => source(`${name}.entry.ts`);
-  const { app, ...split } = PARTS;
+  const { app, cli, ...split } = PARTS;
   const compile = (config: BuildConfig): ReturnType<typeof Bun.build> =>
     Bun.build({
       target: "bun",
@@ -61,6 +62,7 @@ export async function bundle(build: Build): Promise<Bundles> {
   const builds = await Promise.all([
     compile({ entrypoints: [source("main.ts")], format: "cjs", bytecode: true, plugins: [partsStayOut] }),
     compile({ entrypoints: [source(app)], format: "cjs", bytecode: true, plugins: [shortEmojiAreWide] }),
+    compile({ entrypoints: [source(cli)], format: "cjs", bytecode: true }),
     compile({ entrypoints: [source(WORKER)], naming: basename(WORKER) }),
     compile({
       entrypoints: Object.keys(split).map(entry),

@@ -3,6 +3,7 @@ import { Editor } from "@earendil-works/pi-tui/dist/components/editor.js";
 import { matchesKey } from "@earendil-works/pi-tui/dist/keys.js";
 import { CURSOR_MARKER, FAKE_CURSOR_END, FAKE_CURSOR_START } from "@earendil-works/pi-tui/dist/tui.js";
 import { printable } from "../../../model/text.ts";
+import { isPlainText } from "../keymap.ts";
 import { cut, topShowing } from "../lines.ts";
 import { theme } from "../theme.ts";
 
@@ -16,6 +17,9 @@ const PROMPT_WIDTH = 2;
 interface EditorInternals {
   pastes: Map<number, string>;
   pasteCounter: number;
+  /** Not null while the editor waits for the character to jump to. */
+  jumpMode: unknown;
+  insertCharacter(character: string): void;
   isOnFirstVisualLine(): boolean;
   isOnLastVisualLine(): boolean;
 }
@@ -111,6 +115,8 @@ export class Field {
   handleKey(data: string): void {
     const pasted = pastedText(data);
     if (pasted !== undefined) this.#paste(pasted);
+    // The editor would first try a letter against each of its forty keys.
+    else if (isPlainText(data) && this.#internals.jumpMode === null) this.#internals.insertCharacter(data);
     else if (data === "\n" || !matchesKey(data, "enter")) this.#editor.handleInput(data);
     else if (this.beforeCaret.endsWith("\\")) this.replaceBeforeCaret(1, "\n");
     else this.options.onSubmit?.(this.text.trim());

@@ -12,8 +12,12 @@ import { type Band, heightOf } from "../view.ts";
 
 const SAVE_TITLE = "\x1b[22;0t";
 const RESTORE_TITLE = "\x1b[23;0t";
+/** A frame that only echoes may have taken the place of another, so a whole one follows. */
+const AFTER_ECHO_MS = 300;
 
 export interface Content {
+  /** The next frame shows what was typed, and may leave the rest as it was. */
+  readonly isEchoing: boolean;
   layout(width: number, height: number): Band[];
   handleKey(data: string): void;
   openUrl(url: string): void;
@@ -128,8 +132,11 @@ export class Display extends TuiAltScreen {
   override flash(): void {}
 
   protected override doRender(): void {
-    clearTimeout(this.#due?.timer);
-    this.#due = undefined;
+    if (this.#content.isEchoing) this.renderWithin(AFTER_ECHO_MS);
+    else {
+      clearTimeout(this.#due?.timer);
+      this.#due = undefined;
+    }
     if (!this.#isOpen) return;
     const bands = this.#content.layout(Math.max(1, this.terminal.columns), Math.max(1, this.terminal.rows));
     this.#entries = bands
