@@ -13,7 +13,7 @@ export const maintenanceNotices = catalogue(
     updateInstalled: (p: { version: string }) =>
       `codiva ${p.version} is installed. Running turns finish on the old version; reopen the app to use the new one.`,
     updateFailed: (p: { cause: string; version: string }) =>
-      `The update failed: ${p.cause} Try it yourself: npm install --global codiva@${p.version}`,
+      `The update failed: ${p.cause}\nTry it yourself: npm install --global codiva@${p.version}`,
     databaseDamaged: () =>
       "The database is damaged. The daemon stops now; the next command sets it aside and opens the last backup.",
     databaseReplaced: (p: { aside: string; backupAt: number | null }) =>
@@ -59,14 +59,14 @@ export const maintenanceNotices = catalogue(
       "このバージョンは未公開のため、更新を確認しません。インストールしたときと同じ方法で更新してください。",
     updateCurrent: (p) => `codiva ${p.version} は最新です。`,
     updateNewer: (p) => `codiva ${p.latest} が公開されています (現在 ${p.version})。`,
-    updateNoAnswer: () => "更新を確認できませんでした: npm レジストリが 時間内に応答しませんでした。",
+    updateNoAnswer: () => "更新を確認できませんでした: npm レジストリが時間内に応答しませんでした。",
     updateUnknown: (p) => `更新を確認できませんでした: ${p.cause}`,
     updateByHand: (p) =>
       `codiva ${p.latest} が公開されています。通常の npm グローバルインストールではないため、次を実行してください: ${p.command}`,
     updateInstalled: (p) =>
       `codiva ${p.version} をインストールしました。実行中のターンは古いバージョンで最後まで進みます。アプリを開き直してください。`,
     updateFailed: (p) =>
-      `更新に失敗しました: ${p.cause} 次を実行してください: npm install --global codiva@${p.version}`,
+      `更新に失敗しました: ${p.cause}\n次を実行してください: npm install --global codiva@${p.version}`,
     databaseDamaged: () =>
       "データベースが破損しています。デーモンを停止します。次のコマンドで退避し、最新のバックアップを開きます。",
     databaseReplaced: (p) =>

@@ -16,6 +16,8 @@ export const actionWords = catalogue(
     copiedPath: (path: string) => `Copied ${path}`,
     noBrowser: (url: string) => `No browser was found, so the address was copied: ${url}`,
     updating: "Updating",
+    install: "Install",
+    updateKeepsTurns: "Running turns are not interrupted.",
 
     resumed: (n: number) => `Resumed ${count(n, "session")}.`,
     notRunning: "Nothing is running.",
@@ -31,6 +33,7 @@ export const actionWords = catalogue(
     strategyIs: (strategy: string) => `Strategy: ${strategy}`,
     strategies: { merge: "Under a merge commit", squash: "As one commit", rebase: "Each commit, in a line" },
     editMessage: "Edit the commit message",
+    commitMessage: "Commit message",
     messageRefused: "Your commit-msg hook refused the message:",
     leftOut: (title: string, cause: string) => `Left out: ${title}: ${cause}`,
     merging: (n: number) => (n === 1 ? "Merging" : `Merging ${n} sessions`),
@@ -163,6 +166,8 @@ export const actionWords = catalogue(
     copiedPath: (path) => `${path} をコピーしました`,
     noBrowser: (url) => `ブラウザが見つからないため、アドレスをコピーしました: ${url}`,
     updating: "更新しています",
+    install: "インストール",
+    updateKeepsTurns: "実行中のターンは中断されません。",
 
     resumed: (n) => `${n} 件を再開しました。`,
     notRunning: "実行中の処理はありません。",
@@ -182,6 +187,7 @@ export const actionWords = catalogue(
       rebase: "各コミットを一列に並べる",
     },
     editMessage: "コミットメッセージを編集",
+    commitMessage: "コミットメッセージ",
     messageRefused: "commit-msg フックがメッセージを拒否しました:",
     leftOut: (title, cause) => `対象外: ${title}: ${cause}`,
     merging: (n) => (n === 1 ? "マージしています" : `${n} 件をマージしています`),

@@ -1,4 +1,3 @@
-import { describe } from "../../../i18n/describe.ts";
 import { handsOnWords } from "../../../i18n/hands-on.ts";
 import { previewWords } from "../../../i18n/tui/preview.ts";
 import { viewWords } from "../../../i18n/view.ts";
@@ -15,7 +14,7 @@ import { markdownLines } from "../log/markdown.ts";
 import { beside } from "../pane.ts";
 import { fileRow } from "../review/file-lines.ts";
 import { patchStartLines } from "../review/patch-start.ts";
-import { diffText, planLines, progressBar, prText } from "../row-text.ts";
+import { diffText, planLines, prLine, progressBar } from "../row-text.ts";
 import { styled, theme } from "../theme.ts";
 import type { Glance } from "./glance.ts";
 
@@ -33,7 +32,8 @@ const DIFF_BESIDE = 150;
 const GAP = 3;
 const LEAST_FOR_TITLES = 7;
 const LEAST_FOR_PATCH = 5;
-const MOST_FOR_A_CALL = 5;
+/** What the agent says may take more. */
+const MOST_FOR_AN_ENTRY = 5;
 const FILES_WIDTH = 64;
 const FAILURE_LINES = 24;
 const SERVER_LINES = 10;
@@ -61,31 +61,43 @@ function entryLines(entry: LogEntry, width: number): string[] {
   const lines =
     "text" in entry
       ? markdownLines(entry.fence ? `${entry.fence}\n${entry.text}` : entry.text, width)
-      : headOf(entry, false, width).lines.slice(0, MOST_FOR_A_CALL);
+      : headOf(entry, false, width).lines.slice(0, entry.kind === "tool" ? MOST_FOR_AN_ENTRY : undefined);
   while (lines.length > 0 && !Bun.stripANSI(lines.at(-1) ?? "").trim()) lines.pop();
   drawn.set(entry, { key, lines });
   return lines;
 }
 
-/** The preview already has the call that waits for permission, and the row's fault or note. */
-function isShownAbove(entry: LogEntry, { pending, error, note }: Row): boolean {
+/** The preview already has the call that waits for permission, the messages behind a turn, and the row's fault or note. */
+function isShownAbove(entry: LogEntry, { queued, pending, error, note }: Row): boolean {
+  if (entry.kind === "user") return queued.some(({ seq }) => seq === entry.seq);
   if (entry.kind === "tool") return entry.state === "running" && pending !== null;
   return entry.kind === "notice" && [error, note].some((shown) => Bun.deepEquals(shown, entry.notice));
 }
 
+/** The log is read when the row changes, and the row does not change when the agent takes the turn's message. */
+const asSent = (entry: LogEntry, { status }: Row): LogEntry =>
+  entry.kind === "user" && entry.state === "queued" && status === "running" ? { ...entry, state: "sent" } : entry;
+
+/** What fits of an entry: the end of what the agent says, and the start of anything else. */
+function fitting(entry: LogEntry, width: number, room: number): string[] {
+  const lines = entryLines(entry, width);
+  if ("text" in entry) return lines.slice(-room);
+  const height = Math.min(room, MOST_FOR_AN_ENTRY);
+  if (lines.length <= height) return lines;
+  // A command's own line, which has its time, stays above what fits of its output.
+  if (entry.kind === "tool") return lines.toSpliced(1, lines.length - height);
+  return [...lines.slice(0, height - 1), cut(`${lines[height - 1]} …`, width)];
+}
+
 /** The end of the log. Only as many entries are drawn as can show. */
 function latest(entries: LogEntry[], width: number, most: number): Section {
-  let lines: string[] = [];
-  for (const entry of entries.toReversed()) {
-    if (lines.length >= most) break;
-    lines = [...entryLines(entry, width), ...lines];
-  }
-  const last = entries.at(-1);
-  const call = last?.kind === "tool" ? entryLines(last, width) : [];
-  // A command's own line, which has its time, stays above what fits of its output.
-  const end = (height: number): string[] =>
-    height < call.length ? call.toSpliced(1, call.length - height) : lines.slice(-height);
-  return { title: heading(previewWords().latest), size: lines.length, lines: end };
+  const lines = (height: number): string[] => {
+    const end: string[] = [];
+    for (const entry of entries.toReversed())
+      if (end.length < height) end.unshift(...fitting(entry, width, height - end.length));
+    return end;
+  };
+  return { title: heading(previewWords().latest), size: lines(most).length, lines };
 }
 
 /** The agent's last message of a turn that ended well, and otherwise what it is doing or did last. */
@@ -94,7 +106,7 @@ function said(row: Row, { entries }: Glance, width: number, height: number): Sec
   const hasEnded = !STATUSES[row.status].busy && !STATUSES[row.status].resumable && !row.pending;
   if (!hasEnded || entries[last]?.kind !== "assistant")
     return latest(
-      entries.filter((entry) => !isShownAbove(entry, row)),
+      entries.filter((entry) => !isShownAbove(entry, row)).map((entry) => asSent(entry, row)),
       width,
       height,
     );
@@ -157,8 +169,7 @@ function steps({ plan, progress }: Row, width: number): Section {
 }
 
 function pullRequests({ prs }: Row, width: number): Section {
-  const about = (pr: Row["prs"][number]): string => (pr.problem ? describe(pr.problem) : (pr.title ?? pr.url));
-  const lines = prs.map((pr) => cut(`${prText(pr)}  ${theme.dim(printableLine(about(pr)))}`, width));
+  const lines = prs.map((pr) => cut(prLine(pr), width));
   return fromStart(heading(previewWords().pullRequests), lines);
 }
 
