@@ -8,7 +8,7 @@ import { agentCodeIn } from "../permissions/self-running.ts";
 import { sourcesOf, type Trust } from "../permissions/trust.ts";
 import type { Carrying } from "../workspaces/carrying.ts";
 import type { Workspaces } from "../workspaces/index.ts";
-import { checkOut, readInheritance, writeRepository } from "../workspaces/own-repository.ts";
+import { checkOut, writeRepository } from "../workspaces/own-repository.ts";
 import { checkoutOf } from "../workspaces/place.ts";
 import type { Workspace } from "../workspaces/worktree/workspace.ts";
 
@@ -66,7 +66,7 @@ export async function makeCopy(
     env,
     signal,
   };
-  const inheritance = await readInheritance({ cwd: checkout, env, signal }, repo);
+  const inheritance = await workspaces.inheritance({ cwd: checkout, env, signal }, repo);
   for (const [name, tip] of Object.entries(files.branches ?? {})) inheritance.refs.set(branchRef(name), tip);
   const sandbox = session ? workspaces.driverSandbox({ id: session, env }, copy) : undefined;
   await writeRepository(copy, inheritance, { branch: "codiva-copy", commit }, sandbox);

@@ -6,14 +6,7 @@ import { trackingRef } from "../../platform/git/remote.ts";
 import { git, tryGit } from "../../platform/git/runner.ts";
 import { copyCommits } from "../../platform/git/transfer.ts";
 import type { Core, Operation, Scope } from "../sessions/index.ts";
-import {
-  hooksPathOf,
-  type Inheritance,
-  inherited,
-  mirrorRefs,
-  readInheritance,
-  writeRepository,
-} from "./own-repository.ts";
+import { hooksPathOf, type Inheritance, inherited, mirrorRefs, writeRepository } from "./own-repository.ts";
 import type { Snapshot } from "./records.ts";
 import type { Workspaces } from "./workspaces.ts";
 import { clashes, freeBranch } from "./worktree/slug.ts";
@@ -71,15 +64,11 @@ export class Branches {
     return [...this.#reserved.values()].filter((held) => held.repo === repo).map((held) => held.branch);
   }
 
-  /** What the session's repository takes from the user's. The branches of other sessions stay out. */
+  /** What the session's repository takes from the user's. */
   async inheritance(scope: Scope): Promise<Inheritance> {
     const { sessions, workspaces } = this.uses;
-    const { repo, base } = sessions.get(scope.id);
-    const inheritance = await readInheritance(workspaces.repository(scope), repo);
-    for (const { branch, ownsBranch } of sessions.inRepository(repo)) {
-      if (ownsBranch && branch !== base) inheritance.refs.delete(branchRef(branch));
-    }
-    return inheritance;
+    const session = sessions.get(scope.id);
+    return workspaces.inheritance(workspaces.repository(scope), session.repo, session);
   }
 
   /** Writes whatever the session's repository lacks, with its branch at `commit` if that is new. */

@@ -2,8 +2,8 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { notice, refusal } from "../../i18n/errors.ts";
 import type { Notice } from "../../model/notice.ts";
-import { isIdle } from "../../model/rest.ts";
-import type { Placement } from "../../model/session.ts";
+import { isIdle, isLive } from "../../model/rest.ts";
+import type { Placement, Session } from "../../model/session.ts";
 import { Records } from "../../platform/database/records.ts";
 import { isWithin, namesIn, statOf } from "../../platform/files.ts";
 import { toRaw } from "../../platform/git/raw-path.ts";
@@ -13,7 +13,7 @@ import { copyFromStore } from "../../platform/git/transfer.ts";
 import type { Env } from "../../platform/paths.ts";
 import { type Reach, type ReachRequest, reachOf } from "../../sandbox/reach.ts";
 import type { Core, Scope, Setter } from "../sessions/index.ts";
-import { isWhole, removeLocks } from "./own-repository.ts";
+import { type Inheritance, isWhole, readInheritance, removeLocks } from "./own-repository.ts";
 import { assertRepository, checkoutOf, commonDirOf, repositoryExists } from "./place.ts";
 import { Checkpoint, isUnmigrated, WorkspaceRecord } from "./records.ts";
 import { Store } from "./store.ts";
@@ -24,6 +24,9 @@ import type { Workspace } from "./worktree/workspace.ts";
 
 /** Every client waits for the check of worktrees. An older one is checked when it is used. */
 const CHECKED_AT_ONCE = 100;
+
+/** What a session's git reads of the user's git directory. A submodule there gets a session's commits only as they land. */
+const SHARED_IN_GIT = ["objects", "lfs/objects", "hooks", "modules"];
 
 interface Wholeness {
   base?: string | null;
@@ -183,12 +186,32 @@ export class Workspaces {
     worktrees: string,
   ): Pick<ReachRequest, "readable" | "hidden"> {
     const { home, socket } = this.uses.paths;
+    // The refs and reflogs in the user's git directory lead to every session's branch.
+    const commonDir = commonDirOf(repo);
+    const files = [repo, checkout].filter((folder) => folder !== commonDir);
+    const shared = SHARED_IN_GIT.map((name) => join(commonDir, name));
     return {
       // The daemon itself limits what a confined caller may do through its socket.
-      readable: [repo, checkout, this.storeOf(repo).lent, socket, join(home, "code")],
+      readable: [...files, ...shared, this.storeOf(repo).lent, socket, join(home, "code")],
       // A folder of worktrees that holds the checkout holds the user's other projects too.
-      hidden: isWithin(worktrees, checkout) ? [home] : [home, worktrees],
+      hidden: [home, commonDir, ...(isWithin(worktrees, checkout) ? [] : [worktrees])],
     };
+  }
+
+  /** What a repository of codiva's takes from the user's. The sessions' branches stay out, but for those that `own` needs. */
+  async inheritance(checkout: GitPlace, repo: string, own?: Session): Promise<Inheritance> {
+    const inheritance = await readInheritance(checkout, repo);
+    const sessions = this.uses.sessions.inRepository(repo).filter((one) => one.ownsBranch || isLive(one));
+    const branches = new Set(sessions.map(({ branch }) => branch));
+    const neededLocal = [own?.base, own?.ownsBranch ? undefined : own?.branch];
+    // A stacked pull request merges into the remote's copy of its parent's branch.
+    const neededRemote = [own?.base, own?.branch, sessions.find(({ id }) => id === own?.stackedOn)?.branch];
+    for (const ref of inheritance.refs.keys()) {
+      const [, place, name = ""] = /^refs\/(heads|remotes\/[^/]+)\/(.+)/.exec(ref) ?? [];
+      const needed = place === "heads" ? neededLocal : neededRemote;
+      if (branches.has(name) && !needed.includes(name)) inheritance.refs.delete(ref);
+    }
+    return inheritance;
   }
 
   /** What in the user's environment and ignored files has a counterpart in `worktree`. */
