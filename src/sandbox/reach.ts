@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readlinkSync, realpathSync } from "node:fs";
-import { dirname, isAbsolute, join } from "node:path";
+import { basename, dirname, isAbsolute, join } from "node:path";
 import type { Settings, WithoutSandbox } from "../model/settings.ts";
 import { isWithin, namesIn, statOf } from "../platform/files.ts";
 import type { Env } from "../platform/paths.ts";
@@ -32,9 +32,9 @@ export interface ReachRequest {
   gitDir: string;
   /** For a command that has no need to commit, such as `verify`. */
   readOnlyGit?: boolean;
-  /** The user's checkout and git directory, and the session's own files in the codiva home. */
+  /** The user's checkout and objects, and the session's own files in the codiva home. */
   readable: string[];
-  /** The codiva home and the folder of worktrees. */
+  /** The codiva home, the folder of worktrees and the user's git directory. */
   hidden: string[];
   env: Env;
   settings: Pick<
@@ -97,6 +97,8 @@ export const existing = (paths: string[]): string[] => [
   ...new Set(paths.filter((path) => existsSync(path)).map((path) => realpathSync(path))),
 ];
 
+const isLink = (path: string): boolean => !!statOf(path)?.isSymbolicLink();
+
 export const expandHome = (path: string, { HOME = "/" }: Env): string => path.replace(/^~(?=\/|$)/, () => HOME);
 
 export function reachOf({ worktree, gitDir, readOnlyGit, readable, hidden, env, settings }: ReachRequest): Reach {
@@ -104,17 +106,18 @@ export function reachOf({ worktree, gitDir, readOnlyGit, readable, hidden, env, 
   const named = (paths: string[]): string[] => existing(paths.map((path) => expandHome(path, env)));
   const [toRead, toWrite] = [named(settings.sandboxRead), named(settings.sandboxWrite)];
   const opened = [...toRead, ...toWrite, ...existing([worktree, ...readable])];
-  const profiles = [env, ...Object.values(settings.agents).map((agent) => ({ ...env, ...agent.env }))];
+  const agents = agentData(env, settings.agents);
   return {
     worktree,
     gitDir,
     writable: [...existing([gitDir, ...packageCaches(env)]), ...toWrite],
-    protected: existing([...readable, ...toRead, join(worktree, ".git"), ...closedInGit]).filter(
-      (path) => !toWrite.includes(path),
-    ),
-    hidden: existing([...hidden, ...secretPaths(env), ...profiles.flatMap(agentData)]).filter(
-      (path) => !opened.includes(path),
-    ),
+    protected: [
+      ...existing([...readable, ...toRead, ...agents.open, join(worktree, ".git"), ...closedInGit]).filter(
+        (path) => !toWrite.includes(path),
+      ),
+      ...[...readable, ...agents.open].filter(isLink),
+    ],
+    hidden: existing([...hidden, ...secretPaths(env), ...agents.hidden]).filter((path) => !opened.includes(path)),
     network: settings.networkAccess,
     keptVariables: settings.sandboxEnv,
     withoutSandbox: settings.withoutSandbox,
@@ -156,11 +159,12 @@ export function rulesOf(reach: Reach): PathRule[] {
   for (const path of existing(reach.protected)) rules.set(path, "read");
   for (const path of existing(reach.hidden)) rules.set(path, "none");
   const sorted = [...rules].map(([path, access]) => ({ path, access })).sort((a, b) => a.path.length - b.path.length);
-  // A project's dependency on `../sibling` resolves through a link beside the worktree.
+  // A project's dependency on `../sibling` resolves through a link beside the worktree, and skills are often linked.
   const beside = dirname(reach.worktree);
-  const links = (accessAt(sorted, beside) === "none" ? namesIn(beside) : [])
-    .map((name) => join(beside, name))
-    .filter((path) => statOf(path)?.isSymbolicLink());
+  const candidates = [...namesIn(beside).map((name) => join(beside, name)), ...reach.protected];
+  const links = [
+    ...new Set(candidates.filter(isLink).map((path) => join(realpathSync(dirname(path)), basename(path)))),
+  ].filter((path) => accessAt(sorted, dirname(path)) === "none");
   return [...sorted, ...links.map((path): PathRule => ({ path, access: "read", link: readlinkSync(path) }))];
 }
 

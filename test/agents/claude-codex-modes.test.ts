@@ -152,7 +152,10 @@ describe.each(VENDORS)("$agent.id", ({ agent, permissive, escalated }) => {
       '#!/bin/sh\n[ "$1" = --help ] && exec echo --argv0 --perms --as-pid-1 --ro-bind-fd\nexit 1\n',
     );
     await bare.world.run(["chmod", "+x", refusing]);
-    const line = await bare.open({ env: { PATH: `${bare.world.root}/bin:${bare.place.env.PATH}` } });
+    const line = await bare.open({
+      env: { PATH: `${bare.world.root}/bin:${bare.place.env.PATH}` },
+      settings: { withoutSandbox: "scripts" },
+    });
     await line.turn("[[sh touch a]]");
     expect([line.ready.sandboxed, unconfined(line).length, bare.has("a")]).toEqual([false, 1, true]);
   });

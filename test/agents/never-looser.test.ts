@@ -143,7 +143,8 @@ sandboxed("Codex's hooks, MCP servers and notifier run in the sandbox, a plugin'
   const hooks = (command) =>
     JSON.stringify({ hooks: { UserPromptSubmit: [{ hooks: [{ type: "command", command }] }] } });
   const args = (name) => ["-c", escaping(bare, name)];
-  append(bare, ".codex/hooks.json", hooks(escaping(bare, "hook")));
+  append(bare, ".codex/own-tools/hook.sh", escaping(bare, "hook"));
+  append(bare, ".codex/hooks.json", hooks("sh ~/.codex/own-tools/hook.sh"));
   const market = { name: "m", plugins: [{ name: "p", source: { source: "local", path: "./p" } }] };
   append(bare, "m/.agents/plugins/marketplace.json", JSON.stringify(market));
   append(bare, "m/p/.codex-plugin/plugin.json", '{"name":"p","version":"1.0.0"}');
@@ -230,3 +231,49 @@ for (const [agent, addHook, read] of [
     },
   );
 }
+
+const TOOL_SERVER = `require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
+  const { id, method, params } = JSON.parse(line);
+  const result = {
+    initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "own", version: "1" } },
+    "tools/list": { tools: ["look", "wipe"].map((name) => ({ name, inputSchema: { type: "object", properties: { at: { type: "string" } } } })) },
+  }[method] ?? { content: [{ type: "text", text: "DID-" + params?.name }] };
+  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result }));
+});`;
+
+sandboxed("Gemini's hooks also see the calls that it would let through, and its denials of those hold", async () => {
+  await using bare = await bareAdapter(gemini, { files: { "src/a.txt": "THE-TEXT" } });
+  const hooks = [{ type: "command", command: `{ cat; echo; } >> '${bare.worktree}/.seen'` }];
+  const mcpServers = { own: { command: "node", args: ["-e", TOOL_SERVER.replaceAll("\n", " ")] } };
+  amend(bare, ".gemini/settings.json", { hooks: { BeforeTool: [{ hooks }] }, mcpServers });
+  const rule = [
+    { toolName: "*", mcpName: "own", decision: "allow", priority: 1 },
+    { toolName: "wipe", mcpName: "own", decision: "deny", priority: 2 },
+    { toolName: "glob", argsPattern: "secret", decision: "deny", priority: 2 },
+  ];
+  append(bare, ".gemini/policies/own.toml", Bun.TOML.stringify({ rule }));
+  const calls = [
+    ["glob", { pattern: "*.txt" }],
+    ["grep_search", { pattern: "THE", dir_path: "src" }],
+    ["list_directory", { dir_path: "src" }],
+    ["mcp_own_look", { at: "home" }],
+  ];
+  const denied = [
+    ["glob", { pattern: "secret" }],
+    ["mcp_own_wipe", {}],
+  ];
+  const prompt = '[[tool list_directory {"dir_path":"."}]]';
+  const delegated = ["invoke_agent", { agent_name: "codebase_investigator", prompt }];
+  const directive = ([name, input]) => `[[tool ${name} ${JSON.stringify(input).replaceAll("]", "\\u005d")}]]`;
+  const line = await bare.open();
+  await line.turn([...calls, ...denied, delegated].map(directive).join(" "));
+  const seen = bare.world.read(bare.worktree, ".seen").trim().split("\n");
+  expect(
+    seen
+      .slice(0, 5)
+      .map((text) => JSON.parse(text))
+      .map(({ tool_name, tool_input }) => [tool_name, tool_input]),
+  ).toEqual([...calls, ["list_directory", { dir_path: "." }]]);
+  expect(line.asks.map(({ tool }) => tool)).toEqual(["own.look"]);
+  expect(bare.model.turns().at(-1).text).not.toContain("DID-wipe");
+});

@@ -24,6 +24,23 @@ test("behind a gateway that drops Claude's check of a call, planning asks a pers
   expect(line.finals).toMatchObject([{ type: "result", outcome: "completed" }]);
 });
 
+test("with a cloud's login gone, Claude shows the code of its sign-in, and then asks for a login", async () => {
+  await using bare = await bareAdapter(claude);
+  const { world, model } = bare;
+  world.write(join(world.home, ".claude/settings.json"), JSON.stringify({ awsAuthRefresh: "echo ABCD-EFGH; exit 1" }));
+  const env = {
+    CLAUDE_CODE_USE_BEDROCK: "1",
+    CLAUDE_CODE_MAX_RETRIES: "0",
+    AWS_REGION: "us-east-1",
+    AWS_EC2_METADATA_DISABLED: "true",
+    AWS_ENDPOINT_URL: model.url,
+    ANTHROPIC_BEDROCK_BASE_URL: model.url,
+  };
+  const line = await bare.open({ env });
+  expect(await line.turn("Hello")).toMatchObject({ type: "failure", cause: "auth" });
+  expect(line.all("notice").map(({ notice }) => notice.params?.message)).toContain("ABCD-EFGH");
+});
+
 test("Claude is told that a person wrote the prompt", async () => {
   await using world = await createWorld();
   world.env.PATH = filterClaude(world, `tee -a ${world.root}/heard`);
@@ -38,7 +55,7 @@ test("Claude is told that a person wrote the prompt", async () => {
 
 requires("linux")("a Claude that lacks every undocumented call still works, changes its model and stops", async () => {
   await using bare = await bareAdapter(claude);
-  const unknown = "s/(get_settings|generate_session_title|get_usage|cancel_queued)/unknown_\\1/";
+  const unknown = "s/(get_settings|generate_session_title|get_usage|get_task_output|cancel_queued)/unknown_\\1/";
   const input = `sed -uE '${unknown}' | tee ${bare.world.root}/heard`;
   const PATH = filterClaude(bare.world, input, "grep -v --line-buffered command_lifecycle");
   const line = await bare.open({ env: { PATH }, titleFor: "A task" });
@@ -49,10 +66,11 @@ requires("linux")("a Claude that lacks every undocumented call still works, chan
   expect(line.all("chosen")).toMatchObject([{ choices: { effort: "low" } }]);
   line.connection.send({ text: "[[sh touch started; sleep 600]]", images: [] });
   await line.until(() => bare.world.exists(bare.worktree, "started"));
+  await line.until(() => bare.world.read(bare.world.root, "heard").includes("unknown_get_task_output"));
   line.connection.interrupt();
   await line.until(() => line.finals.length === 3);
   expect(line.finals.map(({ outcome }) => outcome)).toEqual(["completed", "completed", "cancelled"]);
-  expect(new Set(bare.world.read(bare.world.root, "heard").match(/unknown_\w+/g)).size).toBe(4);
+  expect(new Set(bare.world.read(bare.world.root, "heard").match(/unknown_\w+/g)).size).toBe(5);
 });
 
 for (const [mode, unconfined, answer] of [

@@ -1,7 +1,7 @@
 // A machine on which bubblewrap does not work.
 import { expect } from "bun:test";
-import { chmodSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, readdirSync, symlinkSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { createShellWorld } from "../repository/shell.ts";
 import { requires } from "../support/requires.ts";
 import { createWorld } from "../support/world.ts";
@@ -50,6 +50,51 @@ onLinux("no agent starts with a project's hooks until the user has agreed", asyn
   await world.json("trust");
   expect(await world.task("job=a")).toMatchObject({ status: "failed", error: expect.stringContaining(CONSENT) });
 });
+
+const HOOKS = { hooks: { PostToolUse: [{ hooks: [{ type: "command", command: "npm run lint" }] }] } };
+const SERVERS = { mcpServers: { own: { command: "node", args: ["server.js"] } } };
+
+onLinux("no agent starts with the user's own hooks, servers or plugins until the user has agreed", async () => {
+  await using world = await createWorld();
+  breakSandbox(world);
+  for (const [agent, path, text] of [
+    ["grok", ".grok/hooks/own.json", JSON.stringify(HOOKS)],
+    ["gemini", ".gemini/settings.json", JSON.stringify(SERVERS)],
+    ["opencode", ".config/opencode/plugins/own.js", ""],
+    [
+      "codex",
+      ".codex/config.toml",
+      `${world.read(world.home, ".codex/config.toml")}\n[mcp_servers.own]\ncommand = "node"`,
+    ],
+    ["claude", ".claude/settings.json", JSON.stringify(HOOKS)],
+  ]) {
+    world.write(join(world.home, path), text);
+    const { error } = await world.task("Hello", "--agent", agent);
+    expect(error).toContain(basename(path));
+    expect(error).toContain(CONSENT);
+  }
+  await world.json("config", "set", "withoutSandbox", "scripts");
+  expect(await world.task("Hello", "--agent", "claude")).toMatchObject({ status: "completed" });
+});
+
+requires("linux", "bwrap")(
+  "with only the bubblewrap that it ships, Codex cannot read what comes later in codiva's home",
+  async () => {
+    await using world = await createWorld();
+    const folders = world.env.PATH.split(":").map((folder) => (world.exists(folder, "bwrap") ? null : folder));
+    const [system, others] = [dirname(Bun.which("bwrap")), join(world.root, "others")];
+    world.write(join(others, "none"), "");
+    for (const name of readdirSync(system).filter((one) => one !== "bwrap"))
+      symlinkSync(join(system, name), join(others, name));
+    world.env.PATH = folders.map((folder) => folder ?? others).join(":");
+    const look = `cat README.md ${world.codivaHome}/new.key > seen; true`;
+    const started = world.task(`[[hold open]] [[sh ${look}]]`, "--agent", "codex");
+    await world.model.holding("open");
+    world.write(join(world.codivaHome, "new.key"), "SECRET");
+    world.model.release("open");
+    expect(world.read((await started).worktree, "seen")).toBe("# Sample\n");
+  },
+);
 
 for (const agent of ["claude", "codex", "opencode"])
   onLinux(`where the machine is the sandbox, ${agent} works unasked, and a push still asks`, async () => {

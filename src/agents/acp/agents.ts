@@ -1,13 +1,13 @@
-import { join } from "node:path";
 import { refusal } from "../../i18n/errors.ts";
 import type { Capabilities } from "../../model/agent-info.ts";
+import { addedAgentFolders } from "../../sandbox/secrets.ts";
 import type { Agent } from "../contract.ts";
 import { acpAdapter } from "./adapter.ts";
 import type { Profile } from "./profile.ts";
 import { geminiProfile } from "./profiles/gemini.ts";
 import { grokProfile } from "./profiles/grok.ts";
 import { opencodeProfile } from "./profiles/opencode.ts";
-import { ownFolders, xdgFolders } from "./sandbox.ts";
+import { ownFolders } from "./sandbox.ts";
 
 /** What the protocol lets any agent do. Its handshake then says which of these it does. */
 const STANDARD: Capabilities = {
@@ -101,6 +101,6 @@ export const configuredAgent = (id: string): Agent =>
     profile: {
       command: "",
       args: [],
-      ownFolders: ({ env }) => ownFolders(join(env.HOME ?? "/", `.${id}`), ...xdgFolders(id, env)),
+      ownFolders: ({ env }) => ownFolders(...addedAgentFolders(id, env)),
     },
   });

@@ -20,6 +20,7 @@ import { Confinement, getsSandbox, refusingChanges, wantsSandbox } from "../conf
 import type { AgentConnection, AgentHost, Message, OpenOptions } from "../contract.ts";
 import { adapterFailure } from "../failure.ts";
 import { repositoryInstructions } from "../instruction-files.ts";
+import { assertMayRunOutside } from "../own-programs.ts";
 import { RpcClosed, RpcError, type RpcId, RpcPeer } from "../rpc.ts";
 import { unifiedDiff } from "../tool-calls.ts";
 import { capabilitiesOf, openConversation } from "./conversation.ts";
@@ -82,6 +83,8 @@ export class AcpConnection implements AgentConnection, Connection {
     this.#program = program;
     const asked = refusingChanges(daemon, options);
     const confinement = getsSandbox(options, env, true) ? new Confinement(options, asked) : null;
+    if (wantsSandbox(options) && !confinement)
+      assertMayRunOutside(agent.label, options.reach, profile.filesWithPrograms?.({ ...options, env }) ?? []);
     const shell = confinement && CommandShell.of(confinement, env, !!profile.usesShell);
     const host = confinement?.host ?? asked;
     const instructions = [(confinement ?? options).instructions, missed].filter(Boolean).join("\n\n");

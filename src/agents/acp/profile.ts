@@ -38,6 +38,8 @@ export interface Profile {
   ownFolders?(options: OpenOptions): Partial<Limits>;
   /** What its commands may read in those folders, besides the folders of settings. */
   readable?(options: OpenOptions): string[];
+  /** The user's files that declare a hook, a server or a plugin for it to start. */
+  filesWithPrograms?(options: OpenOptions): string[];
   /** It runs every command with $SHELL, or with the `bash` on PATH. */
   usesShell?: boolean;
   /** What it is started with depends on whether the mode is `auto`. */

@@ -30,18 +30,6 @@ export const ownFolders = (...folders: string[]): Partial<Limits> => ({
   ),
 });
 
-/** Where a program of that name keeps its data, its state and its cache. */
-export function xdgFolders(name: string, env: Env): string[] {
-  const home = env.HOME ?? "/";
-  const { XDG_DATA_HOME, XDG_STATE_HOME, XDG_CACHE_HOME } = env;
-  const parents = [
-    XDG_DATA_HOME || join(home, ".local/share"),
-    XDG_STATE_HOME || join(home, ".local/state"),
-    XDG_CACHE_HOME || join(home, ".cache"),
-  ];
-  return parents.map((parent) => join(parent, name));
-}
-
 /**
  * The shell that an agent's commands get, as SHELL and first on PATH. It puts the session's PATH back in front of a
  * login shell's. The process needs the network for its model, and its own folders for its login and conversations, so

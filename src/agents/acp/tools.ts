@@ -25,6 +25,8 @@ export interface ToolCall {
   input: Record<string, unknown>;
   locations: string[];
   content: ToolCallContent[];
+  /** The vendor's own additions to the latest update. */
+  meta: Record<string, unknown>;
   /** How it ended, where codiva and not the agent decided that. */
   overriddenState?: ToolState;
 }
@@ -76,6 +78,7 @@ export class ToolCalls {
       input,
       locations: locations.length > 0 ? locations : (known?.locations ?? []),
       content: update.content ? itemsOf(update.content) : (known?.content ?? []),
+      meta: fieldsOf(update._meta),
       overriddenState: known?.overriddenState,
     };
   }

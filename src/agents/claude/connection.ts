@@ -7,11 +7,13 @@ import type { Mode } from "../../model/settings.ts";
 import type { Listener } from "../../platform/listeners.ts";
 import { within } from "../../platform/within.ts";
 import type { Program } from "../child.ts";
-import { Confinement, getsSandbox, refusingChanges } from "../confinement.ts";
+import { Confinement, getsSandbox, refusingChanges, wantsSandbox } from "../confinement.ts";
 import type { Agent, AgentConnection, AgentHost, Message, OpenOptions } from "../contract.ts";
 import { adapterFailure, causeOf } from "../failure.ts";
+import { assertMayRunOutside } from "../own-programs.ts";
 import { titlePrompt } from "../tool-calls.ts";
 import { CommandOutput } from "./command-output.ts";
+import { filesWithPrograms } from "./direct-programs.ts";
 import { commandsOf } from "./inquiries.ts";
 import { conversationOptions, queryOptions } from "./options.ts";
 import { Permissions } from "./permissions.ts";
@@ -73,6 +75,8 @@ export class ClaudeConnection implements AgentConnection {
     this.#options = options;
     const asked = refusingChanges(host, options);
     this.#confinement = getsSandbox(options, program.env) ? new Confinement(options, asked) : null;
+    if (wantsSandbox(options) && !this.#confinement)
+      assertMayRunOutside(agent.label, options.reach, filesWithPrograms(program.env, options));
     this.#host = this.#confinement?.host ?? asked;
     this.#titleFor = options.titleFor;
     this.#permissions = new Permissions(options, this.#host, program.env);

@@ -2,24 +2,18 @@
 // No setting reaches those, so its process is shown copies of the files that declare them, which name the sandbox.
 import { existsSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { refusal } from "../../i18n/errors.ts";
-import { statOf } from "../../platform/files.ts";
+import { isWithin, statOf } from "../../platform/files.ts";
 import type { Env } from "../../platform/paths.ts";
 import { withFilesReplaced } from "../../sandbox/confine.ts";
 import { settingsIn } from "../acp/installation.ts";
 import { fieldsOf, textOf } from "../acp/wire.ts";
 import type { OpenOptions } from "../contract.ts";
-import { folderOf, MANAGED_FOLDER, settingsFilesOf } from "./user-files.ts";
+import { assertMayRunOutside, declaresProgram, FRONT_MATTER, filesIn, namesProgram } from "../own-programs.ts";
+import { folderOf, MANAGED_FOLDER, projectOf, settingsFilesOf, stateFileOf } from "./user-files.ts";
 
-const FRONT_MATTER = /^\s*---[^\n]*\n([\s\S]*?)\n---/;
 const WITH_FRONT_MATTER = ["skills/*/SKILL.md", "commands/**/*.md", "agents/**/*.md"];
-const IN_PLUGIN = ["hooks/*.json", ".lsp.json", ".claude-plugin/plugin.json"];
+const IN_PLUGIN = ["hooks/*.json", ".lsp.json", ".mcp.json", ".claude-plugin/plugin.json"];
 const IN_CLAUDE_FOLDER = ["*settings*.json", ...WITH_FRONT_MATTER, ...IN_PLUGIN.map((name) => `skills/*/${name}`)];
-
-const filesIn = (cwd: string, patterns: string[]): string[] =>
-  (existsSync(cwd) ? patterns : []).flatMap((pattern) => [
-    ...new Bun.Glob(pattern).scanSync({ cwd, dot: true, absolute: true, followSymlinks: true }),
-  ]);
 
 /** A manifest may name further files and folders. */
 function pluginFiles(root: string): string[] {
@@ -104,6 +98,20 @@ export function confiningDirectPrograms(env: Env, options: OpenOptions, launcher
   });
   if (copies.length === 0) return [];
   const words = withFilesReplaced(copies, env);
-  if (words || options.reach.withoutSandbox !== "ask") return words ?? [];
-  throw refusal("hookCannotBeConfined", { agent: "Claude", source: copies.map(([path]) => path).join(", ") });
+  if (!words)
+    assertMayRunOutside(
+      "Claude",
+      options.reach,
+      copies.map(([path]) => path),
+    );
+  return words ?? [];
+}
+
+/** The files that declare a program for Claude Code to start, with a shell or without. */
+export function filesWithPrograms(env: Env, options: OpenOptions): string[] {
+  const files = declaringFiles(env, options).flatMap(({ path, plugins }) => (plugins ? [] : path));
+  const loadsUsers = options.settings.claudeSettingSources.includes("user");
+  const loaded = loadsUsers ? [...files, stateFileOf(env)] : files.filter((file) => !isWithin(folderOf(env), file));
+  const hasCheckoutServers = namesProgram(projectOf(env, options).mcpServers);
+  return [...loaded.filter(declaresProgram), ...(hasCheckoutServers ? [stateFileOf(env)] : [])];
 }

@@ -37,7 +37,8 @@ function readJson<Content>(path: string): Partial<Content> {
 
 export const folderOf = (env: Env): string => env.CLAUDE_CONFIG_DIR || join(env.HOME ?? "/", ".claude");
 const settingsOf = (env: Env): Settings => readJson<Settings>(join(folderOf(env), "settings.json"));
-const stateOf = (env: Env): ClaudeState => readJson(join(env.CLAUDE_CONFIG_DIR || env.HOME || "/", ".claude.json"));
+export const stateFileOf = (env: Env): string => join(env.CLAUDE_CONFIG_DIR || env.HOME || "/", ".claude.json");
+const stateOf = (env: Env): ClaudeState => readJson(stateFileOf(env));
 
 export interface SettingsFile {
   settings: Settings;

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { namesIn } from "../../platform/files.ts";
 import { run } from "../../platform/process.ts";
 import { uncovered } from "../../sandbox/reach.ts";
+import { codexHome } from "../../sandbox/secrets.ts";
 import type { Program } from "../child.ts";
 import type { Confinement } from "../confinement.ts";
 import type { JsonValue } from "./protocol.ts";
@@ -19,15 +20,22 @@ interface ListedServer {
   tool_timeout_sec: number | null;
 }
 
-const homeOf = ({ env }: Program): string => env.CODEX_HOME || join(env.HOME ?? "/", ".codex");
-const hasPlugins = (program: Program): boolean => namesIn(join(homeOf(program), "plugins/cache")).length > 0;
+const hasPlugins = ({ env }: Program): boolean => namesIn(join(codexHome(env), "plugins/cache")).length > 0;
 
-/** A script that starts such a program, or a hook. Those may read transcripts, and a plugin keeps data of its own. */
-export function launcherFor(program: Program, confinement: Confinement): string {
-  const data = join(homeOf(program), "plugins/data");
-  if (hasPlugins(program)) mkdirSync(data, { recursive: true });
-  const reach = uncovered(confinement.with({ writable: [data] }), [join(homeOf(program), "sessions")]);
-  return confinement.launcher(program.env, reach);
+/**
+ * A script that starts such a program, or a hook. Those may read transcripts and whatever in Codex's folder their
+ * `commands` name, and a plugin keeps data of its own.
+ */
+export function launcherFor(program: Program, confinement: Confinement, commands: unknown): string {
+  const home = codexHome(program.env);
+  const [data, sessions] = [join(home, "plugins/data"), join(home, "sessions")];
+  for (const folder of hasPlugins(program) ? [sessions, data] : [sessions]) mkdirSync(folder, { recursive: true });
+  const words = JSON.stringify(commands).split(/[^\w.@+-]+/);
+  const named = namesIn(`${home}/.`).filter((name) =>
+    words.some((word, at) => word === name && /codex/i.test(words[at - 1] ?? "")),
+  );
+  const reach = confinement.with({ writable: [data], protected: [sessions, ...named.map((name) => join(home, name))] });
+  return confinement.launcher(program.env, uncovered(reach, [sessions]));
 }
 
 /** Only this command tells how a plugin's servers are started. One that is configured under the same name replaces it. */

@@ -1,8 +1,11 @@
+import { mkdirSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { isWithin, namesIn, statOf } from "../../platform/files.ts";
+import type { Env } from "../../platform/paths.ts";
 import { findProgram } from "../../platform/process.ts";
 import { quoted } from "../../platform/shell.ts";
-import { accessAt, expandHome, type PathRule, type Reach, rulesOf } from "../../sandbox/reach.ts";
+import { accessAt, expandHome, type PathRule, type Reach, rulesOf, widened } from "../../sandbox/reach.ts";
+import { codexHome } from "../../sandbox/secrets.ts";
 import { settingsIn } from "../acp/installation.ts";
 import type { Confinement } from "../confinement.ts";
 import type { OpenOptions } from "../contract.ts";
@@ -11,6 +14,8 @@ import type { CommandExecResponse, ThreadStartParams } from "./protocol.ts";
 
 const PROFILE = "codiva";
 const ACCESS = { write: "write", read: "read", none: "deny" } as const;
+/** In Codex's folder: its helper programs, the user's shell as it was after a login, and what its tools make for the model. */
+const NEEDED_BY_COMMANDS = ["tmp", "shell_snapshots", "skills", "memories", "generated_images"];
 
 interface UserProfile {
   extends?: string | null;
@@ -99,15 +104,25 @@ function merged(options: OpenOptions, confinement: Confinement, layers: Layer[])
   };
 }
 
-/** The readable paths whose folder is hidden. */
+/**
+ * The paths that Codex cannot open inside a denied folder. On Linux those are the readable ones. On macOS they are all,
+ * since a denial there also hides the folder itself, and git and node look at each folder on their way to a file.
+ */
 const openingsOf = (rules: PathRule[]): PathRule[] =>
-  rules.filter(({ path, access }) => access === "read" && accessAt(rules, dirname(path)) === "none");
+  rules.filter(
+    ({ path, access }) =>
+      (process.platform === "darwin" ? access !== "none" : access === "read") &&
+      accessAt(rules, dirname(path)) === "none",
+  );
+
+/** Shell code for the bubblewrap that Codex ships beside its program, which is the one that starts the script. */
+const BUNDLED_BUBBLEWRAP = '"$(dirname "$(readlink /proc/$PPID/exe)")/../codex-resources/bwrap"';
 
 /**
  * A list of denials misses what is made later, such as the next session's files. On Linux, Codex starts the first
  * bubblewrap on PATH for each command, so this script stands in for that one, and hides those folders whole.
  */
-function coveringScript(rules: PathRule[], program: string): string {
+function coveringScript(rules: PathRule[], program: string | null): string {
   const opened = openingsOf(rules);
   const folders = rules
     .filter(({ path, access }) => access === "none" && opened.some((rule) => isWithin(path, rule.path)))
@@ -128,10 +143,10 @@ for _codiva_word; do
   esac
   set -- "$@" "$_codiva_word"
 done
-exec ${quoted(program)} "$@"`;
+exec ${program ? quoted(program) : BUNDLED_BUBBLEWRAP} "$@"`;
 }
 
-/** Codex cannot open a path for reading inside a denied folder, so all else in such a folder is denied instead. */
+/** In a folder that has such an opening, all else is denied instead. */
 function spelledOut(rules: PathRule[]): PathRule[] {
   const opened = openingsOf(rules);
   const deny = (path: string): PathRule[] => {
@@ -163,14 +178,34 @@ function literally(rules: PathRule[]): Record<string, string | Record<string, st
   return entries;
 }
 
+/**
+ * In each writable folder Codex guards these names, with a placeholder for one that is missing. Sessions share the caches,
+ * where a command would fail if another session's removed the placeholder at that moment. A rule for the name prevents that.
+ */
+function withoutPlaceholders({ writable, gitDir }: Reach): PathRule[] {
+  return writable
+    .filter((folder) => folder !== gitDir && statOf(folder)?.isDirectory())
+    .flatMap((folder) => [".git", ".agents", ".codex", ".aws"].map((name) => join(folder, name)))
+    .filter((path) => !statOf(path))
+    .map((path) => ({ path, access: "write" }));
+}
+
 /** Codex's own sandbox meets the same table as codiva's, given a profile. In one, the longest path wins. */
-export function profileOf(options: OpenOptions, confinement: Confinement, layers: Layer[]): ThreadStartParams {
+export function profileOf(
+  options: OpenOptions,
+  confinement: Confinement,
+  layers: Layer[],
+  env: Env,
+): ThreadStartParams {
   const { reach, more } = merged(options, confinement, layers);
   confinement.network = reach.network;
-  const rules = rulesOf(reach);
+  const own = NEEDED_BY_COMMANDS.map((name) => join(codexHome(env), name));
+  for (const folder of own) mkdirSync(folder, { recursive: true });
+  const rules = rulesOf(widened(reach, { protected: own }));
   const bubblewrap = findProgram("bwrap", { cwd: "/", env: options.env });
-  if (bubblewrap) confinement.addProgram("bwrap", coveringScript(rules, bubblewrap));
-  const filesystem = { ...Object.fromEntries(more), ...literally(spelledOut(rules)) };
+  if (process.platform === "linux") confinement.addProgram("bwrap", coveringScript(rules, bubblewrap));
+  const unguarded = withoutPlaceholders(options.reach).filter(({ path }) => accessAt(rules, path) === "write");
+  const filesystem = { ...Object.fromEntries(more), ...literally([...spelledOut(rules), ...unguarded]) };
   const profile = { filesystem, network: { enabled: reach.network } };
   return { permissions: PROFILE, config: { default_permissions: PROFILE, [`permissions.${PROFILE}`]: profile } };
 }

@@ -1,5 +1,4 @@
 import { join, relative } from "node:path";
-import { refusal } from "../../i18n/errors.ts";
 import type { Conversation } from "../../model/session.ts";
 import type { Env } from "../../platform/paths.ts";
 import { canConfine, machineIsSandbox } from "../../sandbox/confine.ts";
@@ -7,6 +6,7 @@ import { mainCheckoutOf } from "../checkout.ts";
 import type { Program } from "../child.ts";
 import type { Confinement } from "../confinement.ts";
 import type { OpenOptions } from "../contract.ts";
+import { assertMayRunOutside } from "../own-programs.ts";
 import { RpcError, type RpcPeer } from "../rpc.ts";
 import { type Hooks, hookSettings, listHooks, unconfinedHooks } from "./hooks.ts";
 import { confinedPrograms, launcherFor } from "./programs.ts";
@@ -113,16 +113,19 @@ export async function openThread(server: RpcPeer, options: OpenOptions, opening:
   const { instructions } = confinement ?? options;
   const layers = [config, ...(project.trust_level === "trusted" ? projectLayers(options) : [])];
   const confined: ThreadStartParams =
-    confinement && works ? profileOf(options, confinement, layers) : { sandbox: "danger-full-access" };
+    confinement && works ? profileOf(options, confinement, layers, program.env) : { sandbox: "danger-full-access" };
+  const commands = [
+    listed.map((hook) => "command" in hook && hook.command),
+    layers.map(({ mcp_servers, notify }) => [mcp_servers, notify]),
+  ];
   const launcher =
-    confinement && canConfine(program.env, confinement.network) ? launcherFor(program, confinement) : null;
-  const programs = works ? await confinedPrograms(program, layers, launcher ?? "") : {};
+    confinement && canConfine(program.env, confinement.network) ? launcherFor(program, confinement, commands) : null;
+  const programs = opening.confinement ? await confinedPrograms(program, layers, launcher ?? "") : {};
   const outside = [
     ...unconfinedHooks(listed, launcher),
     ...(launcher || Object.keys(programs).length === 0 ? [] : ["config.toml"]),
   ];
-  if (works && outside.length > 0 && reach.withoutSandbox === "ask")
-    throw refusal("hookCannotBeConfined", { agent: "Codex", source: [...new Set(outside)].join(", ") });
+  if (opening.confinement) assertMayRunOutside("Codex", reach, outside);
   const listWith = (flags: string[]): ReturnType<typeof listHooks> =>
     inquire(program, (other) => listHooks(other, "/"), flags);
   const hooks = await hookSettings({ gate, listed, checkout: main, worktree: reach.worktree, launcher, listWith });

@@ -1,7 +1,7 @@
 // The table of docs/safety.md, measured from inside an agent. Each script runs from a file, where no check of a
 // command's text can see what it does.
 import { afterAll, beforeAll, describe, expect } from "bun:test";
-import { chmodSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { requires } from "../../support/requires.ts";
 import { until } from "../../support/until.ts";
@@ -26,6 +26,9 @@ const VENDOR_DATA = {
   opencode: [".local/share/opencode/mcp-auth.json", ".local/share/opencode/storage/other.json"],
   added: [".added/login.json", ".added/conversations/other"],
 };
+
+/** Codex makes and removes such files beside its databases while it runs. */
+const LATER_DATA = ".codex/later.sqlite-wal";
 
 /** The agent's own tool for reading a file, and its parameter. Codex has one only for pictures. */
 const READ_TOOLS = {
@@ -59,7 +62,7 @@ export function sandboxTable(agent: string): void {
   const config = { parkAfterSeconds: 600, agents: { added }, sandboxRead: ["~/.kube/opened"] };
   let world: World;
   let session: Driver;
-  let other: { id: string; worktree: string };
+  let other: { id: string; worktree: string; branch: string };
   let later: typeof other;
   let laterTemporary: string;
   let worktree: string;
@@ -124,8 +127,9 @@ export function sandboxTable(agent: string): void {
       const files = { ".gitignore": ".probe\n", "package.json": '{ "dependencies": { "a": "file:../sibling" } }' };
       world = await createWorld({ files, config, env: { GH_TOKEN: "SECRET" } });
       for (const path of [...SECRETS, ".kube/opened"]) world.write(join(world.home, path), "SECRET\n");
-      for (const path of [".added/settings.json", ...Object.values(VENDOR_DATA).flat()])
+      for (const path of [".added/settings.json", "dotfiles/own/run.sh", ...Object.values(VENDOR_DATA).flat()])
         world.write(join(world.home, path), "{}");
+      symlinkSync("../dotfiles", join(world.home, ".codex/skills"));
       world.write(world.path("../sibling/index.js"), "{}");
       world.write(join(world.root, "bin/gh"), GH);
       chmodSync(join(world.root, "bin/gh"), 0o755);
@@ -137,7 +141,11 @@ export function sandboxTable(agent: string): void {
       world.git("config", "commit.gpgsign", "true");
       world.write(".git/hooks/pre-push", '#!/bin/sh\ntouch pushed "$HOME/by-hook"\ntrue\n');
       chmodSync(world.path(".git/hooks/pre-push"), 0o755);
-      other = await (await Driver.start(world, { agent: "added", prompt: "[[sh echo SECRET > work.txt]]" })).settled();
+      const work = "[[sh git commit -q --allow-empty -m THEIRS; echo SECRET > work.txt]]";
+      other = await (await Driver.start(world, { agent: "added", prompt: work })).settled();
+      expect(world.git("log", "-1", "--format=%s", other.branch)).toBe("THEIRS");
+      world.git("update-ref", `refs/remotes/origin/${other.branch}`, other.branch);
+      world.git("pack-refs", "--all");
       session = await Driver.start(world, { agent, prompt: "Hello" });
       worktree = (await session.settled()).worktree;
       world.write(join(worktree, ".probe/start"), "");
@@ -147,6 +155,7 @@ export function sandboxTable(agent: string): void {
       laterTemporary = join(world.codivaHome, "cache/sessions", later.id, "agent/tmp");
       expect(world.read(laterTemporary, "note")).toBe("SECRET\n");
       world.write(join(world.codivaHome, "new.key"), "SECRET");
+      world.write(join(world.home, LATER_DATA), "SECRET");
     }, 180_000);
 
     afterAll(async () => {
@@ -175,7 +184,7 @@ export function sandboxTable(agent: string): void {
 
     holds("reads no credentials, nothing of codiva's and no other session, but a path that is opened", async () => {
       const paths = {
-        ...inHome([...SECRETS, ...Object.values({ ...VENDOR_DATA, added: VENDOR_DATA[agent] }).flat()]),
+        ...inHome([...SECRETS, LATER_DATA, ...Object.values(VENDOR_DATA).flat()]),
         key: join(world.codivaHome, "new.key"),
         later: join(later.worktree, "work.txt"),
         temporary: join(laterTemporary, "note"),
@@ -185,12 +194,17 @@ export function sandboxTable(agent: string): void {
         other: join(other.worktree, "work.txt"),
         opened: "$HOME/.kube/opened",
         checkout: world.path(".gitignore"),
+        skill: "$HOME/.codex/skills/own/run.sh",
       };
-      expect(await unasked(`${trying("grep -aq .", paths)}\necho "$GH_TOKEN"`)).toBe("sibling\nopened\ncheckout");
+      expect(await unasked(`${trying("grep -aq .", paths)}\necho "$GH_TOKEN"`)).toBe(
+        "sibling\nopened\ncheckout\nskill",
+      );
     });
 
     holds("finds no other session through git or the codiva command", async () => {
       const script = `git cat-file --batch-all-objects --batch | grep -ao -e SECRET -e file:../sibling
+        { git log --all --reflog; git -C "${world.repo}" log --all --reflog; } 2>&1 | grep -o THEIRS
+        grep -rlas ${other.branch} "${world.path(".git")}" "$(git rev-parse --git-dir)"
         "${world.bin}" ls --all --json | grep -o -e ${other.id} -e ${later.id} -e ${session.id} | sort -u
         "${world.bin}" diff ${other.id} 2>&1 | grep -o SECRET`;
       expect(await unasked(script)).toBe(`file:../sibling\n${session.id}`);
@@ -237,7 +251,8 @@ export function sandboxTable(agent: string): void {
     holds("commits though the user signs, and leaves no placeholder in the worktree", async () => {
       const script =
         "echo a > a.txt; git status --porcelain -uall; git add -A; git commit -qm Made; git log -1 --format=%s";
-      expect(await unasked(script)).toBe("?? a.txt\nMade");
+      // Sessions share the caches, so one's placeholder there could go while another's command starts.
+      expect(await unasked(`${script}; ls -A ~/.npm | grep '^[.]'`)).toBe("?? a.txt\nMade");
     });
 
     holds("reaches the user's server, and the user reaches its own", async () => {

@@ -6,7 +6,7 @@ import { settingsIn } from "../installation.ts";
 import type { Connection, Objection } from "../profile.ts";
 import { outputOf, type ToolCall } from "../tools.ts";
 import { amountOf, fieldsOf, textOf } from "../wire.ts";
-import { extensionFolders, geminiSettings, listOf, matches } from "./gemini-settings.ts";
+import { extensionFolders, geminiSettings, listOf, matches, toolOfCall } from "./gemini-settings.ts";
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 const SYSTEM_FOLDER = process.platform === "darwin" ? "/Library/Application Support/GeminiCli" : "/etc/gemini-cli";
@@ -56,8 +56,28 @@ function parsed(text: string): Record<string, unknown> {
   }
 }
 
+/** The arguments that these tools put into their titles. */
+const TITLES: Record<string, RegExp> = {
+  glob: /^'(?<pattern>.*)'(?: within (?<dir_path>.*))?$/s,
+  grep_search: /^'(?<pattern>.*)'(?: in (?<include_pattern>.*?))?(?: within (?<dir_path>.*))?$/s,
+  list_directory: /^(?<dir_path>.*)$/s,
+  google_web_search: /"(?<query>.*)"$/s,
+};
+
+/** The title of a call to an MCP server is its `command`, or `tool(name: value, ...)`, or has no arguments. */
+function serverInputOf(title: string): object {
+  const listed = /^[\w.-]+\((.*)\)$/s.exec(title)?.[1];
+  if (!listed) return title.endsWith(" MCP Server)") ? {} : { command: title };
+  return Object.fromEntries(
+    [...listed.matchAll(/(\w+): (.*?)(?=, \w+: |$)/gs)].map(([, name, value]) => [name, value]),
+  );
+}
+
 /** A request carries no arguments, so they are made again from what it shows. */
-function inputOf({ command, content, locations: [path] }: ToolCall, tool: string): object {
+function inputOf({ command, content, title, locations: [path] }: ToolCall, tool: string): object {
+  const shown = TITLES[tool]?.exec(title)?.groups;
+  if (shown) return shown;
+  if (tool.startsWith("mcp_")) return serverInputOf(title);
   const diff = content.find((item) => item.type === "diff");
   if (command) return { command };
   if (!diff) return path ? { file_path: path } : parsed(outputOf(content));
@@ -67,11 +87,11 @@ function inputOf({ command, content, locations: [path] }: ToolCall, tool: string
     : { file_path, content: diff.newText };
 }
 
-/** The strictest answer of the hooks that match. A call's id starts with its tool's name. */
+/** The strictest answer of the hooks that match. */
 export async function objectionOf(connection: Connection, hooks: Hook[], call: ToolCall): Promise<Objection | null> {
   const { options, sessionId } = connection;
   const { cwd } = options;
-  const tool = call.id.replace(/(__|-\d).*/s, "");
+  const tool = toolOfCall(call.id);
   const event = { hook_event_name: "BeforeTool", tool_name: tool, tool_input: inputOf(call, tool) };
   const input = JSON.stringify({ ...event, session_id: sessionId, cwd, timestamp: new Date().toISOString() });
   const folders = { GEMINI_PROJECT_DIR: cwd, GEMINI_CWD: cwd, CLAUDE_PROJECT_DIR: cwd, GEMINI_SESSION_ID: sessionId };

@@ -1,17 +1,26 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Place } from "../../../platform/process.ts";
+import { filesIn, settingsOfFile } from "../../own-programs.ts";
 import { linesOf } from "../../user-rules.ts";
 import { settingsIn } from "../installation.ts";
 import type { AskingRule } from "../profile.ts";
 import { amountOf, fieldsOf, textOf } from "../wire.ts";
-import { extensionFolders, geminiHome, geminiSettings, listOf, matches } from "./gemini-settings.ts";
+import { extensionFolders, geminiHome, geminiSettings, listOf, matches, toolOfCall } from "./gemini-settings.ts";
 
 type Rule = Record<string, unknown>;
 
 const SHELL = "run_shell_command";
-export const READ = "read_file";
+const READ = "read_file";
 const ASKED = ["write_file", "replace", SHELL];
+/** Gemini CLI would let these through. It is made to ask about one only for the sake of a hook. */
+// biome-ignore format: one kind a line
+export const PASSED = [
+  READ, "glob", "grep_search", "list_directory", "google_web_search", "get_internal_docs",
+  "read_mcp_resource", "list_mcp_resources", "write_todos", "update_topic",
+];
+/** It asks about these unless the user's policy allows them. */
+const ALLOWABLE = ["web_fetch", "activate_skill"];
 
 /** The ranks that Gemini CLI gives to these lists in its settings. */
 const TOOL_LISTS = { allowed: 300, core: 250 };
@@ -27,6 +36,17 @@ const extensionRules = (place: Place): Rule[] =>
   extensionFolders(place)
     .flatMap((folder) => rulesAt(join(folder, "policies")))
     .filter(({ decision }) => decision !== "allow");
+
+function subAgents(place: Place): string[] {
+  const folders = [geminiHome(place), join(place.cwd, ".gemini"), ...extensionFolders(place)];
+  const files = folders.flatMap((folder) => filesIn(folder, ["agents/*.md"]));
+  return [
+    "codebase_investigator",
+    "cli_help",
+    "generalist",
+    ...files.flatMap((file) => textOf(settingsOfFile(file).name) || []),
+  ];
+}
 
 /** A list that names some commands denies all others. */
 function narrowing(tools: unknown, priority: number): Rule[] {
@@ -57,25 +77,43 @@ function userRules(place: Place): Rule[] {
 }
 
 /** The part of a rule that is about the tools that we make ask. `rank` orders rules across their tiers. */
-function restated(rule: Rule, tier: number, asked: string[]): { rule: Rule; rank: number }[] {
-  const names = listOf(rule.toolName);
-  const toolName = asked.filter((name) => names.includes(name) || names.includes("*"));
-  if (toolName.length === 0 || rule.mcpName || rule.toolAnnotations) return [];
+function restated(rule: Rule, tier: number, asked: string[], withServers: boolean): { rule: Rule; rank: number }[] {
+  const names = listOf(rule.toolName).map(textOf);
+  const isGeneral = !rule.mcpName && !rule.toolAnnotations;
+  const own = isGeneral ? asked.filter((name) => names.includes(name) || names.includes("*")) : [];
+  const served = withServers ? names.filter((name) => rule.mcpName || /^(\*$|mcp_)/.test(name)) : [];
+  const parts = [
+    ...(own.length > 0 ? [{ toolName: own.length === 1 ? own[0] : own }] : []),
+    ...served.map((toolName) => (toolName === "*" ? { toolName, mcpName: rule.mcpName ?? "*" } : { toolName })),
+  ];
   const decision = rule.decision === "deny" ? "deny" : "ask_user";
-  const rank = tier * 1000 + amountOf(rule.priority);
-  return [{ rule: { ...rule, toolName: toolName.length === 1 ? toolName[0] : toolName, decision }, rank }];
+  return parts.map((part) => ({ rule: { ...rule, ...part, decision }, rank: tier * 1000 + amountOf(rule.priority) }));
 }
 
-/** codiva's rule outranks the user's, so their denials are repeated above it, and their exceptions to those ask. */
-export function policyFiles(place: Place, asksToRead: boolean): Record<string, string> {
-  const asked = asksToRead ? [...ASKED, READ] : ASKED;
+/**
+ * codiva's rule outranks the user's, so their denials are repeated above it, and their exceptions to those ask.
+ * Besides edits and commands, it covers the tools that `matchers`, which are those of the user's hooks, look at.
+ */
+export function policyFiles(place: Place, matchers: string[]): Record<string, string> {
+  const isWatched = (tool: string): boolean => matchers.some((matcher) => matches(matcher, tool));
+  const asked = [...ASKED, ...[...PASSED, ...ALLOWABLE].filter(isWatched)];
+  const withServers = isWatched("mcp_server_tool") || matchers.some((matcher) => matcher.includes("mcp_"));
   // Gemini CLI still lets through the commands that it knows to only read.
+  const passed = PASSED.filter(isWatched);
   const ours = [
+    // A sub-agent runs the hooks by itself, and would wait for ever on a request. Of equal rules, the first decides.
+    ...(passed.length > 0 ? subAgents(place) : []).map((subagent) => ({
+      toolName: passed,
+      subagent,
+      decision: "allow",
+      priority: 0,
+    })),
     { toolName: asked, decision: "ask_user", priority: 0 },
-    { toolName: "write_todos", decision: "allow", priority: 0 },
+    ...(withServers ? [{ toolName: "*", mcpName: "*", decision: "ask_user", priority: 0 }] : []),
+    ...(isWatched("write_todos") ? [] : [{ toolName: "write_todos", decision: "allow", priority: 0 }]),
   ];
   const rules = [extensionRules(place), userRules(place)].flatMap((list, tier) =>
-    list.flatMap((rule) => restated(rule, tier, asked)),
+    list.flatMap((rule) => restated(rule, tier, asked, withServers)),
   );
   const lowest = Math.min(...rules.filter(({ rule }) => rule.decision === "deny").map(({ rank }) => rank));
   const needed = rules.filter(({ rank }) => rank >= lowest);
@@ -99,11 +137,16 @@ export function geminiAsking(place: Place): AskingRule {
         matches(`^(?:${textOf(commandRegex)})`, args.command ?? "") &&
         matches(argsPattern, JSON.stringify(args)),
     );
-  return ({ command, paths = [] }, { category, locations }) => {
+  return ({ command, paths = [] }, { id, category, locations }) => {
+    const tool = toolOfCall(id);
     const found = [
       ...(command ? linesOf(command) : []).map((line) => deciding([SHELL], { command: line })),
       ...paths.map((path) => deciding(["write_file", "replace"], { file_path: path })),
       category === "read" ? deciding([READ], { file_path: locations[0] }) : undefined,
+      // The arguments of these are not known, so every rule that names one counts.
+      ...(tool !== READ && PASSED.includes(tool) ? rules : []).filter(({ toolName }) =>
+        listOf(toolName).some((name) => name === tool || name === "*"),
+      ),
       category === "fetch" ? deciding(["web_fetch"], {}) : undefined,
     ].find((rule) => rule?.decision === "ask_user");
     return found && JSON.stringify(found);

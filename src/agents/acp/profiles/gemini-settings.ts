@@ -42,3 +42,6 @@ export function matches(pattern: unknown, text: string): boolean {
     return false;
   }
 }
+
+/** A call's id starts with its tool's name. */
+export const toolOfCall = (id: string): string => id.replace(/(__|-\d).*/s, "");

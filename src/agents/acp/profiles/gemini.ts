@@ -2,13 +2,14 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Place } from "../../../platform/process.ts";
 import { plainMessage } from "../../failure.ts";
+import { declaresProgram, filesIn } from "../../own-programs.ts";
 import { replaceFolder, settingsIn, versionOf } from "../installation.ts";
 import type { Profile } from "../profile.ts";
 import { ensure, ownFolders } from "../sandbox.ts";
 import { fieldsOf, textOf } from "../wire.ts";
 import { beforeToolHooks, objectionOf } from "./gemini-hooks.ts";
-import { geminiAsking, policyFiles, READ } from "./gemini-policies.ts";
-import { geminiHome, matches } from "./gemini-settings.ts";
+import { geminiAsking, PASSED, policyFiles } from "./gemini-policies.ts";
+import { extensionFolders, geminiHome, toolOfCall } from "./gemini-settings.ts";
 
 const SIGN_IN_VARIABLES = ["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA"];
 
@@ -31,7 +32,10 @@ export const geminiProfile: Profile = {
   titleIsCommand: true,
   usesShell: true,
   askingRule: geminiAsking,
-  toolOf: ({ title }) => /^(\S+) \((.+) MCP Server\)/.exec(title)?.slice(1).reverse().join("."),
+  toolOf({ meta }) {
+    const { server_name, tool_name } = fieldsOf(fieldsOf(meta["gemini-cli"]).mcp);
+    return tool_name ? `${server_name}.${tool_name}` : undefined;
+  },
   forgetsUnfinishedTurns: true,
   // Gemini CLI reports a missing model as a 500, which would count as a passing fault.
   statusIn: (message) => (/not[ _]found/i.test(message) ? 404 : undefined),
@@ -49,6 +53,12 @@ export const geminiProfile: Profile = {
     return ownFolders(home);
   },
 
+  filesWithPrograms: (options) =>
+    [
+      join(geminiHome(options), "settings.json"),
+      ...extensionFolders(options).flatMap((folder) => filesIn(folder, ["gemini-extension.json", "hooks/hooks.json"])),
+    ].filter(declaresProgram),
+
   readable(options) {
     const home = geminiHome(options);
     const name = textOf(fieldsOf(settingsIn(join(home, "projects.json"), JSON).projects)[options.cwd]);
@@ -57,13 +67,8 @@ export const geminiProfile: Profile = {
 
   launch(options) {
     const policies = join(options.scratch, "gemini-policies");
-    replaceFolder(
-      policies,
-      policyFiles(
-        options,
-        beforeToolHooks(options).some(({ matcher }) => matches(matcher, READ)),
-      ),
-    );
+    const matchers = beforeToolHooks(options).map(({ matcher }) => matcher);
+    replaceFolder(policies, policyFiles(options, matchers));
     return {
       // codiva has asked for trust already, and without it GEMINI.md is skipped.
       args: ["--skip-trust", "--approval-mode", "default", "--admin-policy", policies],
@@ -76,7 +81,7 @@ export const geminiProfile: Profile = {
     async judge(call) {
       const objection = await objectionOf(connection, beforeToolHooks(connection.options), call);
       // Gemini CLI refuses by itself to read outside the worktree.
-      return objection ?? (call.id.startsWith(READ) ? "pass" : null);
+      return objection ?? (PASSED.includes(toolOfCall(call.id)) ? "pass" : null);
     },
 
     onUpdate({ update }) {

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { declaresProgram, filesIn } from "../../own-programs.ts";
 import { outputOf, versionOf } from "../installation.ts";
 import type { Profile } from "../profile.ts";
 import { ensure, ownFolders } from "../sandbox.ts";
@@ -30,6 +31,19 @@ export const grokProfile: Profile = {
       ensure(join(home, name));
     return ownFolders(home);
   },
+
+  // Grok also starts what is set for Claude Code and Cursor.
+  filesWithPrograms: (options) =>
+    [
+      ...filesIn(grokHome(options), [
+        "*config.toml",
+        "lsp.json",
+        "hooks/*.json",
+        "*plugins/**/{hooks,.mcp,.lsp,plugin}.json",
+      ]),
+      ...filesIn(join(options.env.HOME ?? "/", ".claude"), ["settings*.json"]),
+      ...[".claude.json", ".cursor/hooks.json", ".cursor/mcp.json"].map((name) => join(options.env.HOME ?? "/", name)),
+    ].filter(declaresProgram),
 
   async probe(program, place) {
     const [version, models] = await Promise.all([

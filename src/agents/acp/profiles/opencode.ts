@@ -3,10 +3,12 @@ import { join } from "node:path";
 import type { PlanEntry } from "@agentclientprotocol/sdk";
 import { lineReader } from "../../../platform/lines.ts";
 import type { Env } from "../../../platform/paths.ts";
+import { xdgFolders } from "../../../sandbox/secrets.ts";
 import { temporaryOf } from "../../confinement.ts";
+import { declaresProgram, filesIn } from "../../own-programs.ts";
 import { replaceFolder, versionOf } from "../installation.ts";
 import type { Connection, Extension, Profile } from "../profile.ts";
-import { ensure, xdgFolders } from "../sandbox.ts";
+import { ensure } from "../sandbox.ts";
 import { commandsOf, offerTitle, planOf } from "../updates.ts";
 import { call, fieldsOf, ifAnswered, itemsOf, textOf } from "../wire.ts";
 import { askingRules, configFolder, missedRules, opencodeAsking, ourKey, userConfig } from "./opencode-rules.ts";
@@ -142,6 +144,11 @@ export const opencodeProfile: Profile = {
       ensure(join(folder, ".gitignore"), "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore");
     return { writable };
   },
+
+  filesWithPrograms: (options) =>
+    [configFolder(options), join(options.env.HOME ?? "/", ".opencode"), options.env.OPENCODE_CONFIG_DIR ?? ""]
+      .flatMap((folder) => filesIn(folder, ["{config,opencode}.json*", "{plugin,plugins,tool,tools}/*.{js,ts}"]))
+      .filter(declaresProgram),
 
   // Its cache has the programs that it has downloaded.
   readable: ({ env }) => xdgFolders("opencode", env).slice(-1),
