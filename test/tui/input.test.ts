@@ -212,3 +212,11 @@ test("Claude gets a clipboard image, and its own commands complete", async () =>
   app.press("tab", "enter");
   await app.sees(/^Shipped it\./m);
 });
+
+test("texts that are sent at once are remembered in their order", async () => {
+  await using world = await createLoadWorld();
+  const client = await world.connect();
+  const texts = Array.from({ length: 30 }, (_, index) => `task ${index}`);
+  await Promise.all(texts.map((text) => client.call("input.remember", { text })));
+  expect(await client.call("input.history", {})).toEqual(texts);
+});

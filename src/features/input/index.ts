@@ -2,6 +2,7 @@ import type { Database } from "bun:sqlite";
 import * as z from "zod/mini";
 import { Records } from "../../platform/database/records.ts";
 import { git, splitNul } from "../../platform/git/runner.ts";
+import { Serial } from "../../platform/serial.ts";
 import { inputMethods } from "../../protocol/input.ts";
 import { type Caller, type Handlers, serve } from "../sessions/index.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
@@ -15,10 +16,6 @@ const LISTING_MS = 5000;
 
 const keyOf = (text: string): string => Bun.hash(text).toString(36);
 
-async function ownerOf({ id, cwd }: { id?: string; cwd?: string }, caller: Caller): Promise<string> {
-  return id ? caller.session(id).id : ((await caller.tryLocate(cwd))?.repo ?? "");
-}
-
 /** What helps a person type: earlier texts, drafts, and the names of files. */
 export function createInput({ database, workspaces }: { database: Database; workspaces: Workspaces }): {
   handlers: Handlers[];
@@ -26,6 +23,11 @@ export function createInput({ database, workspaces }: { database: Database; work
   const history = new Records(database, "history", z.string());
   const drafts = new Records(database, "draft", z.string());
   const listings = new Map<string, Promise<string[]>>();
+
+  const lookUps = new Serial();
+  /** One at a time, since two gits may end in either order, and an older text would then be stored as the latest. */
+  const ownerOf = async ({ id, cwd }: { id?: string; cwd?: string }, caller: Caller): Promise<string> =>
+    id ? caller.session(id).id : ((await lookUps.run(caller.cwd, () => caller.tryLocate(cwd)))?.repo ?? "");
 
   const handlers = serve(inputMethods, {
     "input.history": async (where, caller) => history.list(await ownerOf(where, caller)),
