@@ -30,7 +30,7 @@ export const viewWords = catalogue(
       "merge-pr": (how: string, pr: number) => `${how} merges #${pr}.`,
     },
     loginThenResume: (login: string, resume: string) => `${login}, then ${resume} resumes.`,
-    resetAt: (time: string) => `The limit resets at ${time}.`,
+    resetAt: (advice: string, time: string) => `${advice} The limit resets at ${time}.`,
 
     permission: {
       command: "Run this command?",
@@ -108,7 +108,7 @@ export const viewWords = catalogue(
       "merge-pr": (how, pr) => `${how} で #${pr} をマージします。`,
     },
     loginThenResume: (login, resume) => `${login} の後、${resume} で再開します。`,
-    resetAt: (time) => `制限は ${time} に解除されます。`,
+    resetAt: (advice, time) => `${advice}制限は ${time} に解除されます。`,
 
     permission: {
       command: "このコマンドを実行しますか？",

@@ -178,5 +178,5 @@ export function adviceOf(row: Row, how: (action: Action) => string): string {
   if (step === "login") return printableLine(loginThenResume(`${how(step)} ${row.agent}`, how("resume")));
   if (!step || !Object.hasOwn(advice, step)) return "";
   const sentence = advice[step as keyof typeof advice](how(step), row.pr?.number ?? 0);
-  return row.status === "rate_limited" && row.resetAt ? `${sentence} ${resetAt(formatTime(row.resetAt))}` : sentence;
+  return row.status === "rate_limited" && row.resetAt ? resetAt(sentence, formatTime(row.resetAt)) : sentence;
 }

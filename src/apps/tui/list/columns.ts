@@ -47,10 +47,11 @@ function columnsFor(width: number): Columns {
 
 function badgesOf(row: Row, compact: boolean): string {
   const isLive = !STATUSES[row.status].archived;
+  const statusSaysIt = row.stage === "verify" && row.verify === "running";
   return [
     isLive && row.runsOn && theme.dim(`@${cut(printableLine(row.runsOn), compact ? 6 : 12)}`),
     isLive && serverText(row, compact),
-    row.verify && isLive && verifyText(row.verify, compact),
+    row.verify && isLive && !statusSaysIt && verifyText(row.verify, compact),
     row.pr && prText(row.pr, row.prs.length - 1, compact),
     // At the right edge it stands in one column, whatever else the rows show.
     row.mode === "full" && isLive && alarm(screenWords().full),

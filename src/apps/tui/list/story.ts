@@ -70,8 +70,8 @@ function entryLines(entry: LogEntry, width: number): string[] {
 }
 
 /** The preview already has the call that waits for permission, the messages behind a turn, and the row's fault or note. */
-function isShownAbove(entry: LogEntry, { queued, pending, error, note }: Row): boolean {
-  if (entry.kind === "user") return queued.some(({ seq }) => seq === entry.seq);
+function isShownAbove(entry: LogEntry, { status, queued, pending, error, note }: Row): boolean {
+  if (entry.kind === "user") return status !== "queued" && queued.some(({ seq }) => seq === entry.seq);
   if (entry.kind === "tool") return entry.state === "running" && pending !== null;
   return entry.kind === "notice" && [error, note].some((shown) => Bun.deepEquals(shown, entry.notice));
 }
