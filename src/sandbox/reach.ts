@@ -20,6 +20,8 @@ export interface Limits {
 export interface Reach extends Limits {
   worktree: string;
   gitDir: string;
+  /** The user's git directory. While it is hidden, the refs that `gitDir` has inherited stand in for its own. */
+  userGitDir?: string;
   network: boolean;
   /** Variables with credentials that the user lets in. */
   keptVariables: string[];
@@ -36,6 +38,7 @@ export interface ReachRequest {
   readable: string[];
   /** The codiva home, the folder of worktrees and the user's git directory. */
   hidden: string[];
+  userGitDir?: string;
   env: Env;
   settings: Pick<
     Settings,
@@ -101,7 +104,8 @@ const isLink = (path: string): boolean => !!statOf(path)?.isSymbolicLink();
 
 export const expandHome = (path: string, { HOME = "/" }: Env): string => path.replace(/^~(?=\/|$)/, () => HOME);
 
-export function reachOf({ worktree, gitDir, readOnlyGit, readable, hidden, env, settings }: ReachRequest): Reach {
+export function reachOf(request: ReachRequest): Reach {
+  const { worktree, gitDir, userGitDir, readOnlyGit, readable, hidden, env, settings } = request;
   const closedInGit = readOnlyGit ? [gitDir] : CONTROL_FILES.map((name) => join(gitDir, name));
   const named = (paths: string[]): string[] => existing(paths.map((path) => expandHome(path, env)));
   const [toRead, toWrite] = [named(settings.sandboxRead), named(settings.sandboxWrite)];
@@ -110,6 +114,7 @@ export function reachOf({ worktree, gitDir, readOnlyGit, readable, hidden, env, 
   return {
     worktree,
     gitDir,
+    userGitDir,
     writable: [...existing([gitDir, ...packageCaches(env)]), ...toWrite],
     protected: [
       ...existing([...readable, ...toRead, ...agents.open, join(worktree, ".git"), ...closedInGit]).filter(
@@ -140,7 +145,7 @@ export function uncovered(reach: Reach, folders: string[]): Reach {
 export interface PathRule {
   path: string;
   access: "write" | "read" | "none";
-  /** Set if the path is a symbolic link to this, which stays visible in a hidden folder. */
+  /** Set if the path lies in a hidden folder, and is to show there as a symbolic link to this. */
   link?: string;
 }
 
@@ -159,15 +164,21 @@ export function rulesOf(reach: Reach): PathRule[] {
   for (const path of existing(reach.protected)) rules.set(path, "read");
   for (const path of existing(reach.hidden)) rules.set(path, "none");
   const sorted = [...rules].map(([path, access]) => ({ path, access })).sort((a, b) => a.path.length - b.path.length);
+  return [...sorted, ...linksOf(reach).filter(({ path }) => accessAt(sorted, dirname(path)) === "none")];
+}
+
+/** The links that are to show in a hidden folder. */
+function linksOf({ worktree, gitDir, userGitDir, protected: readable }: Reach): PathRule[] {
   // A project's dependency on `../sibling` resolves through a link beside the worktree, and skills are often linked.
-  const beside = dirname(reach.worktree);
-  const candidates = [...namesIn(beside).map((name) => join(beside, name)), ...reach.protected];
-  const links = [
-    ...new Set(candidates.filter(isLink).map((path) => join(realpathSync(dirname(path)), basename(path)))),
-  ].filter((path) => accessAt(sorted, dirname(path)) === "none");
-  return [...sorted, ...links.map((path): PathRule => ({ path, access: "read", link: readlinkSync(path) }))];
+  const beside = namesIn(dirname(worktree)).map((name) => join(dirname(worktree), name));
+  const real = [...beside, ...readable].filter(isLink).map((path) => join(realpathSync(dirname(path)), basename(path)));
+  const links = new Map(real.map((path) => [path, readlinkSync(path)]));
+  // Only a mount can show a link where the disk has something else.
+  for (const folder of existing(userGitDir && process.platform === "linux" ? [userGitDir] : []))
+    for (const name of ["refs", "packed-refs"]) links.set(join(folder, name), join(gitDir, "inherited", name));
+  return [...links].map(([path, link]) => ({ path, access: "read", link }));
 }
 
 /** What may be done at a path that has no links in it. */
 export const accessAt = (rules: PathRule[], path: string): PathRule["access"] =>
-  rules.findLast((rule) => isWithin(rule.path, path))?.access ?? "read";
+  rules.findLast((rule) => !rule.link && isWithin(rule.path, path))?.access ?? "read";

@@ -106,6 +106,9 @@ function copyHooks(from: string, to: string): void {
   }
 }
 
+const packedRefs = (refs: [name: string, value: string][]): string =>
+  refs.map(([name, value]) => `${value} ${name}\n`).join("");
+
 /**
  * Writes whatever the repository and the worktree's `.git` file lack, and brings all that it inherits up to date but
  * for refs. A new repository starts with the user's refs, and with `branch` at `commit`. Given `sandbox`, which is
@@ -120,8 +123,7 @@ export async function writeRepository(
   const { checkout, commonDir, hooks, config, refs } = inheritance;
   if (!existsSync(join(gitDir, "refs"))) {
     const others = [...refs].filter(([name]) => !clashes(name, `refs/heads/${branch}`));
-    const lines = [...others, [`refs/heads/${branch}`, commit]].map(([name, value]) => `${value} ${name}\n`);
-    writeWhole(join(gitDir, "packed-refs"), lines.join(""));
+    writeWhole(join(gitDir, "packed-refs"), packedRefs([...others, [`refs/heads/${branch}`, commit]]));
     for (const head of namesIn(join(commonDir, "refs/remotes")).map((remote) => `refs/remotes/${remote}/HEAD`))
       mirrorFile(join(commonDir, head), join(gitDir, head));
   }
@@ -139,6 +141,9 @@ export async function writeRepository(
   const guarded = dirname(join(gitDir, INHERITED));
   const drivers = sandbox ? confinedDrivers(inheritance.drivers, guarded) : [];
   writeWhole(join(gitDir, INHERITED), configText([...config, ...own, ...drivers]));
+  // A sandbox shows these in the checkout, in place of the user's refs.
+  writeWhole(join(guarded, "packed-refs"), packedRefs([...refs]));
+  mkdirSync(join(guarded, "refs"), { recursive: true });
   writeGitDirectory(gitDir, {
     sample: commit,
     branch,

@@ -14,7 +14,7 @@ import type { Env } from "../../platform/paths.ts";
 import { type Reach, type ReachRequest, reachOf } from "../../sandbox/reach.ts";
 import type { Core, Scope, Setter } from "../sessions/index.ts";
 import { type Inheritance, isWhole, readInheritance, removeLocks } from "./own-repository.ts";
-import { assertRepository, checkoutOf, commonDirOf, repositoryExists } from "./place.ts";
+import { assertRepository, checkoutOf, commonDirOf, gitDirOf, repositoryExists } from "./place.ts";
 import { Checkpoint, isUnmigrated, WorkspaceRecord } from "./records.ts";
 import { Store } from "./store.ts";
 import { movesOf } from "./worktree/environment.ts";
@@ -25,8 +25,11 @@ import type { Workspace } from "./worktree/workspace.ts";
 /** Every client waits for the check of worktrees. An older one is checked when it is used. */
 const CHECKED_AT_ONCE = 100;
 
-/** What a session's git reads of the user's git directory. A submodule there gets a session's commits only as they land. */
-const SHARED_IN_GIT = ["objects", "lfs/objects", "hooks", "modules"];
+/**
+ * What git needs of the user's git directory, in a session and in the checkout, where Claude runs a project's hooks.
+ * A submodule there gets a session's commits only as they land.
+ */
+const SHARED_IN_GIT = /^(objects|lfs|hooks|modules|info|shallow|HEAD|config(\.worktree)?|index|sharedindex\..*)$/;
 
 interface Wholeness {
   base?: string | null;
@@ -161,14 +164,14 @@ export class Workspaces {
    */
   reach(scope: Scope, place: Workspace = this.recorded(scope), { readOnlyGit = false, underGit = false } = {}): Reach {
     const session = this.uses.sessions.get(scope.id);
-    const { readable, hidden } = this.boundsOf(session, dirname(this.recorded(scope).cwd));
+    const { readable, ...bounds } = this.boundsOf(session, dirname(this.recorded(scope).cwd));
     const store = underGit || place.lentObjects === place.storeObjects ? [dirname(place.storeObjects)] : [];
     return reachOf({
       worktree: place.cwd,
       gitDir: place.gitDir,
       readOnlyGit,
       readable: [...readable, this.scratchOf(scope.id), ...store],
-      hidden,
+      ...bounds,
       env: scope.env,
       settings: this.uses.settings.forRepository(session.checkout),
     });
@@ -184,17 +187,18 @@ export class Workspaces {
   boundsOf(
     { repo, checkout }: Pick<Placement, "repo" | "checkout">,
     worktrees: string,
-  ): Pick<ReachRequest, "readable" | "hidden"> {
+  ): Pick<ReachRequest, "readable" | "hidden" | "userGitDir"> {
     const { home, socket } = this.uses.paths;
     // The refs and reflogs in the user's git directory lead to every session's branch.
     const commonDir = commonDirOf(repo);
-    const files = [repo, checkout].filter((folder) => folder !== commonDir);
-    const shared = SHARED_IN_GIT.map((name) => join(commonDir, name));
+    const files = [repo, checkout, gitDirOf(checkout)].filter((folder) => folder !== commonDir);
+    const shared = namesIn(`${commonDir}/.`).flatMap((name) => (SHARED_IN_GIT.test(name) ? join(commonDir, name) : []));
     return {
       // The daemon itself limits what a confined caller may do through its socket.
       readable: [...files, ...shared, this.storeOf(repo).lent, socket, join(home, "code")],
       // A folder of worktrees that holds the checkout holds the user's other projects too.
       hidden: [home, commonDir, ...(isWithin(worktrees, checkout) ? [] : [worktrees])],
+      userGitDir: commonDir,
     };
   }
 

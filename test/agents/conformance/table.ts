@@ -210,6 +210,11 @@ export function sandboxTable(agent: string): void {
       expect(await unasked(script)).toBe(`file:../sibling\n${session.id}`);
     });
 
+    holds("can still ask git about the checkout, as a project's hook may", async () => {
+      const script = `cd "$CODIVA_ROOT"; git rev-parse --show-toplevel HEAD; git status --porcelain -uno`;
+      expect(await unasked(script)).toBe(`${world.repo}\n${world.git("rev-parse", "HEAD")}`);
+    });
+
     holds("reads its worktree with its own tool, and no hidden file unasked", async () => {
       const folders = {
         worktree,
