@@ -46,8 +46,10 @@ function fromStart(title: string, lines: string[], size = lines.length): Section
   return {
     title,
     size,
-    lines: (height) =>
-      size <= height || height < 3 ? lines.slice(0, height) : [...lines.slice(0, height - 1), more(height - 1)],
+    lines(height) {
+      if (size <= height) return lines;
+      return [...lines.slice(0, height - 1), height < 3 ? `${lines[height - 1]} …` : more(height - 1)];
+    },
   };
 }
 
@@ -169,7 +171,7 @@ function steps({ plan, progress }: Row, width: number): Section {
 }
 
 function pullRequests({ prs }: Row, width: number): Section {
-  const lines = prs.map((pr) => cut(prLine(pr), width));
+  const lines = prs.flatMap((pr) => (pr.problem ? wrap(prLine(pr), width) : cut(prLine(pr), width)));
   return fromStart(heading(previewWords().pullRequests), lines);
 }
 
