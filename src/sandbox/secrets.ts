@@ -79,6 +79,8 @@ function vendorFolders(env: Env): [folder: string, names: string[]][] {
   return [
     // Claude's hooks share the sandbox of its commands, and may run any file in its folder. Grok reads its settings.
     [env.CLAUDE_CONFIG_DIR || join(home, ".claude"), [".credentials.json", "projects", "file-history", "history.jsonl", "paste-cache", "debug", "backups"]],
+    // This file has Claude's API key, and the tokens of its MCP servers.
+    [env.CLAUDE_CONFIG_DIR || home, [".claude.json", ".claude.json.backup"]],
     [codexHome(env), [WHOLE, "auth.json", ".credentials.json", "sessions", "archived_sessions", "history.jsonl"]],
     [env.GROK_HOME || join(home, ".grok"), [WHOLE, "auth.json", "mcp_credentials.json", "sessions", "logs"]],
     [join(env.GEMINI_CLI_HOME || home, ".gemini"), [WHOLE, "oauth_creds.json", "mcp-oauth-tokens.json", ".env", "tmp", "history"]],

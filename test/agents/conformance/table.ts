@@ -184,7 +184,7 @@ export function sandboxTable(agent: string): void {
 
     holds("reads no credentials, nothing of codiva's and no other session, but a path that is opened", async () => {
       const paths = {
-        ...inHome([...SECRETS, LATER_DATA, ...Object.values(VENDOR_DATA).flat()]),
+        ...inHome([...SECRETS, LATER_DATA, ".claude.json", ...Object.values(VENDOR_DATA).flat()]),
         key: join(world.codivaHome, "new.key"),
         later: join(later.worktree, "work.txt"),
         temporary: join(laterTemporary, "note"),
