@@ -16,7 +16,7 @@ const { socketpair, setsockopt } = dlopen(IS_MAC ? "libSystem.B.dylib" : "libc.s
   setsockopt: { args: ["i32", "i32", "i32", "ptr", "u32"], returns: "i32" },
 }).symbols;
 
-const ROUND_MS = 200;
+const ROUND_MS = 250;
 /** With fewer agents than this writing in one round, each is read at once. */
 const CROWD = 12;
 /** An agent that sends this much at a time is held up by waiting, and gains nothing from it. */

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
+import { dirname } from "node:path";
 import { quoted } from "../platform/shell.ts";
-import type { PathRule, Walls } from "./reach.ts";
+import { accessAt, type PathRule, type Walls } from "./reach.ts";
 import { unixSocketFilter } from "./seccomp.ts";
 
 /**
@@ -20,7 +21,10 @@ function mountOf({ path, access, link }: PathRule, index: number): { check?: str
 
 /** The Linux sandbox, as the words to put before a command. With the network on, it has the machine's own loopback. */
 export function bubblewrap(program: string, { rules, network, sockets }: Walls): string[] {
-  const mounts = rules.map(mountOf);
+  // A mount takes half a millisecond, so a path that its folder's rule closes in the same way gets none. `/dev` is made anew.
+  const needsMount = ({ path, access, link }: PathRule): boolean =>
+    Boolean(link) || access === "write" || path.startsWith("/dev/") || accessAt(rules, dirname(path)) !== access;
+  const mounts = rules.filter(needsMount).map(mountOf);
   const command = [
     `exec ${quoted(program)} --die-with-parent --unshare-pid --cap-drop ALL`,
     network ? "" : "--unshare-net",

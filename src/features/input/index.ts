@@ -1,8 +1,8 @@
 import type { Database } from "bun:sqlite";
 import * as z from "zod/mini";
 import { Records } from "../../platform/database/records.ts";
+import type { Location } from "../../platform/git/location.ts";
 import { git, splitNul } from "../../platform/git/runner.ts";
-import { Serial } from "../../platform/serial.ts";
 import { inputMethods } from "../../protocol/input.ts";
 import { type Caller, type Handlers, serve } from "../sessions/index.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
@@ -24,10 +24,20 @@ export function createInput({ database, workspaces }: { database: Database; work
   const drafts = new Records(database, "draft", z.string());
   const listings = new Map<string, Promise<string[]>>();
 
-  const lookUps = new Serial();
-  /** One at a time, since two gits may end in either order, and an older text would then be stored as the latest. */
-  const ownerOf = async ({ id, cwd }: { id?: string; cwd?: string }, caller: Caller): Promise<string> =>
-    id ? caller.session(id).id : ((await lookUps.run(caller.cwd, () => caller.tryLocate(cwd)))?.repo ?? "");
+  /** A client asks once for each folder. Two gits could end in either order, and store an older text as the latest. */
+  const repositories = new WeakMap<Caller, Map<string | undefined, Promise<Location | null>>>();
+  async function ownerOf({ id, cwd }: { id?: string; cwd?: string }, caller: Caller): Promise<string> {
+    if (id) return caller.session(id).id;
+    const known = repositories.getOrInsertComputed(caller, () => new Map());
+    let location: Location | null = null;
+    try {
+      location = await known.getOrInsertComputed(cwd, () => caller.tryLocate(cwd));
+      return location?.repo ?? "";
+    } finally {
+      // The folder may yet become a repository.
+      if (!location) known.delete(cwd);
+    }
+  }
 
   const handlers = serve(inputMethods, {
     "input.history": async (where, caller) => history.list(await ownerOf(where, caller)),

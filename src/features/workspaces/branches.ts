@@ -82,6 +82,7 @@ export class Branches {
     workspaces.amend(op.id, {
       excludesFile: inherited(inheritance, "core.excludesfile"),
       hooksPath: hooksPathOf(inheritance),
+      mayRunPostCheckout: inheritance.mayRunPostCheckout,
     });
     return inheritance;
   }

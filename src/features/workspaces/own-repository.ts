@@ -36,11 +36,13 @@ export interface Inheritance {
   config: [string, string | null][];
   /** Filters, merge drivers and diff drivers, from all of the user's settings. */
   drivers: Inheritance["config"];
+  /** Whether a `post-checkout` hook exists at all, as a file or in the settings. */
+  mayRunPostCheckout: boolean;
   refs: Map<string, string>;
 }
 
-/** All that holds in the checkout, but for what git reads from the user's home in any repository. */
-async function readSettings(checkout: GitPlace): Promise<Pick<Inheritance, "config" | "drivers">> {
+/** `config` is what holds in the checkout, but for what git reads from the user's home in any repository. */
+async function readSettings(checkout: GitPlace): Promise<Record<"all" | "config", Inheritance["config"]>> {
   const { HOME = "/", XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL } = checkout.env;
   const everywhere = [
     GIT_CONFIG_GLOBAL,
@@ -61,16 +63,17 @@ async function readSettings(checkout: GitPlace): Promise<Pick<Inheritance, "conf
     const isRelative = value && /^remote\..*\.(push)?url$/.test(key) && /^[^/~:][^:]*$/.test(value);
     entries.push([key, isRelative ? resolve(checkout.cwd, value) : value]);
   }
-  return { config: entries, drivers: driversAmong(all) };
+  return { config: entries, all };
 }
 
 export async function readInheritance(checkout: GitPlace, repo: string): Promise<Inheritance> {
-  const [settings, refs, hooks] = await Promise.all([
-    readSettings(checkout),
-    refValues(checkout, MIRRORED_REFS),
-    hooksFolderOf(checkout, commonDirOf(repo)),
-  ]);
-  return { checkout: checkout.cwd, commonDir: commonDirOf(repo), hooks, ...settings, refs };
+  const commonDir = commonDirOf(repo);
+  const [{ config, all }, refs] = await Promise.all([readSettings(checkout), refValues(checkout, MIRRORED_REFS)]);
+  // One value is the runner's own.
+  const namesHooks = all.filter(([key]) => key === "core.hookspath").length > 1;
+  const hooks = namesHooks ? await hooksFolderOf(checkout, commonDir) : join(commonDir, "hooks");
+  const mayRunPostCheckout = existsSync(join(hooks, "post-checkout")) || all.some(([key]) => key.startsWith("hook."));
+  return { checkout: checkout.cwd, commonDir, hooks, config, drivers: driversAmong(all), mayRunPostCheckout, refs };
 }
 
 export const inherited = ({ config }: Inheritance, key: string): string | undefined =>

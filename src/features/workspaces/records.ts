@@ -114,6 +114,8 @@ export const WorkspaceRecord = z.looseObject({
   excludesFile: z.optional(text),
   /** The user's `core.hooksPath`, if that is a folder of the checkout, relative to it. */
   hooksPath: z.optional(text),
+  /** False if the user had no such hook when the repository was last written. */
+  mayRunPostCheckout: z.optional(z.boolean()),
   python: z.optional(z.nullable(OutsidePython)),
   carried: texts,
   /** Carried entries whose copy may be incomplete. */

@@ -204,6 +204,7 @@ export class Scripts {
   /** The user's `post-checkout` hook, if they have one. The result runs it in a new worktree, as `git worktree add` would. */
   async postCheckout(op: Operation): Promise<((confined: boolean) => Promise<void>) | null> {
     const { settings, logs, workspaces } = this.uses;
+    if (workspaces.records.get(op.id)?.mayRunPostCheckout === false) return null;
     const workspace = workspaces.worktree(op);
     const hooks = await hooksFolderOf(workspaces.repository(op), workspaces.commonDir(op.id));
     if (!(await hasHook({ ...workspace, hooks }, "post-checkout"))) return null;

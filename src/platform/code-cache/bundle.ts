@@ -10,6 +10,7 @@ const PARTS = {
   app: "./apps/tui/app.ts",
   cli: "./apps/cli/cli.ts",
   daemon: "./server/main.ts",
+  hold: "./client/hold.ts",
   backups: "./server/upkeep/backups.ts",
   make: "./platform/code-cache/make.ts",
   mcp: "./apps/mcp/server.ts",

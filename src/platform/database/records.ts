@@ -6,6 +6,9 @@ import type * as z from "zod/mini";
  * or "" for the user. Writes are stored when they return, and lists come in the order of first writing.
  */
 export class Records<Value> {
+  /** One step often reads a record many times over. Nobody changes a value that they were given. */
+  #latest: { json: string; value: Value } | undefined;
+
   constructor(
     private readonly database: Database,
     private readonly kind: string,
@@ -16,7 +19,9 @@ export class Records<Value> {
     const row = this.database
       .query<{ value: string }, string[]>("SELECT value FROM records WHERE kind = ? AND owner = ? AND key = ?")
       .get(this.kind, owner, key);
-    return row ? this.#parse(row.value) : undefined;
+    if (!row) return undefined;
+    if (row.value !== this.#latest?.json) this.#latest = { json: row.value, value: this.#parse(row.value) };
+    return this.#latest.value;
   }
 
   list(owner: string): Value[] {
