@@ -3,7 +3,13 @@ export interface Question {
   header?: string;
   options: { label: string; description?: string }[];
   multiSelect: boolean;
+  /** The answer is a key or a password. */
+  secret?: boolean;
 }
+
+/** Each question with its answer, as the log keeps them. */
+export const answerLines = (questions: Question[], answers: string[][]): string[] =>
+  questions.map(({ text, secret }, part) => `${text} → ${secret ? "••••" : answers[part]?.join(", ")}`);
 
 export interface PermissionAsk {
   kind: "permission";

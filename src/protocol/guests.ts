@@ -190,6 +190,7 @@ const request = z.discriminatedUnion("kind", [
         header: optionalText,
         options: z.array(z.object({ label: text, description: optionalText })),
         multiSelect: z.boolean(),
+        secret: z.optional(z.boolean()),
       }),
     ),
   }),

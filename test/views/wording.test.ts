@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { runInNewContext } from "node:vm";
+import { answerLines } from "../../src/model/request.ts";
 import { rowOf } from "../../src/model/row.ts";
 import { createSession } from "../../src/model/session.ts";
 import { permissionOf, requestTextOf } from "../../src/view/request.ts";
@@ -63,4 +64,9 @@ test("completed work that cannot land has no green tick", () => {
 test("advice names the front end's own way to take the next step", () => {
   const conflicts = [{ sessionId: null, files: ["a"] }];
   expect(adviceOf(row({ conflicts }), (action) => `[${action}]`)).toStartWith("[sync] brings the base in");
+});
+
+test("the answer to a secret question stays out of the log", () => {
+  const questions = [{ text: "Which host?" }, { text: "Token?", secret: true }];
+  expect(answerLines(questions, [["box"], ["hunter2"]])).toEqual(["Which host? → box", "Token? → ••••"]);
 });

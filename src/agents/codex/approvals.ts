@@ -198,11 +198,12 @@ export class Approvals {
   }
 
   async #questions({ questions }: ToolRequestUserInputParams, id: RpcId): Promise<object> {
-    const parts = questions.map(({ question, header, options }) => ({
+    const parts = questions.map(({ question, header, options, isSecret }) => ({
       text: question,
       header,
       options: options ?? [],
       multiSelect: false,
+      ...(isSecret && { secret: true }),
     }));
     const reply = await this.#ask(id, { kind: "question", questions: parts, blocking: true });
     const answers = reply.kind === "answer" ? reply.answers : [];

@@ -165,7 +165,7 @@ export type InitializeCapabilities = {
   optOutNotificationMethods?: Array<string> | null;
 };
 export type InitializeParams = { clientInfo: ClientInfo; capabilities: InitializeCapabilities | null };
-export type InitializeResponse = { userAgent: string };
+export type InitializeResponse = { userAgent: string; codexHome: AbsolutePathBuf };
 export type ItemStartedNotification = { item: ThreadItem; threadId: string; turnId: string };
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]?: JsonValue } | null;
 export type LegacyAppPathString = string;
@@ -356,6 +356,7 @@ export type ToolRequestUserInputQuestion = {
   id: string;
   header: string;
   question: string;
+  isSecret: boolean;
   options: Array<ToolRequestUserInputOption> | null;
 };
 export type Turn = {

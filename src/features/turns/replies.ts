@@ -1,5 +1,5 @@
 import { notice, refusal } from "../../i18n/errors.ts";
-import { type Question, type Request, textOfAsk } from "../../model/request.ts";
+import { answerLines, type Question, type Request, textOfAsk } from "../../model/request.ts";
 import type { Session } from "../../model/session.ts";
 import { firstLine } from "../../model/text.ts";
 import type { Rules } from "../permissions/rules.ts";
@@ -88,7 +88,7 @@ export async function answer(
     return (typeof item === "string" ? choicesIn(item, question) : item).filter((choice) => choice.trim());
   });
   if (answers.some((choices) => choices.length === 0)) throw refusal("emptyMessage");
-  const lines = questions.map(({ text }, part) => `${text} → ${answers[part]?.join(", ")}`);
+  const lines = answerLines(questions, answers);
   // Stored before the question goes, so that a refusal loses neither.
   const sent = request.blocking ? undefined : turns.steer(id, { text: lines.join("\n") });
   if (request.blocking) logs.notice(id, notice("questionAnswered", { answers: lines }));
