@@ -207,6 +207,30 @@ test.each([
   expect(yard.git("status", "--short", "--branch")).toBe("## main");
 });
 
+/** A full disk has stopped its mending at a point where git finds nothing wrong, and a merge has met it so. */
+async function halfMended(yard: Yard): Promise<Task> {
+  const task = await yard.task();
+  await task.turn("echo u > u");
+  task.sh("rm u");
+  yard.daemon.workspaces.amend(task.id, { mending: true });
+  yard.daemon.sessions.setProblem(task.id, "landing", { code: "worktreeBroken" });
+  return task;
+}
+
+test("a restore finishes a mending that was cut short", async () => {
+  await using yard = new Yard(FILES);
+  const task = await halfMended(yard);
+  await yard.restore(task.id);
+  expect(task.sh("cat u")).toBe("u");
+});
+
+test("a row no longer asks for a restore once another step has finished the mending", async () => {
+  await using yard = new Yard(FILES);
+  const task = await halfMended(yard);
+  await yard.prepare(task.id);
+  expect(yard.daemon.sessions.row(task.id).error).toBeNull();
+});
+
 test("a deleted worktree can be discarded, and still restored", async () => {
   await using yard = new Yard(FILES);
   const task = await yard.task();

@@ -320,6 +320,7 @@ export class Archive {
     if (uncommitted) await writeUncommitted(workspace, head, uncommitted);
     checkpoints.forget(id);
     workspaces.amend(id, { copies: null, setUp: false, mending: undefined });
+    this.#forgetBreakage(id);
   }
 
   async #setAside(id: string, gitDir: string): Promise<void> {

@@ -266,7 +266,7 @@ export class Workspaces {
     if (record?.phase !== "present") return null;
     if (!repositoryExists(repo)) return notice("repositoryGone", { repo, id });
     if (isUnmigrated(record)) return notice("notMigrated", { id });
-    return isWhole({ cwd: record.path, gitDir: record.gitDir })
+    return isWhole({ cwd: record.path, gitDir: record.gitDir }) && !record.mending
       ? null
       : notice("worktreeBroken", { path: record.path, id });
   }
