@@ -203,8 +203,11 @@ test("merge.verifySignatures does not stop the user's own unsigned session", asy
   expect((await desk.merge(await desk.session("Work", { "a.txt": "a\n" }))).notice.code).toBe("landed");
 });
 
-test("a commit that the user drops just as the base moves stays off it", async () => {
-  const drop = '[ -e "$ROOT/dropped" ] || { touch "$ROOT/dropped"; "$GIT" reset --quiet --hard HEAD~; }';
+test.each([
+  ["with its files", '"$GIT" reset --quiet --hard HEAD~'],
+  ["and whose file they delete apart", '"$GIT" update-ref HEAD HEAD~; rm secret.txt'],
+])("a commit that the user drops just as the base moves, %s, stays off it", async (_how, command) => {
+  const drop = `[ -e "$ROOT/dropped" ] || { touch "$ROOT/dropped"; ${command}; }`;
   await using desk = await openDesk({ beforeGit: `case "$*" in *" merge --ff-only "*) ${drop} ;; esac` });
   const { world } = desk;
   const session = await desk.session("Work", { "a.txt": "a\n" });

@@ -41,6 +41,9 @@ function editsInTheWay(edited: string[], changes: TreeChange[]): string[] {
 }
 
 /** All of the user's own that `changes` would overwrite in a checkout, whose edited files are `edited`. */
-export const ownFilesInTheWay = (root: string, edited: string[], changes: TreeChange[]): string[] => [
-  ...new Set([...editsInTheWay(edited, changes), ...filesInTheWay(root, changes)]),
-];
+export function ownFilesInTheWay(root: string, edited: string[], changes: TreeChange[]): string[] {
+  // Deleting a file that the user has deleted too overwrites nothing.
+  const deleted = new Set(changes.filter(({ status }) => status === "D").map(({ path }) => path));
+  const atRisk = edited.filter((path) => !deleted.has(path) || statOf(join(root, path)));
+  return [...new Set([...editsInTheWay(atRisk, changes), ...filesInTheWay(root, changes)])];
+}
