@@ -32,7 +32,7 @@ async function run(): Promise<number> {
   if (internalCommand === "run") return runDaemon();
   if (internalCommand === "hold") return (await loadKeepingBuild(() => import("./client/hold.ts"))).runHold(args[2]);
   if (internalCommand === "backup") return (await import("./server/upkeep/backups.ts")).runBackup();
-  if (internalCommand === "ready") return (await import("./platform/code-cache/make.ts")).runMake();
+  if (internalCommand === "ready") return (await import("./platform/code-cache/make.ts")).runMake(args[2]);
   return (await import("./apps/cli/cli.ts")).runCli(args, {
     app: runApp,
     demo: async (language, web) => (await loadKeepingBuild(() => import("./apps/demo/demo.ts"))).runDemo(language, web),

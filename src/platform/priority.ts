@@ -17,9 +17,9 @@ let known = new Set<string>();
 let isLooking = false;
 
 /** False if it has to be tried again. */
-function lowerSessionOf(pid: number): boolean {
+function lowerSessionOf(pid: number, isOurs = isTainted): boolean {
   try {
-    if (!isTainted(pid)) return true;
+    if (!isOurs(pid)) return true;
     const [path, niceness] = [`/proc/${pid}/autogroup`, getPriority(pid)];
     if (Number(readFileSync(path, "utf8").split(" ").at(-1)) < niceness) writeFileSync(path, String(niceness));
     return true;
@@ -46,4 +46,10 @@ export function lowerPriority(pid: number, { CODIVA_NICE = "" }: Env): () => voi
   if (!isLooking) setTimeout(lowerNewSessions, LOOK_MS).unref();
   isLooking = true;
   return () => void trees--;
+}
+
+/** Makes a child that has a Unix session of its own give way to all else, agents included. */
+export function makeNicest(pid: number): void {
+  setPriority(pid, NICEST);
+  lowerSessionOf(pid, () => true);
 }

@@ -1,3 +1,4 @@
+import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { cpSync, mkdirSync, readdirSync, readlinkSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
@@ -25,6 +26,7 @@ test("after an upgrade, the daemon serves what it had not loaded yet from its ow
   expect(statSync(cacheOf(world)).mode & 0o077).toBe(0);
 
   // The front ends need no source either, until the installation is another.
+  await until(() => world.exists(cacheOf(world), "current/main.js"));
   for (const file of new Bun.Glob("src/**/*.ts").scanSync(root)) world.write(join(root, file), "throw 'new code'; )");
   expect((await world.codiva("--version")).stdout).toBe("2.0.0\n");
   await (await world.launch()).kill("SIGTERM");
@@ -41,6 +43,20 @@ test("after an upgrade, the daemon serves what it had not loaded yet from its ow
   install(world);
 });
 
+test("a daemon does not wait for the front ends' half of the build, and its start has that made", async () => {
+  await using world = await createWorld();
+  install(world);
+  const { stdout: folder } = await world.codiva("daemon", "ready");
+  rmSync(join(folder, "main.js"));
+  {
+    using lock = new Database(join(cacheOf(world), "lock"));
+    lock.run("BEGIN IMMEDIATE");
+    await world.json("ls");
+    expect(world.exists(folder, `used-by-${await world.daemonPid()}`)).toBe(true);
+  }
+  await until(() => world.exists(folder, "main.js"));
+});
+
 test("a maker that was killed leaves nothing in the way, and twenty starts at once share one build", async () => {
   await using world = await createWorld();
   install(world);
@@ -52,7 +68,7 @@ test("a maker that was killed leaves nothing in the way, and twenty starts at on
 
   const lists = await Promise.all(Array.from({ length: 20 }, () => world.json("ls")));
   expect(lists).toEqual(Array(20).fill([]));
-  await until(() => builds(world).length === 1);
+  await until(() => world.exists(cacheOf(world), "current/main.js") && builds(world).length === 1);
   expect(builds(world)).toEqual([current(world)]);
   expect(world.exists(cacheOf(world), "current", `used-by-${await world.daemonPid()}`)).toBe(true);
 });

@@ -11,8 +11,8 @@ import type { Core, Setter } from "../sessions/index.ts";
 import { overflowFor, takesRoom } from "./placing.ts";
 import type { Turns } from "./turns.ts";
 
-/** A start is heavy on the processor, so only this many are under way at once. */
-const PARALLEL_STARTS = Math.max(2, availableParallelism());
+/** A start is heavy on the processor, so few are under way at once. With one more than there are cores, none stands idle. */
+const PARALLEL_STARTS = availableParallelism() + 1;
 /** A start that takes longer is waiting on something else, such as `setup`, and makes way. */
 const START_MS = 1000;
 

@@ -5,6 +5,7 @@ import { copyItems, sizeOf, survey } from "../../platform/copy/copy.ts";
 import { namesIn, statOf } from "../../platform/files.ts";
 import { inside, isCovered, type RawPath, toRaw } from "../../platform/git/raw-path.ts";
 import { isClean, type Status } from "../../platform/git/status.ts";
+import { Recent } from "../../platform/recent.ts";
 import type { Core, Operation, Scope } from "../sessions/index.ts";
 import type { Checkpoints } from "./checkpoints.ts";
 import { checkoutOf } from "./place.ts";
@@ -16,7 +17,7 @@ import { writeExcludes } from "./worktree/excludes.ts";
 import { addLayer, copyVirtualenv, findOutsidePython } from "./worktree/python.ts";
 import type { Relocation } from "./worktree/relocate.ts";
 import { readIgnored, untouchedAmong } from "./worktree/save.ts";
-import { linkSiblings } from "./worktree/siblings.ts";
+import { linkSiblings, namedOutside } from "./worktree/siblings.ts";
 
 const MB = 2 ** 20;
 /** File times are coarse. After this long, a change to a carried file is sure to look later than its copy. */
@@ -24,6 +25,9 @@ const CLOCK_TICK_MS = 12;
 
 /** Gives a worktree what a checkout of a commit lacks: submodules, the files that git ignores, and its neighbours. */
 export class Carrying {
+  /** Tasks that are given together start from one commit, so they share one search of its manifests. */
+  readonly #namedOutside = new Recent<string[]>(1);
+
   constructor(
     private readonly uses: Core<"paths" | "settings" | "sessions" | "logs"> & {
       workspaces: Workspaces;
@@ -106,10 +110,13 @@ export class Carrying {
     await carry(request, await planCarry(request), { signal: scope.signal });
   }
 
-  /** Call it before the sandbox's reach is worked out, which depends on the links. */
-  async linkSiblings(op: Operation): Promise<void> {
+  /** Call it before the sandbox's reach is worked out, which depends on the links. `isBase` is for a new worktree. */
+  async linkSiblings(op: Operation, isBase: boolean): Promise<void> {
     const workspace = this.uses.workspaces.worktree(op);
-    const paths = await linkSiblings(workspace, workspace.checkout);
+    const { checkout, startCommit } = workspace;
+    const search = (): Promise<string[]> => namedOutside({ ...workspace, signal: undefined });
+    const named = isBase ? this.#namedOutside.get(`${startCommit} ${checkout}`, search) : undefined;
+    const paths = await linkSiblings(workspace, checkout, named);
     if (paths.length > 0) this.uses.logs.notice(op.id, notice("siblingsUnresolved", { paths }), { level: "warning" });
   }
 

@@ -15,6 +15,7 @@ import { refValues, resolveCommit, updateRefs } from "../../platform/git/refs.ts
 import { populateSubmodules } from "../../platform/git/submodules.ts";
 import { copyCommits } from "../../platform/git/transfer.ts";
 import { tipsOf } from "../../platform/git/upstream.ts";
+import { Recent } from "../../platform/recent.ts";
 import type { Core, Operation, Scope } from "../sessions/index.ts";
 import type { Branches } from "./branches.ts";
 import type { Parents } from "./parents.ts";
@@ -48,6 +49,7 @@ export class Checkpoints {
   readonly #numbered: Records<Checkpoint>;
   readonly #prompts: Records<[number, string]>;
   readonly #memories = new Map<string, Memory>();
+  readonly #startTrees = new Recent<string>(1);
 
   constructor(
     private readonly uses: Core<"database" | "sessions" | "logs"> & {
@@ -161,7 +163,8 @@ export class Checkpoints {
     const head = workspace.startCommit;
     const { branch } = this.uses.sessions.get(op.id);
     const clean = { staged: null, merging: null, unmerged: [], nested: [], base: head, diff: NO_CHANGES };
-    await this.#keep(op, { ...clean, commit: head, tree: await treeOf(workspace, head), head, branch }, 0);
+    const tree = await this.#startTrees.get(head, () => treeOf({ ...workspace, signal: undefined }, head));
+    await this.#keep(op, { ...clean, commit: head, tree, head, branch }, 0);
   }
 
   /** Commits made between turns are the user's, so they are put out of the agent's reach first. */

@@ -72,7 +72,8 @@ export async function readInheritance(checkout: GitPlace, repo: string): Promise
   // One value is the runner's own.
   const namesHooks = all.filter(([key]) => key === "core.hookspath").length > 1;
   const hooks = namesHooks ? await hooksFolderOf(checkout, commonDir) : join(commonDir, "hooks");
-  const mayRunPostCheckout = existsSync(join(hooks, "post-checkout")) || all.some(([key]) => key.startsWith("hook."));
+  const mayRunPostCheckout =
+    existsSync(join(hooks, "post-checkout")) || all.some(([key]) => /^hook\..*\.event$/.test(key));
   return { checkout: checkout.cwd, commonDir, hooks, config, drivers: driversAmong(all), mayRunPostCheckout, refs };
 }
 

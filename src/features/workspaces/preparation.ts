@@ -149,7 +149,7 @@ export class Preparation {
     for (const folder of [cwd, scratch]) mkdirSync(folder, { recursive: true });
     carrying.refreshExcludes(op);
     const lacksFiles = workspaces.records.get(id)?.copies === null;
-    await Promise.all([carrying.lookAtPython(op), lacksFiles && carrying.linkSiblings(op)]);
+    await Promise.all([carrying.lookAtPython(op), lacksFiles && carrying.linkSiblings(op, isBase)]);
     const env = withPinnedPrograms(
       scripts.envOf(op, workspace.cwd),
       workspace.cwd,

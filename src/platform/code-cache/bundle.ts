@@ -44,39 +44,57 @@ function grammarsOf(root: string): [string, Blob][] {
     .map((name) => [`node_modules/${GRAMMARS}/${name}`, Bun.file(join(folder, name))]);
 }
 
-/**
- * Front ends start often and must be quick, so they are bytecode, which has to be one CommonJS file each. The rest is
- * split, so that what is never used takes no memory. Names are kept for the stacks in crash reports.
- */
-export async function bundle(build: Build): Promise<Bundles> {
-  const source = (path: string): string => join(build.root, "src", path);
-  const entry = (name: string): string => source(`${name}.entry.ts`);
-  const { app, cli, ...split } = PARTS;
-  const compile = (config: BuildConfig): ReturnType<typeof Bun.build> =>
-    Bun.build({
-      target: "bun",
-      minify: { syntax: true, whitespace: true },
-      define: { CODIVA_BUILD: JSON.stringify(build) },
-      naming: { entry: "[name].js", chunk: "[hash].js" },
-      ...config,
-    });
-  const builds = await Promise.all([
-    compile({ entrypoints: [source("main.ts")], format: "cjs", bytecode: true, plugins: [partsStayOut] }),
-    compile({ entrypoints: [source(app)], format: "cjs", bytecode: true, plugins: [shortEmojiAreWide] }),
-    compile({ entrypoints: [source(cli)], format: "cjs", bytecode: true }),
-    compile({ entrypoints: [source(WORKER)], naming: basename(WORKER) }),
-    compile({
-      entrypoints: Object.keys(split).map(entry),
-      files: Object.fromEntries(Object.entries(split).map(([name, path]) => [entry(name), `export * from "${path}"`])),
-      splitting: true,
-    }),
-  ]);
-  const outputs = builds.flatMap(({ outputs }) => outputs);
-  return new Map([
-    ...outputs.map((output): [string, Blob] => [basename(output.path).replace(".entry", ""), output]),
-    [basename(GATE), Bun.file(source(GATE))],
-    [basename(TOOL_SERVER), Bun.file(source(TOOL_SERVER))],
-    ...grammarsOf(build.root),
-    ...(await bundleWeb(build.root)).map(([name, content]): [string, Blob] => [`${WEB_FOLDER}/${name}`, content]),
-  ]);
+const sourceOf = ({ root }: Build, path: string): string => join(root, "src", path);
+
+async function compile(build: Build, config: BuildConfig): Promise<[string, Blob][]> {
+  const { outputs } = await Bun.build({
+    target: "bun",
+    // Names are kept for the stacks in crash reports.
+    minify: { syntax: true, whitespace: true },
+    define: { CODIVA_BUILD: JSON.stringify(build) },
+    naming: { entry: "[name].js", chunk: "[hash].js" },
+    ...config,
+  });
+  return outputs.map((output) => [basename(output.path).replace(".entry", ""), output]);
 }
+
+/** One half of a build. Its `last` file is stored after the others, and so tells that they are all there. */
+export interface Half {
+  last: string;
+  bundle(build: Build): Promise<Bundles>;
+}
+
+/** The daemon and the other long-running parts are split, so that what is never used takes no memory. */
+export const DAEMON: Half = {
+  last: "daemon.js",
+  async bundle(build) {
+    const source = (path: string): string => sourceOf(build, path);
+    const entry = (name: string): string => source(`${name}.entry.ts`);
+    const { app, cli, ...split } = PARTS;
+    const files = Object.fromEntries(
+      Object.entries(split).map(([name, path]) => [entry(name), `export * from "${path}"`]),
+    );
+    return new Map([
+      ...(await compile(build, { entrypoints: Object.keys(files), files, splitting: true })),
+      ...(await compile(build, { entrypoints: [source(WORKER)], naming: basename(WORKER) })),
+      [basename(GATE), Bun.file(source(GATE))],
+      [basename(TOOL_SERVER), Bun.file(source(TOOL_SERVER))],
+      ...(await bundleWeb(build.root)).map(([name, content]): [string, Blob] => [`${WEB_FOLDER}/${name}`, content]),
+    ]);
+  },
+};
+
+/** Front ends start often and must be quick, so they are bytecode, which has to be one CommonJS file each. */
+export const FRONT_ENDS: Half = {
+  last: "main.js",
+  async bundle(build) {
+    const bytecodeOf = (path: string, ...plugins: BunPlugin[]): Promise<[string, Blob][]> =>
+      compile(build, { entrypoints: [sourceOf(build, path)], format: "cjs", bytecode: true, plugins });
+    return new Map([
+      ...(await bytecodeOf("main.ts", partsStayOut)),
+      ...(await bytecodeOf(PARTS.app, shortEmojiAreWide)),
+      ...(await bytecodeOf(PARTS.cli)),
+      ...grammarsOf(build.root),
+    ]);
+  },
+};

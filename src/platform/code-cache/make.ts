@@ -3,9 +3,10 @@ import { existsSync, mkdirSync, readdirSync, readlinkSync, renameSync, rmSync, s
 import { writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { prepareHome } from "../home.ts";
-import { type Build, installationStamp, PACKAGE_ROOT } from "../installation.ts";
-import { type Paths, pathsOf } from "../paths.ts";
-import { type Bundles, bundle } from "./bundle.ts";
+import { type Build, installationStamp, LAUNCHER, PACKAGE_ROOT } from "../installation.ts";
+import { pathsOf } from "../paths.ts";
+import { makeNicest } from "../priority.ts";
+import { type Bundles, DAEMON, FRONT_ENDS, type Half } from "./bundle.ts";
 import { isInUse } from "./use.ts";
 
 // The launcher knows this layout too: code/current/main.js, and code/current/installation as a link to its source.
@@ -13,27 +14,34 @@ const CURRENT = "current";
 const DRAFT = "draft";
 const LOCK_TIMEOUT_MS = 20_000;
 
-const isStored = ({ folder }: Build): boolean => existsSync(join(folder, "main.js"));
+const isStored = ({ folder }: Build, { last }: Half): boolean => existsSync(join(folder, last));
 
-async function bundleUnchanged(build: Build): Promise<Bundles> {
-  const bundles = await bundle(build);
+async function bundleUnchanged(build: Build, half: Half): Promise<Bundles> {
+  const bundles = await half.bundle(build);
   if ((await installationStamp()) !== build.stamp) throw new Error("The installation changed while it was read");
   return bundles;
 }
 
-/** The files are flushed before the one rename that publishes them, so a power cut cannot leave half a build. */
-async function store(bundles: Bundles, { root, folder }: Build, draft: string): Promise<void> {
-  const files = [...bundles].map(([name, content]) => ({ path: join(draft, name), content }));
+/** The files are flushed before the renames that publish them, so a power cut cannot leave one half written. */
+async function store(build: Build, half: Half, draft: string): Promise<void> {
+  const files = [...(await bundleUnchanged(build, half))].map(([name, content]) => ({
+    path: join(draft, name),
+    content,
+  }));
   for (const parent of new Set(files.map(({ path }) => dirname(path)))) mkdirSync(parent, { recursive: true });
-  symlinkSync(root, join(draft, "installation"));
+  if (half === FRONT_ENDS) symlinkSync(build.root, join(draft, "installation"));
   const writes = await Promise.allSettled(
     files.map(async ({ path, content }) =>
       writeFile(path, Buffer.from(await content.arrayBuffer()), { mode: 0o600, flush: true }),
     ),
   );
   for (const write of writes) if (write.status === "rejected") throw write.reason;
-  rmSync(folder, { recursive: true, force: true });
-  renameSync(draft, folder);
+  mkdirSync(build.folder, { recursive: true });
+  for (const name of [...readdirSync(draft).filter((one) => one !== half.last), half.last]) {
+    rmSync(join(build.folder, name), { recursive: true, force: true });
+    renameSync(join(draft, name), join(build.folder, name));
+  }
+  rmSync(draft, { recursive: true });
 }
 
 /** Also deletes unused builds. The previous one stays, since a launcher may have just chosen it. */
@@ -52,10 +60,8 @@ function makeCurrent(cache: string, name: string): void {
   }
 }
 
-async function make(build: Build, paths: Paths): Promise<void> {
-  prepareHome(paths);
+async function make(build: Build, halves: Half[]): Promise<void> {
   const cache = dirname(build.folder);
-  mkdirSync(cache, { recursive: true, mode: 0o700 });
   // The system releases SQLite's lock however its holder dies. A process that had to wait finds the build made.
   using lock = new Database(join(cache, "lock"));
   lock.run(`PRAGMA busy_timeout = ${LOCK_TIMEOUT_MS}; PRAGMA journal_mode = OFF; BEGIN IMMEDIATE`);
@@ -63,27 +69,52 @@ async function make(build: Build, paths: Paths): Promise<void> {
   const clearDraft = (): void => rmSync(draft, { recursive: true, force: true });
   try {
     clearDraft();
-    if (!isStored(build)) await store(await bundleUnchanged(build), build, draft);
+    for (const half of halves) if (!isStored(build, half)) await store(build, half, draft);
     makeCurrent(cache, build.stamp);
   } finally {
     clearDraft();
   }
 }
 
+/** The front ends are two thirds of the work, and only their next start gains by it. */
+function makeRestWhenIdle(): void {
+  const maker = Bun.spawn([LAUNCHER, "daemon", "ready", "--rest"], {
+    env: process.env,
+    stdio: ["ignore", "ignore", "ignore"],
+    detached: true,
+  });
+  maker.unref();
+  makeNicest(maker.pid);
+}
+
 /**
  * `codiva daemon ready`: fails unless this installation is complete. Prints the folder of its build, which it makes
- * if need be, or nothing where none can be stored.
+ * if need be, or nothing where none can be stored. With `--daemon`, it leaves the front ends to a run with `--rest`.
  */
-export async function runMake(): Promise<number> {
-  // SIGTERM is ignored, since a build takes under a second and the next start would have to make it again.
+export async function runMake(option: string | undefined): Promise<number> {
+  // SIGTERM is ignored, since a build takes about a second and the next start would have to make it again.
   process.on("SIGTERM", () => {});
   const paths = pathsOf(process.env);
   const cache = process.env.CODIVA_CODE_CACHE || join(paths.home, "code");
   const stamp = await installationStamp();
   if (stamp === null) return 1;
   const build = { root: PACKAGE_ROOT, stamp, folder: join(cache, stamp) };
-  if (cache !== "off") await make(build, paths).catch(console.error);
-  if (cache !== "off" && isStored(build)) await Bun.write(Bun.stdout, build.folder);
-  else await bundleUnchanged(build);
+  // Nobody waits for this run, so it must not bring back a home that has been deleted meanwhile.
+  if (option === "--rest") return make(build, [DAEMON, FRONT_ENDS]).then(() => 0);
+  const halves = option === "--daemon" ? [DAEMON] : [DAEMON, FRONT_ENDS];
+  const isMade = (): boolean => cache !== "off" && halves.every((half) => isStored(build, half));
+  try {
+    // A daemon whose half is there must not wait for the lock, which a run with `--rest` may hold for long.
+    if (cache !== "off" && !(option && isMade())) {
+      prepareHome(paths);
+      mkdirSync(cache, { recursive: true, mode: 0o700 });
+      await make(build, halves);
+    }
+  } catch (error) {
+    console.error(error);
+  }
+  if (isMade()) await Bun.write(Bun.stdout, build.folder);
+  else for (const half of halves) await bundleUnchanged(build, half);
+  if (isMade() && option) makeRestWhenIdle();
   return 0;
 }

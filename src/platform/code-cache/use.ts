@@ -28,12 +28,12 @@ export const isInUse = (folder: string): boolean =>
 const MAKE_TIMEOUT_MS = 30_000;
 
 /**
- * The folder of this installation's build, which is made now if need be; null if there can be none.
+ * The folder of this installation's build, whose daemon is made now if need be; null if there can be none.
  * Another process makes it, since the bundler's memory would stay with this one.
  */
 export async function obtainBuild(): Promise<string | null> {
   if (process.env.CODIVA_CODE_CACHE === "off") return null;
-  const maker = Bun.spawn([LAUNCHER, "daemon", "ready"], {
+  const maker = Bun.spawn([LAUNCHER, "daemon", "ready", "--daemon"], {
     env: process.env,
     stdio: ["ignore", "pipe", "ignore"],
     timeout: MAKE_TIMEOUT_MS,

@@ -16,7 +16,7 @@ const IS_MANIFEST = new Bun.Glob(`{${MANIFESTS.join(",")}}`);
 const UPWARD_PATHS = /(\.\.\/)+[^\][/"'\\\s<>(),;:$*]+/g;
 
 /** The folders outside the checkout that the tracked manifests name, relative to it. */
-async function namedOutside(worktree: GitPlace): Promise<string[]> {
+export async function namedOutside(worktree: GitPlace): Promise<string[]> {
   const pathspecs = MANIFESTS.map((name) => `:(glob)**/${name}`);
   const files = splitNul(
     (await gitOrNull(worktree, ["grep", "-I", "-l", "-z", "-F", "../", "--", ...pathspecs])) ?? "",
@@ -42,8 +42,12 @@ export function copyLinks(worktree: string, other: string): void {
 }
 
 /** Returns the dependencies that it could not make resolve. */
-export async function linkSiblings(worktree: GitPlace, checkout: string): Promise<string[]> {
-  const wanted = new Set(await namedOutside(worktree));
+export async function linkSiblings(
+  worktree: GitPlace,
+  checkout: string,
+  named = namedOutside(worktree),
+): Promise<string[]> {
+  const wanted = new Set(await named);
   const unresolved: string[] = [];
   for (const path of wanted) {
     const [real, link] = [join(checkout, path), join(worktree.cwd, path)];
