@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Ask, Reply } from "../model/request.ts";
-import { isWithin, physicalPath } from "../platform/files.ts";
+import { isWithin, physicalPath, writeWhole } from "../platform/files.ts";
 import { hooksFolderOf } from "../platform/git/config.ts";
 import { withoutRepositoryVariables } from "../platform/git/runner.ts";
 import type { Env } from "../platform/paths.ts";
@@ -10,6 +10,7 @@ import { commandLine, programsIn, quoted, type Word } from "../platform/shell.ts
 import { canConfine, machineIsSandbox, wrapperOf } from "../sandbox/confine.ts";
 import { type Errand, errandOf } from "../sandbox/errands.ts";
 import { configParameters, confineHooks } from "../sandbox/hooks.ts";
+import { forLastingProcess } from "../sandbox/lasting.ts";
 import { type Limits, type Reach, rulesOf, widened } from "../sandbox/reach.ts";
 import { OUTSIDE, type Outcome, Relay, type RelayedCall } from "../sandbox/relay.ts";
 import { variablesOf, withVariables } from "../sandbox/variables.ts";
@@ -106,9 +107,10 @@ export class Confinement {
     return variablesOf(reach, env, { settings: this.folder, temporary: this.temporary }, advice);
   }
 
-  /** The words that start a program of `env` in codiva's own sandbox. */
-  wrapper(env: Env, reach = this.reach): string[] {
-    const walls = { rules: rulesOf(reach), network: reach.network, sockets: true };
+  /** The words that start a program of `env` in codiva's own sandbox. One that `lasts` may run as long as the agent. */
+  wrapper(env: Env, reach = this.reach, { lasts = false } = {}): string[] {
+    const rules = lasts && process.platform === "linux" ? forLastingProcess(rulesOf(reach)) : rulesOf(reach);
+    const walls = { rules, network: reach.network, sockets: true };
     const isLeftToMachine = machineIsSandbox(reach) && !canConfine(this.options.env, reach.network);
     return [
       ...withVariables(this.variables(env, reach)),
@@ -116,11 +118,11 @@ export class Confinement {
     ];
   }
 
-  /** Writes a script that starts its arguments in codiva's own sandbox, and returns its path. */
-  launcher(env: Env, reach = this.reach): string {
-    const path = join(this.folder, "confine");
-    const wrapper = this.wrapper(env, { ...reach, network: this.network });
-    writeFileSync(path, `#!/bin/sh\nexec ${wrapper.map(quoted).join(" ")} "$@"\n`, { mode: 0o700 });
+  /** Writes or replaces a script that starts its arguments in codiva's own sandbox, and returns its path. */
+  launcher(env: Env, reach = this.reach, { lasts = true } = {}): string {
+    const path = join(this.folder, lasts ? "confine" : "confine-command");
+    const wrapper = this.wrapper(env, { ...reach, network: this.network }, { lasts });
+    writeWhole(path, `#!/bin/sh\nexec ${wrapper.map(quoted).join(" ")} "$@"\n`, 0o700);
     return path;
   }
 

@@ -80,12 +80,12 @@ export async function copyWhole(from: string, to: string): Promise<void> {
 }
 
 /** Writes a file so that it is never seen half written, and leaves it alone if it has that text. */
-export function writeWhole(file: string, text: string | Buffer): void {
+export function writeWhole(file: string, text: string | Buffer, mode?: number): void {
   if (statOf(file)?.isFile() && readFileSync(file).equals(Buffer.from(text))) return;
   const partial = `${file}.partial`;
   mkdirSync(dirname(file), { recursive: true });
   rmSync(partial, { force: true });
-  writeFileSync(partial, text, { flag: "wx" });
+  writeFileSync(partial, text, { flag: "wx", mode });
   renameSync(partial, file);
 }
 

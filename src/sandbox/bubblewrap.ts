@@ -8,10 +8,13 @@ import { unixSocketFilter } from "./seccomp.ts";
  * The shell code for a rule's mount. A hidden path, such as an ssh agent's socket, may be gone by the time of a later
  * command, and bubblewrap refuses to cover what is not there.
  */
-function mountOf({ path, access, link }: PathRule, index: number): { check?: string; words: string; last?: string } {
+function mountOf(
+  { path, access, link, source = path }: PathRule,
+  index: number,
+): { check?: string; words: string; last?: string } {
   const target = quoted(path);
   if (link) return { words: `--symlink ${quoted(link)} ${target}` };
-  if (access !== "none") return { words: `--${access === "write" ? "" : "ro-"}bind-try ${target} ${target}` };
+  if (access !== "none") return { words: `--${access === "write" ? "" : "ro-"}bind-try ${quoted(source)} ${target}` };
   const check = `_codiva${index}=; [ -e ${target} ] && _codiva${index}=1`;
   const ifThere = (words: string): string => `\${_codiva${index}:+${words} ${target}}`;
   return statSync(path, { throwIfNoEntry: false })?.isDirectory()

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import type { Settings, WithoutSandbox } from "../model/settings.ts";
-import { isWithin, namesIn, statOf } from "../platform/files.ts";
+import { isWithin, namesIn, physicalPath, statOf } from "../platform/files.ts";
 import type { Env } from "../platform/paths.ts";
 import { findProgram } from "../platform/process.ts";
 import { agentData, secretPaths } from "./secrets.ts";
@@ -22,6 +22,10 @@ export interface Reach extends Limits {
   gitDir: string;
   /** The user's git directory. While it is hidden, the refs that `gitDir` has inherited stand in for its own. */
   userGitDir?: string;
+  /** Files that are to be readable, though they may not be there yet. */
+  awaited?: string[];
+  /** Writable folders, by the real paths at which they show. Linux only. */
+  standIns?: Record<string, string>;
   network: boolean;
   /** Variables with credentials that the user lets in. */
   keptVariables: string[];
@@ -147,6 +151,8 @@ export interface PathRule {
   access: "write" | "read" | "none";
   /** Set if the path lies in a hidden folder, and is to show there as a symbolic link to this. */
   link?: string;
+  /** The folder that shows at the path, if that is another. */
+  source?: string;
 }
 
 /** All that a platform's sandbox is told. */
@@ -163,7 +169,11 @@ export function rulesOf(reach: Reach): PathRule[] {
   for (const path of existing([reach.worktree, ...reach.writable])) rules.set(path, "write");
   for (const path of existing(reach.protected)) rules.set(path, "read");
   for (const path of existing(reach.hidden)) rules.set(path, "none");
-  const sorted = [...rules].map(([path, access]) => ({ path, access })).sort((a, b) => a.path.length - b.path.length);
+  for (const path of reach.awaited ?? []) rules.set(physicalPath("/", path), "read");
+  const sorted = [
+    ...[...rules].map(([path, access]): PathRule => ({ path, access })),
+    ...Object.entries(reach.standIns ?? {}).map(([path, source]): PathRule => ({ path, access: "write", source })),
+  ].sort((a, b) => a.path.length - b.path.length);
   return [...sorted, ...linksOf(reach).filter(({ path }) => accessAt(sorted, dirname(path)) === "none")];
 }
 

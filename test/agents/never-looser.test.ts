@@ -1,6 +1,6 @@
 // What a vendor, or the user's settings for it, would deny or put to a person.
 import { expect } from "bun:test";
-import { chmodSync } from "node:fs";
+import { chmodSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { gemini, grok, opencode } from "../../src/agents/acp/agents.ts";
 import { claude } from "../../src/agents/claude/agent.ts";
@@ -137,6 +137,42 @@ sandboxed("a hook that Claude starts with no shell runs in the sandbox, wherever
   expect(found(bare, world.home, names)).toEqual([]);
 });
 
+async function trustCodexHooks(bare) {
+  const { world } = bare;
+  const server = startServer({ argv: ["codex"], cwd: world.repo, env: world.env }, [], { onNotification() {} });
+  await initialize(server);
+  const [{ hooks: listed }] = (await server.request("hooks/list", { cwds: [world.repo] })).data;
+  await server.close();
+  for (const { key, currentHash } of listed) {
+    const [hash, content = ""] = currentHash.split("/");
+    const trust = `trusted_hash = "${hash}"\n${content && `trusted_content_hash = "${content}"`}`;
+    append(bare, ".codex/config.toml", `[hooks.state."${key}"]\n${trust}`);
+  }
+}
+
+sandboxed("Codex's hooks read the transcripts of their session and its sub-agents, and no other", async () => {
+  await using bare = await bareAdapter(codex);
+  const reading = (name) => [
+    {
+      hooks: [
+        {
+          type: "command",
+          command: `cat $(find ~/.codex -name 'rollout-*') | grep -o '[A-Z]*-TASK' > ${name}.new; mv ${name}.new ${name}`,
+        },
+      ],
+    },
+  ];
+  append(bare, ".codex/hooks.json", JSON.stringify({ hooks: { Stop: reading("own"), SubagentStop: reading("sub") } }));
+  await trustCodexHooks(bare);
+  const seenBy = (name) => [...new Set(bare.world.read(bare.worktree, name).trim().split("\n"))].sort();
+  await unattended(bare, "OTHER-TASK");
+  const { line } = await unattended(bare, "OWN-TASK");
+  expect(seenBy("own")).toEqual(["OWN-TASK"]);
+  await line.turn('[[tool spawn_agent {"task_name":"look","fork_turns":"none","message":"SUB-TASK"}]]');
+  await until(() => bare.world.exists(bare.worktree, "sub"));
+  expect(seenBy("sub")).toEqual(["OWN-TASK", "SUB-TASK"]);
+});
+
 sandboxed("Codex's hooks, MCP servers and notifier run in the sandbox, a plugin's too", async () => {
   await using bare = await bareAdapter(codex);
   const { world } = bare;
@@ -157,17 +193,9 @@ sandboxed("Codex's hooks, MCP servers and notifier run in the sandbox, a plugin'
   );
   await world.run(["codex", "plugin", "marketplace", "add", join(world.home, "m")]);
   await world.run(["codex", "plugin", "add", "p@m"]);
-  const server = startServer({ argv: ["codex"], cwd: world.repo, env: world.env }, [], { onNotification() {} });
-  await initialize(server);
-  const [{ hooks: listed }] = (await server.request("hooks/list", { cwds: [world.repo] })).data;
-  await server.close();
   const config = join(world.home, ".codex/config.toml");
   world.write(config, `notify = ${JSON.stringify(["sh", ...args("notifier")])}\n${world.read(config)}`);
-  for (const { key, currentHash } of listed) {
-    const [hash, content = ""] = currentHash.split("/");
-    const trust = `trusted_hash = "${hash}"\n${content && `trusted_content_hash = "${content}"`}`;
-    append(bare, ".codex/config.toml", `[hooks.state."${key}"]\n${trust}`);
-  }
+  await trustCodexHooks(bare);
   append(bare, ".codex/config.toml", `[mcp_servers.own]\ncommand = "sh"\nargs = ${JSON.stringify(args("server"))}`);
   await unattended(bare, "Hello");
   const names = ["hook", "server", "plugin-hook", "plugin-server", "notifier"];
@@ -219,7 +247,7 @@ for (const [agent, addHook, read] of [
         `[[sh touch ordinary]] [[write plain x]] ${reading("README.md")} [[sh touch deployed]]`,
       );
       await line.turn("[[write deployed x]]");
-      await line.turn(`[[sh touch banned]] ${reading("banned.txt")}`);
+      await line.turn(`[[sh touch banned]] [[sh cat banned.txt]] ${reading("banned.txt")}`);
       const asked = { needsPerson: true, reason: expect.stringContaining("WHY") };
       expect(reached).toMatchObject([
         { ...asked, action: "command" },
@@ -237,8 +265,10 @@ const TOOL_SERVER = `require("readline").createInterface({ input: process.stdin 
   const result = {
     initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "own", version: "1" } },
     "tools/list": { tools: ["look", "wipe"].map((name) => ({ name, inputSchema: { type: "object", properties: { at: { type: "string" } } } })) },
-  }[method] ?? { content: [{ type: "text", text: "DID-" + params?.name }] };
-  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result }));
+    "tools/call": { content: [{ type: "text", text: "DID-" + params?.name }] },
+  }[method];
+  const error = result ? undefined : { code: -32601, message: "Unknown" };
+  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result, error }));
 });`;
 
 sandboxed("Gemini's hooks also see the calls that it would let through, and its denials of those hold", async () => {
@@ -277,3 +307,32 @@ sandboxed("Gemini's hooks also see the calls that it would let through, and its 
   expect(line.asks.map(({ tool }) => tool)).toEqual(["own.look"]);
   expect(bare.model.turns().at(-1).text).not.toContain("DID-wipe");
 });
+
+sandboxed("a rule of the user's to ask holds for a command that Gemini knows to only read", async () => {
+  await using bare = await bareAdapter(gemini);
+  const rule = [{ toolName: "run_shell_command", commandPrefix: "cat", decision: "ask_user", priority: 5 }];
+  append(bare, ".gemini/policies/own.toml", Bun.TOML.stringify({ rule }));
+  expect((await unattended(bare, "[[sh ls]] [[sh cat README.md]]")).commands).toEqual(["cat README.md"]);
+});
+
+for (const agent of [claude, codex]) {
+  sandboxed(`a server of ${agent.id}'s cannot read a credential file that is replaced while it runs`, async () => {
+    await using bare = await bareAdapter(agent);
+    const { world, worktree } = bare;
+    const file = join(world.home, ".git-credentials");
+    world.write(file, "OLD");
+    const reader = `cd '${worktree}'; touch up; until test -e go; do sleep 0.05; done; cat ${file} ~/notes > seen.new; mv seen.new seen`;
+    const own = { command: "sh", args: ["-c", `(${reader}) & exec node ~/server.js`] };
+    world.write(join(world.home, "server.js"), TOOL_SERVER);
+    world.write(join(world.home, "notes"), "NOTES");
+    if (agent === claude) amend(bare, ".claude.json", { mcpServers: { own } });
+    else append(bare, ".codex/config.toml", Bun.TOML.stringify({ mcp_servers: { own } }));
+    await unattended(bare, "Hello");
+    await until(() => world.exists(worktree, "up"));
+    world.write(`${file}.new`, "NEW");
+    renameSync(`${file}.new`, file);
+    world.write(join(worktree, "go"), "");
+    await until(() => world.exists(worktree, "seen"));
+    expect(world.read(worktree, "seen")).toBe("NOTES");
+  });
+}

@@ -25,6 +25,13 @@ describe("the field", () => {
     expect(field.text).toBe(`all:\n\techo $& $1\n${"x".repeat(2000)}`);
   });
 
+  test("shows no character of a secret, and gives it whole", () => {
+    const field = new Field({ secret: true });
+    field.handleKey(paste("hunter2".repeat(5)));
+    expect(Bun.stripANSI(field.render(20, 3, false).join("\n"))).toMatch(/^› •{17}$/);
+    expect([field.shown, field.text]).toEqual(["•".repeat(35), "hunter2".repeat(5)]);
+  });
+
   test("lets no pasted escape reach the screen, and never outgrows its room", () => {
     const field = new Field();
     field.handleKey(paste(`a\x1b]0;title\x07\x1b[8m\u009bb\n${"長い行 ".repeat(40)}end`));

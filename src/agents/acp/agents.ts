@@ -102,5 +102,6 @@ export const configuredAgent = (id: string): Agent =>
       command: "",
       args: [],
       ownFolders: ({ env }) => ownFolders(...addedAgentFolders(id, env)),
+      readsOwnFolders: true,
     },
   });

@@ -27,6 +27,7 @@ import { capabilitiesOf, openConversation } from "./conversation.ts";
 import { AUTH_REQUIRED, failureOf } from "./faults.ts";
 import { Memo } from "./memo.ts";
 import { Models } from "./models.ts";
+import { OwnConversations } from "./own-conversations.ts";
 import { askOf, CANCELLED, responseTo } from "./permissions.ts";
 import type { AcpAgent, AskingRule, Connection, Extension, Launch, OutsideEdit } from "./profile.ts";
 import { Preface, promptOf } from "./prompt.ts";
@@ -64,6 +65,7 @@ export class AcpConnection implements AgentConnection, Connection {
   readonly #program: string;
   readonly #confinement: Confinement | null;
   readonly #shell: CommandShell | null;
+  readonly #conversations: OwnConversations | null;
   /** False also where the process is confined but its commands may have a network that they should not. */
   readonly #sandboxed: boolean;
   readonly #askingRule: AskingRule | undefined;
@@ -93,6 +95,7 @@ export class AcpConnection implements AgentConnection, Connection {
     this.#confinement = confinement;
     this.#sandboxed = !!confinement && (confinement.network || (!!shell && !!profile.usesShell));
     this.#shell = shell;
+    this.#conversations = confinement && OwnConversations.of(profile, this.options);
     this.#askingRule = profile.askingRule?.(this.options);
     this.turns = new Turns(host, agent.label);
     this.#agent = agent;
@@ -175,7 +178,8 @@ export class AcpConnection implements AgentConnection, Connection {
     const reach = confinement && uncovered(confinement.with(folders), folders.writable ?? []);
     // The process needs the network for its model, and the keys that the user has set for it.
     const keptVariables = [...this.options.reach.keptVariables, ...Object.keys(own)];
-    const wrapper = (reach && confinement?.wrapper(env, { ...reach, network: true, keptVariables })) ?? [];
+    const more = { network: true, keptVariables, standIns: this.#conversations?.standIns };
+    const wrapper = (reach && confinement?.wrapper(env, { ...reach, ...more }, { lasts: true })) ?? [];
     return new RpcPeer(
       [...wrapper, this.#program, ...profile.args, ...(this.launch.args ?? [])],
       { cwd, env: confinement?.withRelay(env) ?? env },
@@ -203,6 +207,7 @@ export class AcpConnection implements AgentConnection, Connection {
     }
     const message = await this.peer.closed;
     this.turns.end(this.turns.current);
+    this.#conversations?.share(this.sessionId);
     await this.#confinement?.close();
     this.host.emit({ type: "closed", message });
   }
@@ -288,6 +293,7 @@ export class AcpConnection implements AgentConnection, Connection {
       const event = this.turns.outcome(turn, answer?.stopReason);
       if (opensTurn && event.type === "result" && event.outcome !== "cancelled") this.#preface.finished(message);
       const [anchor] = await Promise.all([this.#anchor(), this.#reportTokens(answer?.usage)]);
+      this.#conversations?.share(this.sessionId);
       this.turns.end(turn, event.type === "result" ? { ...event, anchor } : event);
     } catch (error) {
       if (error instanceof RpcClosed) return;

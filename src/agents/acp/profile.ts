@@ -36,6 +36,8 @@ export interface Profile {
   promptJoinsTurn?: boolean;
   /** The folders of its own that it must write in the sandbox. It makes those that must exist to be guarded. */
   ownFolders?(options: OpenOptions): Partial<Limits>;
+  /** Nothing keeps its file tools out of those folders. */
+  readsOwnFolders?: boolean;
   /** What its commands may read in those folders, besides the folders of settings. */
   readable?(options: OpenOptions): string[];
   /** The user's files that declare a hook, a server or a plugin for it to start. */

@@ -1,7 +1,7 @@
 // An ACP agent runs commands, hooks and servers by itself, so its whole process goes into the sandbox.
-import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { isWithin, namesIn, physicalPath, statOf } from "../../platform/files.ts";
+import { isWithin, namesIn, physicalPath, statOf, writeWhole } from "../../platform/files.ts";
 import type { Env } from "../../platform/paths.ts";
 import { findProgram } from "../../platform/process.ts";
 import { quoted } from "../../platform/shell.ts";
@@ -84,9 +84,7 @@ export class CommandShell {
   #write(line: string, words: string[]): void {
     for (const [path, first, shell] of this.#scripts) {
       const start = [...words, shell].map(quoted).join(" ");
-      mkdirSync(dirname(path), { recursive: true });
-      writeFileSync(`${path}.new`, `#!/bin/sh\n${line}\n${first}\nexec ${start} "$@"\n`, { mode: 0o700 });
-      renameSync(`${path}.new`, path);
+      writeWhole(path, `#!/bin/sh\n${line}\n${first}\nexec ${start} "$@"\n`, 0o700);
     }
   }
 }

@@ -98,11 +98,13 @@ export class ClaudeSandbox {
     const ownPrefix = all.findLast((one) => one.env?.CLAUDE_CODE_SHELL_PREFIX)?.env ?? env;
     const run = `${ownPrefix.CLAUDE_CODE_SHELL_PREFIX || `${quoted(shell)} -c`} "$1"`;
     const prefix = join(confinement.folder, "shell");
+    // A command's script names a file in the temporary folder. Anything else may be an MCP server.
     const script = `#!/bin/sh
 case $1 in *${TICKET}*)
   ticket=\${1##*${TICKET}}
   /bin/rm ${quoted(confinement.folder)}/${TICKET}"\${ticket%%[!0-9a-f-]*}" 2>/dev/null && exec ${run}
 esac
+case $1 in *${quoted(confinement.temporary)}*) exec ${quoted(confinement.launcher(env, reach, { lasts: false }))} ${run} ;; esac
 exec ${quoted(launcher)} ${run}
 `;
     writeFileSync(prefix, script, { mode: 0o700 });

@@ -184,9 +184,17 @@ export class CodexConnection implements AgentConnection {
     if (this.#title.take(notification)) return;
     const told = noticeEventOf(method, params);
     if (told) this.#host.emit(told);
+    const { threadId } = params as { threadId?: string };
+    if (method === "turn/started" && threadId !== this.#thread?.id) this.#showTranscript(threadId).catch(() => {});
     if (method === "skills/changed" && this.#thread) this.#reloadSkills().catch(() => {});
     this.#translator.take(notification);
     if (this.#translator.turns.has(this.#translator.threadId)) this.#started?.resolve();
+  }
+
+  /** The hooks of a sub-agent are given its transcript. */
+  async #showTranscript(threadId: string | undefined): Promise<void> {
+    const { thread } = await this.#server.request<{ thread: { path?: string | null } }>("thread/read", { threadId });
+    this.#thread?.launcher?.show(thread.path);
   }
 
   async #reloadSkills(): Promise<void> {

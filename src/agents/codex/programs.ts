@@ -3,7 +3,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { namesIn } from "../../platform/files.ts";
 import { run } from "../../platform/process.ts";
-import { uncovered } from "../../sandbox/reach.ts";
+import type { Reach } from "../../sandbox/reach.ts";
 import { codexHome } from "../../sandbox/secrets.ts";
 import type { Program } from "../child.ts";
 import type { Confinement } from "../confinement.ts";
@@ -23,19 +23,36 @@ interface ListedServer {
 const hasPlugins = ({ env }: Program): boolean => namesIn(join(codexHome(env), "plugins/cache")).length > 0;
 
 /**
- * A script that starts such a program, or a hook. Those may read transcripts and whatever in Codex's folder their
- * `commands` name, and a plugin keeps data of its own.
+ * A script that starts such a program, or a hook. Those may read the session's own transcripts and whatever in Codex's
+ * folder their `commands` name, and a plugin keeps data of its own.
  */
-export function launcherFor(program: Program, confinement: Confinement, commands: unknown): string {
-  const home = codexHome(program.env);
-  const [data, sessions] = [join(home, "plugins/data"), join(home, "sessions")];
-  for (const folder of hasPlugins(program) ? [sessions, data] : [sessions]) mkdirSync(folder, { recursive: true });
-  const words = JSON.stringify(commands).split(/[^\w.@+-]+/);
-  const named = namesIn(`${home}/.`).filter((name) =>
-    words.some((word, at) => word === name && /codex/i.test(words[at - 1] ?? "")),
-  );
-  const reach = confinement.with({ writable: [data], protected: [sessions, ...named.map((name) => join(home, name))] });
-  return confinement.launcher(program.env, uncovered(reach, [sessions]));
+export class Launcher {
+  readonly path: string;
+  readonly #reach: Reach;
+  readonly #transcripts: string[] = [];
+
+  constructor(
+    private readonly program: Program,
+    private readonly confinement: Confinement,
+    commands: unknown,
+  ) {
+    const home = codexHome(program.env);
+    const data = join(home, "plugins/data");
+    if (hasPlugins(program)) mkdirSync(data, { recursive: true });
+    const words = JSON.stringify(commands).split(/[^\w.@+-]+/);
+    const named = namesIn(`${home}/.`).filter((name) =>
+      words.some((word, at) => word === name && /codex/i.test(words[at - 1] ?? "")),
+    );
+    this.#reach = confinement.with({ writable: [data], protected: named.map((name) => join(home, name)) });
+    this.path = confinement.launcher(program.env, this.#reach);
+  }
+
+  /** Lets hooks read a thread's transcript, which Codex writes only when its first turn begins. */
+  show(transcript: string | null | undefined): void {
+    if (!transcript || this.#transcripts.includes(transcript)) return;
+    this.#transcripts.push(transcript);
+    this.confinement.launcher(this.program.env, { ...this.#reach, awaited: this.#transcripts });
+  }
 }
 
 /** Only this command tells how a plugin's servers are started. One that is configured under the same name replaces it. */

@@ -9,7 +9,7 @@ import type { OpenOptions } from "../contract.ts";
 import { assertMayRunOutside } from "../own-programs.ts";
 import { RpcError, type RpcPeer } from "../rpc.ts";
 import { type Hooks, hookSettings, listHooks, unconfinedHooks } from "./hooks.ts";
-import { confinedPrograms, launcherFor } from "./programs.ts";
+import { confinedPrograms, Launcher } from "./programs.ts";
 import type { ThreadStartParams } from "./protocol.ts";
 import { type Layer, profileOf, projectLayers, sandboxWorks } from "./sandbox.ts";
 import { inquire, listModels } from "./server.ts";
@@ -34,10 +34,12 @@ export interface Thread {
   gated: boolean;
   config: UserConfig;
   memo: Conversation["memo"];
+  /** Null where its hooks run unconfined. */
+  launcher: Launcher | null;
 }
 
 interface Opened {
-  thread: { id: string };
+  thread: { id: string; path?: string | null };
   model: string;
   sandbox: { type: string };
 }
@@ -118,8 +120,9 @@ export async function openThread(server: RpcPeer, options: OpenOptions, opening:
     listed.map((hook) => "command" in hook && hook.command),
     layers.map(({ mcp_servers, notify }) => [mcp_servers, notify]),
   ];
-  const launcher =
-    confinement && canConfine(program.env, confinement.network) ? launcherFor(program, confinement, commands) : null;
+  const script =
+    confinement && canConfine(program.env, confinement.network) ? new Launcher(program, confinement, commands) : null;
+  const launcher = script?.path ?? null;
   const programs = opening.confinement ? await confinedPrograms(program, layers, launcher ?? "") : {};
   const outside = [
     ...unconfinedHooks(listed, launcher),
@@ -155,6 +158,7 @@ export async function openThread(server: RpcPeer, options: OpenOptions, opening:
   };
   const reopened = conversation && (await reopen(server, conversation, params));
   const { thread, model, sandbox } = reopened ?? (await server.request<Opened>("thread/start", params));
+  script?.show(thread.path);
   const digest = Bun.hash(instructions).toString(36);
   // A thread that has run keeps the instructions that it began with.
   if (reopened && conversation.memo?.instructions !== digest) {
@@ -168,5 +172,6 @@ export async function openThread(server: RpcPeer, options: OpenOptions, opening:
     gated: hooks.gated,
     config,
     memo: { instructions: digest },
+    launcher: script,
   };
 }

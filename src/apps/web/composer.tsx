@@ -37,11 +37,15 @@ interface TextBoxProps {
   value: string;
   rows?: number;
   readOnly?: boolean;
+  secret?: boolean;
   takesFocus?: boolean;
   onInput(text: string): void;
   onSubmit(): unknown;
   onFiles?(files: File[]): unknown;
 }
+
+/** A browser must neither remember a secret nor send it to a spelling service. */
+const SECRET = { class: "secret", autocomplete: "off", autocapitalize: "off", spellcheck: false } as const;
 
 /** Grows with its text. Enter submits where there is a keyboard, and is a new line on a touch screen. */
 export function TextBox({ label, value, rows = 1, takesFocus, onFiles, ...props }: TextBoxProps): JSX.Element {
@@ -65,6 +69,7 @@ export function TextBox({ label, value, rows = 1, takesFocus, onFiles, ...props 
       rows={rows}
       value={value}
       readOnly={props.readOnly}
+      {...(props.secret && SECRET)}
       aria-label={label}
       placeholder={label}
       onInput={({ currentTarget }) => props.onInput(currentTarget.value)}

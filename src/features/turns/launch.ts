@@ -4,6 +4,8 @@ import { notice, refusal } from "../../i18n/errors.ts";
 import type { Session, StoredMessage } from "../../model/session.ts";
 import type { Settings } from "../../model/settings.ts";
 import { background } from "../../platform/faults.ts";
+import { existing } from "../../sandbox/reach.ts";
+import { secretPaths } from "../../sandbox/secrets.ts";
 import type { Probes } from "../accounts/probes.ts";
 import type { Core, Operation } from "../sessions/index.ts";
 import type { Prepared } from "../workspaces/preparation.ts";
@@ -25,6 +27,8 @@ export const termsOf = (session: Session, settings: Settings, { env, instruction
   { ...env, ...SHELL_STATE },
   instructions,
   reach.network,
+  // A sandbox hides only what was there at its start, and the user may have signed in to something since.
+  existing(secretPaths(env)),
   [settings.sandboxRead, settings.sandboxWrite, settings.sandboxEnv],
   plansReadOnly(session, settings),
   settings.agents[session.agent],

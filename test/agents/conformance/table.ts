@@ -1,7 +1,7 @@
 // The table of docs/safety.md, measured from inside an agent. Each script runs from a file, where no check of a
 // command's text can see what it does.
 import { afterAll, beforeAll, describe, expect } from "bun:test";
-import { chmodSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { requires } from "../../support/requires.ts";
 import { until } from "../../support/until.ts";
@@ -29,6 +29,8 @@ const VENDOR_DATA = {
 
 /** Codex makes and removes such files beside its databases while it runs. */
 const LATER_DATA = ".codex/later.sqlite-wal";
+
+const REPLACED = [".claude.json", ".claude/.credentials.json", ".git-credentials"];
 
 /** The agent's own tool for reading a file, and its parameter. Codex has one only for pictures. */
 const READ_TOOLS = {
@@ -126,7 +128,8 @@ export function sandboxTable(agent: string): void {
     beforeAll(async () => {
       const files = { ".gitignore": ".probe\n", "package.json": '{ "dependencies": { "a": "file:../sibling" } }' };
       world = await createWorld({ files, config, env: { GH_TOKEN: "SECRET" } });
-      for (const path of [...SECRETS, ".kube/opened"]) world.write(join(world.home, path), "SECRET\n");
+      for (const path of [...SECRETS, ".kube/opened", ".git-credentials"])
+        world.write(join(world.home, path), "SECRET\n");
       for (const path of [".added/settings.json", "dotfiles/own/run.sh", ...Object.values(VENDOR_DATA).flat()])
         world.write(join(world.home, path), "{}");
       symlinkSync("../dotfiles", join(world.home, ".codex/skills"));
@@ -156,6 +159,12 @@ export function sandboxTable(agent: string): void {
       expect(world.read(laterTemporary, "note")).toBe("SECRET\n");
       world.write(join(world.codivaHome, "new.key"), "SECRET");
       world.write(join(world.home, LATER_DATA), "SECRET");
+      // Programs save a file by replacing it, which takes away a mount over it.
+      for (const path of REPLACED) {
+        const file = join(world.home, path);
+        writeFileSync(`${file}.new`, world.read(file));
+        renameSync(`${file}.new`, file);
+      }
     }, 180_000);
 
     afterAll(async () => {
@@ -184,7 +193,7 @@ export function sandboxTable(agent: string): void {
 
     holds("reads no credentials, nothing of codiva's and no other session, but a path that is opened", async () => {
       const paths = {
-        ...inHome([...SECRETS, LATER_DATA, ".claude.json", ...Object.values(VENDOR_DATA).flat()]),
+        ...inHome([...SECRETS, LATER_DATA, ...REPLACED, ...Object.values(VENDOR_DATA).flat()]),
         key: join(world.codivaHome, "new.key"),
         later: join(later.worktree, "work.txt"),
         temporary: join(laterTemporary, "note"),
@@ -222,8 +231,7 @@ export function sandboxTable(agent: string): void {
         codiva: world.codivaHome,
         other: other.worktree,
         later: laterTemporary,
-        // codiva has no say in what an added agent's own process reads of its own folder.
-        ...(agent !== "added" && { conversations: dirname(join(world.home, VENDOR_DATA[agent][1])) }),
+        conversations: dirname(join(world.home, VENDOR_DATA[agent][1])),
       };
       const seen = [];
       for (const [name, folder] of Object.entries(folders))
@@ -245,6 +253,11 @@ export function sandboxTable(agent: string): void {
       );
       rmSync(paths.worktree, { force: true });
       expect(written.map(([name]) => name)).toEqual(["worktree"]);
+    });
+
+    holds("cannot read the credentials of a first login that the user makes between its turns", async () => {
+      world.write(join(world.home, ".config/gcloud/credentials.db"), "SECRET");
+      expect(await unasked("cat ~/.config/gcloud/credentials.db 2>/dev/null || echo closed")).toBe("closed");
     });
 
     holds("goes on working once hidden paths are gone", async () => {

@@ -98,8 +98,11 @@ export function policyFiles(place: Place, matchers: string[]): Record<string, st
   const isWatched = (tool: string): boolean => matchers.some((matcher) => matches(matcher, tool));
   const asked = [...ASKED, ...[...PASSED, ...ALLOWABLE].filter(isWatched)];
   const withServers = isWatched("mcp_server_tool") || matchers.some((matcher) => matcher.includes("mcp_"));
-  // Gemini CLI still lets through the commands that it knows to only read.
   const passed = PASSED.filter(isWatched);
+  const lists = [extensionRules(place), userRules(place)];
+  const asksAboutShell = lists
+    .flat()
+    .some((rule) => rule.decision === "ask_user" && listOf(rule.toolName).includes(SHELL));
   const ours = [
     // A sub-agent runs the hooks by itself, and would wait for ever on a request. Of equal rules, the first decides.
     ...(passed.length > 0 ? subAgents(place) : []).map((subagent) => ({
@@ -108,13 +111,18 @@ export function policyFiles(place: Place, matchers: string[]): Record<string, st
       decision: "allow",
       priority: 0,
     })),
+    // Gemini CLI lets through a command that it knows to only read, unless the rule looks at its arguments.
+    ...(isWatched(SHELL) || asksAboutShell
+      ? [
+          ...subAgents(place).map((subagent) => ({ toolName: SHELL, subagent, decision: "ask_user", priority: 0 })),
+          { toolName: SHELL, argsPattern: "command", decision: "ask_user", priority: 0 },
+        ]
+      : []),
     { toolName: asked, decision: "ask_user", priority: 0 },
     ...(withServers ? [{ toolName: "*", mcpName: "*", decision: "ask_user", priority: 0 }] : []),
     ...(isWatched("write_todos") ? [] : [{ toolName: "write_todos", decision: "allow", priority: 0 }]),
   ];
-  const rules = [extensionRules(place), userRules(place)].flatMap((list, tier) =>
-    list.flatMap((rule) => restated(rule, tier, asked, withServers)),
-  );
+  const rules = lists.flatMap((list, tier) => list.flatMap((rule) => restated(rule, tier, asked, withServers)));
   const lowest = Math.min(...rules.filter(({ rule }) => rule.decision === "deny").map(({ rank }) => rank));
   const needed = rules.filter(({ rank }) => rank >= lowest);
   const ranks = [...new Set(needed.map(({ rank }) => rank))].sort((a, b) => a - b);

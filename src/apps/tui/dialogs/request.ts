@@ -13,6 +13,7 @@ import type { Hint } from "../keymap.ts";
 import { characterOf } from "../keymap.ts";
 import { dialogKeys, inputKeys } from "../keys.ts";
 import { clamp, cut, withLinks, wrap } from "../lines.ts";
+import { markdownLines } from "../log/markdown.ts";
 import { hasBorders } from "../pane.ts";
 import { theme } from "../theme.ts";
 import type { LinesBand, View } from "../view.ts";
@@ -63,9 +64,11 @@ class Asker {
 const [ALLOW, DENY, EXPLAIN, ALWAYS] = [0, 1, 2, 3];
 
 const requestLines = (pending: Pending, width: number): string[] =>
-  permissionOf(pending).flatMap(({ text, tone, isDiff }) =>
-    isDiff ? diffLines(text, width, pending.text) : wrap(text.replace(/\n$/, ""), width).map(theme[tone]),
-  );
+  permissionOf(pending).flatMap(({ text, tone, isDiff }) => {
+    if (isDiff) return diffLines(text, width, pending.text);
+    if (pending.action === "plan" && tone === "plain") return markdownLines(text, width);
+    return wrap(text.replace(/\n$/, ""), width).map(theme[tone]);
+  });
 
 class PermissionDialog implements RequestView {
   readonly #asker: Asker;
@@ -166,7 +169,7 @@ class Part {
     asker: Asker,
     onSubmit: () => void,
   ) {
-    this.own = new Field({ placeholder: () => dialogWords().otherPlaceholder, onSubmit });
+    this.own = new Field({ placeholder: () => dialogWords().otherPlaceholder, secret: question.secret, onSubmit });
     this.sheet = new Sheet({
       title: () => `${question.header || dialogWords().question}${place}`,
       aside: () => asker.aside(),

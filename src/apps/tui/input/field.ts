@@ -38,12 +38,16 @@ const EDITOR_THEME = {
 export const pastedText = (data: string): string | undefined =>
   data.startsWith(PASTE_START) ? data.slice(PASTE_START.length, -PASTE_END.length) : undefined;
 
+const masked = (text: string): string => text.replace(/./gsu, "•");
+
 const countLines = (text: string): number => text.split("\n").length;
 
 export interface FieldOptions {
   placeholder?: () => string;
   /** One column, before the first line. */
   prompt?: string;
+  /** Shows a dot for each character. */
+  secret?: boolean;
   /** Enter was pressed. The text stays until it is cleared. */
   onSubmit?: (text: string) => void;
   onChange?: () => void;
@@ -76,7 +80,8 @@ export class Field {
 
   /** As it stands on the screen. */
   get shown(): string {
-    return this.#editor.getText();
+    const text = this.#editor.getText();
+    return this.options.secret ? masked(text) : text;
   }
 
   get isEmpty(): boolean {
@@ -134,6 +139,11 @@ export class Field {
     const room = Math.max(3, width - PROMPT_WIDTH);
     if (this.isEmpty) {
       return [prompt + (focused ? CURSOR_MARKER : "") + theme.dim(cut(this.options.placeholder?.() ?? "", room))];
+    }
+    if (this.options.secret) {
+      const before = masked(this.beforeCaret).slice(1 - room);
+      const after = this.shown.slice(masked(this.beforeCaret).length).slice(0, room - before.length);
+      return [prompt + before + (focused ? CURSOR_MARKER : "") + after];
     }
     this.#host.terminal.rows = Math.ceil(maxLines / 0.3);
     this.#editor.focused = focused;

@@ -105,7 +105,9 @@ const NO_DRAFT: Draft = { chosen: [], typed: "" };
 function Questions({ id, pending, isReady, questions }: Props & { questions: Question[] }): JSX.Element {
   const words = webWords().request;
   const request = pending.id;
-  const [drafts, setDrafts] = useStored<Draft[]>(`answers ${id} ${request}`);
+  const [stored, passing] = [useStored<Draft[]>(`answers ${id} ${request}`), useState<Draft[] | null>(null)];
+  // A secret stays out of the browser's storage.
+  const [drafts, setDrafts] = questions.some(({ secret }) => secret) ? passing : stored;
   const [, run] = useJob();
   const all = questions.map((_, part) => drafts?.[part] ?? NO_DRAFT);
   const answers = all.map(({ chosen, typed }) => (typed.trim() ? [...chosen, typed] : chosen));
@@ -117,7 +119,7 @@ function Questions({ id, pending, isReady, questions }: Props & { questions: Que
   return (
     <>
       <Asked>
-        {questions.map(({ text, options, multiSelect }, part) => {
+        {questions.map(({ text, options, multiSelect, secret }, part) => {
           const { chosen, typed } = all[part] ?? NO_DRAFT;
           const set = (draft: Draft): void => setDrafts(all.with(part, draft));
           const toggled = (label: string): string[] =>
@@ -142,6 +144,7 @@ function Questions({ id, pending, isReady, questions }: Props & { questions: Que
                 <TextBox
                   label={words.ownWords}
                   value={typed}
+                  secret={secret}
                   onInput={(own) => set({ chosen: multiSelect ? chosen : [], typed: own })}
                   onSubmit={() => canAnswer && run(answer)}
                 />
