@@ -13,7 +13,7 @@ function entriesOf(folder: string, hidden: string[]): PathRule[] {
     namesIn(folder)
       .map((name) => join(folder, name))
       // A file's drafts and backups are named after it. A mount whose server is gone cannot be shown.
-      .filter((path) => !hidden.some((file) => path.startsWith(file)) && existsSync(path))
+      .filter((path) => !hidden.some((file) => `${path}.`.startsWith(`${file}.`)) && existsSync(path))
       .sort()
       .slice(0, MAX_ENTRIES)
       .map((path) => ({ path, access: "read", link: statOf(path)?.isSymbolicLink() ? readlinkSync(path) : undefined }))

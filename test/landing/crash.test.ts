@@ -112,3 +112,16 @@ test("the worktree's own git can read a commit that codiva made just before a cr
   await world.json("ls");
   await until(async () => (await world.run(["git", "-C", session.worktree, "show", "HEAD:a.txt"])).stdout === "one\n");
 });
+
+test("a commit that the user drops as the base moves stays off it, also if the daemon dies in that move", async () => {
+  const drop = '[ -e "$ROOT/dropped" ] || { touch "$ROOT/dropped"; "$GIT" reset -q --hard HEAD~; kill -s KILL $PPID; }';
+  await using desk = await openDesk({ beforeGit: `case "$*" in *" merge --ff-only "*) ${drop} ;; esac` });
+  const { world } = desk;
+  const session = await desk.session("Work", { "a.txt": "a\n" });
+  world.commit({ "secret.txt": "SECRET\n" }, "Oops");
+  await expect(desk.merge(session)).rejects.toThrow();
+  await desk.reconnect();
+  expect(await desk.sees(session, ({ landing }) => landing === null)).toMatchObject({ status: "completed" });
+  expect((await desk.merge(session)).notice.code).toBe("landed");
+  expect(world.git("ls-tree", "--name-only", "main")).toBe("README.md\na.txt");
+});

@@ -66,16 +66,18 @@ export class BaseBranch {
   }
 
   /** Lands a commit that the store has. False if the branch is no longer at `from`. */
-  async advance(from: string, to: string): Promise<boolean> {
-    const startedAt = Math.floor(Date.now() / 1000);
-    if (!(await this.#move(from, to, "codiva merge", ["merge", "--ff-only", "--no-verify-signatures", to])))
-      return false;
-    // A fast-forward starts from any ancestor, so it brings back a commit that the user dropped a moment before.
+  async advance(from: string, to: string, startedAt: number): Promise<boolean> {
+    const hasMoved = await this.#move(from, to, "codiva merge", ["merge", "--ff-only", "--no-verify-signatures", to]);
+    return hasMoved && !(await this.retreatIfDropped(from, to, startedAt));
+  }
+
+  /** A fast-forward starts from any ancestor, so it brings back a commit that the user dropped a moment before. */
+  async retreatIfDropped(from: string, to: string, startedAt: number): Promise<boolean> {
     const [latest, before, first] = await reflogOf(this.#repository, this.#ref);
     // Some programs move a branch and write no reflog, so only a move away from `from` that was logged just now counts.
-    const hasMoved = latest?.commit === to && first?.commit === from && before && before.time >= startedAt;
-    if (!hasMoved || (await contains(this.#store, before.commit, from))) return true;
-    return !(await this.retreat(before.commit, to));
+    const hasMoved =
+      latest?.commit === to && first?.commit === from && before && before.time >= Math.floor(startedAt / 1000);
+    return !!hasMoved && !(await contains(this.#store, before.commit, from)) && this.retreat(before.commit, to);
   }
 
   /** Takes back `advance(from, to)`, or that part of the larger move `whole`. False if the branch is no longer at `to`. */

@@ -150,12 +150,13 @@ class Batch {
       const work = { from: footing.from, to: tree };
       return { base: this.#base.name, from, to, strategy, work, leftOut, uncommitted, ignored, batch };
     });
+    const startedAt = Date.now();
     database.transaction(() => {
-      for (const [index, { id }] of chain.entries()) journal.put(id, "", { move: moves[index] });
+      for (const [index, { id }] of chain.entries()) journal.put(id, "", { move: moves[index], startedAt });
     })();
     for (const { id } of chain) setLanding(id, { landing: "moving" });
     const base = new BaseBranch(this.uses.workspaces, (parts.get(first.id) as Part).op, this.#base.name);
-    return (await base.advance(ends.from, ends.to)) ? moves : null;
+    return (await base.advance(ends.from, ends.to, startedAt)) ? moves : null;
   }
 
   #conclude({ chain, refusals }: Sifted<Link>, moves: Move[], parts: Map<string, Part>): void {

@@ -28,7 +28,7 @@ export const Move = z.object({
 export type Move = z.infer<typeof Move>;
 
 /** A move is written here before it is made, and stays until the session is archived. */
-export type Journal = Records<{ move?: Move }>;
+export type Journal = Records<{ move?: Move; startedAt?: number }>;
 
 export const openJournal = (database: Database): Journal =>
-  new Records(database, "landing", z.object({ move: z.optional(Move) }));
+  new Records(database, "landing", z.object({ move: z.optional(Move), startedAt: z.optional(z.number()) }));

@@ -1,6 +1,7 @@
 import { notice, noticeOf, refusal } from "../../i18n/errors.ts";
 import type { Notice } from "../../model/notice.ts";
 import { isLive } from "../../model/rest.ts";
+import { logFault } from "../../platform/faults.ts";
 import { listCommits, remoteBranchesHolding } from "../../platform/git/history.ts";
 import { hasLanded } from "../../platform/git/merge-tree.ts";
 import { resolveCommit } from "../../platform/git/refs.ts";
@@ -46,11 +47,13 @@ export class Lander {
   /** The move of an earlier landing, if the base has it. What git wrote of one that did not happen is taken back. */
   async unfinishedMove(scope: Scope): Promise<Move | null> {
     const { sessions, workspaces } = this.uses;
-    const { move } = this.uses.journal.get(scope.id) ?? {};
+    const { move, startedAt } = this.uses.journal.get(scope.id) ?? {};
     if (move && isLive(sessions.get(scope.id)) && move.base === sessions.get(scope.id).base) {
       const base = this.#baseOf(scope, move);
       const { from, to } = move.batch ?? move;
       await base.mend(from, to);
+      // The user may have edited those files since, and then the move stands.
+      if (startedAt) await base.retreatIfDropped(from, to, startedAt).catch(logFault);
       const [store, tip] = [workspaces.store(scope), await base.tip()];
       if ((await listCommits(store, ["--ignore-missing", tip, `^${move.from}`])).includes(move.to)) return move;
       // The user may have reworded or rebased it since.
