@@ -1,23 +1,30 @@
 // A mount over a file goes when the file is replaced, as programs do to save it. So a process that lasts gets an empty
 // folder in place of each that holds a hidden file, with a mount for every other entry. Linux only.
 import { existsSync, readlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { namesIn, statOf } from "../platform/files.ts";
 import { accessAt, type PathRule } from "./reach.ts";
 
-/** Bubblewrap's time grows with the square of its mounts. Names that start with a dot sort first, and so always show. */
-const MAX_ENTRIES = 500;
+/** Of one folder's paths together. They are part of a command line, and bubblewrap slows with each mount. */
+const MAX_BYTES = 16_000;
+
+/** Programs and their settings are in dot files and folders, so in a crowded folder it is plain files that stay out. */
+const rankOf = (path: string): number => (basename(path).startsWith(".") ? 0 : statOf(path)?.isFile() ? 2 : 1);
 
 function entriesOf(folder: string, hidden: string[]): PathRule[] {
-  return (
-    namesIn(folder)
-      .map((name) => join(folder, name))
-      // A file's drafts and backups are named after it. A mount whose server is gone cannot be shown.
-      .filter((path) => !hidden.some((file) => `${path}.`.startsWith(`${file}.`)) && existsSync(path))
-      .sort()
-      .slice(0, MAX_ENTRIES)
-      .map((path) => ({ path, access: "read", link: statOf(path)?.isSymbolicLink() ? readlinkSync(path) : undefined }))
-  );
+  const paths = namesIn(folder)
+    .map((name) => join(folder, name))
+    // A file's drafts and backups are named after it. A mount whose server is gone cannot be shown.
+    .filter((path) => !hidden.some((file) => `${path}.`.startsWith(`${file}.`)) && existsSync(path));
+  const ranked = Map.groupBy(paths, rankOf);
+  let bytes = 0;
+  return [0, 1, 2]
+    .flatMap((rank) => ranked.get(rank) ?? [])
+    .filter((path) => {
+      bytes += Buffer.byteLength(path);
+      return bytes <= MAX_BYTES;
+    })
+    .map((path) => ({ path, access: "read", link: statOf(path)?.isSymbolicLink() ? readlinkSync(path) : undefined }));
 }
 
 export function forLastingProcess(rules: PathRule[]): PathRule[] {

@@ -4,10 +4,11 @@ import { basename, join } from "node:path";
 import { defaultSettings } from "../../src/platform/config/table.ts";
 import { tryGit } from "../../src/platform/git/runner.ts";
 import { quoted } from "../../src/platform/shell.ts";
-import { confine } from "../../src/sandbox/confine.ts";
+import { confine, wrapperOf } from "../../src/sandbox/confine.ts";
 import { confineHooks } from "../../src/sandbox/hooks.ts";
+import { forLastingProcess } from "../../src/sandbox/lasting.ts";
 import { narrowed } from "../../src/sandbox/narrowing.ts";
-import { reachOf } from "../../src/sandbox/reach.ts";
+import { reachOf, rulesOf } from "../../src/sandbox/reach.ts";
 import { GITS } from "../support/gits.ts";
 import { createRepository } from "../support/repository.ts";
 import { lacking, requires } from "../support/requires.ts";
@@ -200,5 +201,31 @@ requires("linux", "bwrap")(
     const { stdout } = await session.run([...words, "/bin/sh", "-c", script].map(quoted).join(" "));
     chmodSync(join(user.root, "shut"), 0o700);
     expect(stdout).toBe("a\nb\nmoved\n");
+  },
+);
+
+requires("linux", "bwrap")(
+  "a lasting process has the programs and settings of a crowded home, but no draft of a secret",
+  async () => {
+    await using session = await createSession();
+    const { user, worktree } = session;
+    const files = [
+      ".git-credentials",
+      ".git-credentials.lock",
+      "dotfiles/it's\nrc",
+      "tools/run",
+      ".config/gh/hosts.yml",
+      ".config/kept",
+    ];
+    for (const name of files) user.write(join(user.home, name), `${basename(name)} `);
+    for (let n = 0; n < 2000; n++) user.write(join(user.home, `${"A long name ".repeat(15)}${n}`), "");
+    symlinkSync("dotfiles/it's\nrc", join(user.home, ".rc"));
+    symlinkSync("gone", join(user.home, ".dangling"));
+    await user.run(["mkfifo", join(user.home, ".pipe")]);
+    const walls = { rules: forLastingProcess(rulesOf(session.reach())), network: true, sockets: true };
+    const script = "touch made ~/made; cd; cat .git-cred* .rc tools/run .config/gh/* .config/kept made";
+    const { stdout } = await user.run([...wrapperOf(walls, user.env), "sh", "-c", script], { cwd: worktree });
+    expect(stdout).toBe("it's\nrc run kept ");
+    expect([worktree, user.home].map((folder) => user.exists(folder, "made"))).toEqual([true, false]);
   },
 );
