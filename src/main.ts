@@ -15,7 +15,10 @@ function loadKeepingBuild<Part>(load: () => Promise<Part>): Promise<Part> {
 
 async function runApp(options: { host?: string; session?: string }): Promise<number> {
   if (!BUILD) Bun.plugin(shortEmojiAreWide);
-  return (await loadKeepingBuild(() => import("./apps/tui/app.ts"))).runApp(options);
+  const { runApp } = await loadKeepingBuild(() => import("./apps/tui/app.ts"));
+  // The next start needs the build, also where no daemon of this machine gets as far as making it.
+  if (!BUILD) obtainBuild().catch(() => {});
+  return runApp(options);
 }
 
 /** An upgrade replaces the sources under a running daemon, so it runs from them only where no build can be stored. */

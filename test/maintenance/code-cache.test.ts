@@ -57,6 +57,13 @@ test("a daemon does not wait for the front ends' half of the build, and its star
   await until(() => world.exists(folder, "main.js"));
 });
 
+test("the build is finished also if the daemon that asked for it has gone", async () => {
+  await using world = await createWorld();
+  install(world);
+  await world.run(["sh", "-c", '"$0" daemon ready --daemon | true', world.bin]);
+  await until(() => world.exists(cacheOf(world), "current/main.js"));
+});
+
 test("a maker that was killed leaves nothing in the way, and twenty starts at once share one build", async () => {
   await using world = await createWorld();
   install(world);

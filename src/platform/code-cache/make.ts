@@ -1,4 +1,4 @@
-import { Database } from "bun:sqlite";
+import { Database, type SQLiteError } from "bun:sqlite";
 import { existsSync, mkdirSync, readdirSync, readlinkSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
@@ -13,6 +13,7 @@ import { isInUse } from "./use.ts";
 const CURRENT = "current";
 const DRAFT = "draft";
 const LOCK_TIMEOUT_MS = 20_000;
+const LOOK_AGAIN_MS = 20;
 
 const isStored = ({ folder }: Build, { last }: Half): boolean => existsSync(join(folder, last));
 
@@ -60,11 +61,24 @@ function makeCurrent(cache: string, name: string): void {
   }
 }
 
+/** The system releases SQLite's lock however its holder dies. False if `isMade` comes true first. */
+function take(lock: Database, isMade: () => boolean): boolean {
+  for (const deadline = Date.now() + LOCK_TIMEOUT_MS; !isMade(); ) {
+    try {
+      lock.run(`PRAGMA busy_timeout = ${LOOK_AGAIN_MS}; PRAGMA journal_mode = OFF; BEGIN IMMEDIATE`);
+      return true;
+    } catch (error) {
+      if ((error as SQLiteError).code !== "SQLITE_BUSY" || Date.now() > deadline) throw error;
+    }
+  }
+  return false;
+}
+
 async function make(build: Build, halves: Half[]): Promise<void> {
   const cache = dirname(build.folder);
-  // The system releases SQLite's lock however its holder dies. A process that had to wait finds the build made.
   using lock = new Database(join(cache, "lock"));
-  lock.run(`PRAGMA busy_timeout = ${LOCK_TIMEOUT_MS}; PRAGMA journal_mode = OFF; BEGIN IMMEDIATE`);
+  // A daemon whose half is there must not wait while the front ends are made.
+  if (!take(lock, () => !halves.includes(FRONT_ENDS) && isStored(build, DAEMON))) return;
   const draft = join(cache, DRAFT);
   const clearDraft = (): void => rmSync(draft, { recursive: true, force: true });
   try {
@@ -92,8 +106,6 @@ function makeRestWhenIdle(): void {
  * if need be, or nothing where none can be stored. With `--daemon`, it leaves the front ends to a run with `--rest`.
  */
 export async function runMake(option: string | undefined): Promise<number> {
-  // SIGTERM is ignored, since a build takes about a second and the next start would have to make it again.
-  process.on("SIGTERM", () => {});
   const paths = pathsOf(process.env);
   const cache = process.env.CODIVA_CODE_CACHE || join(paths.home, "code");
   const stamp = await installationStamp();
@@ -104,8 +116,7 @@ export async function runMake(option: string | undefined): Promise<number> {
   const halves = option === "--daemon" ? [DAEMON] : [DAEMON, FRONT_ENDS];
   const isMade = (): boolean => cache !== "off" && halves.every((half) => isStored(build, half));
   try {
-    // A daemon whose half is there must not wait for the lock, which a run with `--rest` may hold for long.
-    if (cache !== "off" && !(option && isMade())) {
+    if (cache !== "off") {
       prepareHome(paths);
       mkdirSync(cache, { recursive: true, mode: 0o700 });
       await make(build, halves);
@@ -113,8 +124,9 @@ export async function runMake(option: string | undefined): Promise<number> {
   } catch (error) {
     console.error(error);
   }
+  // This comes before the write, which fails if the daemon has ended meanwhile.
+  if (isMade() && option) makeRestWhenIdle();
   if (isMade()) await Bun.write(Bun.stdout, build.folder);
   else for (const half of halves) await bundleUnchanged(build, half);
-  if (isMade() && option) makeRestWhenIdle();
   return 0;
 }
