@@ -29,7 +29,7 @@ describe("run", () => {
     expect(await answerOf(port)).toBeNull();
   });
 
-  test("the check of a merge does not find that server on its port", async () => {
+  test("no check, in the worktree or of a merge, finds that server on its port", async () => {
     await using world = await serverWorld();
     const { id, worktree } = await world.task("deltas=1");
     world.write(join(worktree, "cart.txt"), "cart\n");
@@ -37,6 +37,7 @@ describe("run", () => {
     const listens = 'require("net").createServer().listen(process.env.CODIVA_PORT, "127.0.0.1", () => process.exit())';
     await world.json("config", "set", "verify", `node -e '${listens}'`);
     await world.json("run", id);
+    expect((await world.codiva("verify", id)).code).toBe(0);
     expect(await world.json("merge", id)).toMatchObject([{ status: "merged" }]);
   });
 

@@ -151,9 +151,7 @@ export class Verifier {
       return check;
     }
     return this.#slots.run(signal, async () => {
-      // A server of the session's serves its worktree, and tests that found it on their port would not test the result.
-      const { url, run } = this.uses.sessions.get(id);
-      const port = url || run === "running" ? this.uses.workspaces.newPorts() : undefined;
+      const port = this.#otherPorts(id);
       const setup = await this.uses.scripts.run(op, "setup", { place, port, confined: true });
       signal.throwIfAborted();
       if (setup && setup.code !== 0)
@@ -200,7 +198,7 @@ export class Verifier {
     const { id } = op;
     const place = workspaces.worktree(op);
     const before = await checkpoints.snapshot(op);
-    const { command, ...check } = await this.#check(op, place);
+    const { command, ...check } = await this.#check(op, place, this.#otherPorts(id));
     const after = await checkpoints.snapshot(op);
     // New files count as the check's own litter. After any other change it is unknown what was checked.
     const changes = await treeChanges(workspaces.store(op), before.tree, after.tree);
@@ -216,7 +214,13 @@ export class Verifier {
     return check;
   }
 
-  async #check(op: Operation, place: Workspace, port?: number): Promise<Check & { command: string }> {
+  /** Tests that found a server of the session's on their port would fail to listen, or would test the code that it runs. */
+  #otherPorts(id: string): number | undefined {
+    const { url, run } = this.uses.sessions.get(id);
+    return url || run === "running" ? this.uses.workspaces.newPorts() : undefined;
+  }
+
+  async #check(op: Operation, place: Workspace, port: number | undefined): Promise<Check & { command: string }> {
     const { scripts, settings, sessions } = this.uses;
     const command = scripts.command(op.id, "verify");
     const result = await scripts.run(op, "verify", { place, port, confined: true });
