@@ -2,7 +2,9 @@ import { expect, test } from "bun:test";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { isAlive } from "../support/processes.ts";
+import { requires } from "../support/requires.ts";
 import { createWorld } from "../support/world.ts";
+import { startSshd } from "./sshd.ts";
 
 test("the official MCP client runs a task, and can neither approve nor raise a mode", async () => {
   await using world = await createWorld({ config: { mode: "confirm" } });
@@ -89,4 +91,19 @@ test("start can send a task to a host", async () => {
   const { structuredContent } = await client.callTool({ name: "start", arguments: { prompt: "Cart", on: "box" } });
   await client.close();
   expect(structuredContent.runsOn).toBe("box");
+});
+
+requires("sshd", "ssh")("with --host, it runs a task in a clone on that machine", async () => {
+  await using remote = await createWorld();
+  using sshd = await startSshd(remote);
+  await using local = await createWorld({ config: { hosts: { box: sshd.prefix } } });
+  const client = new Client({ name: "test", version: "1" });
+  const args = ["mcp", "--host", `box:${remote.repo}`];
+  await client.connect(new StdioClientTransport({ command: local.bin, args, env: local.env, cwd: local.repo }));
+  await using _ = { [Symbol.asyncDispose]: () => client.close() };
+  const call = async (name, input) => (await client.callTool({ name, arguments: input })).structuredContent;
+  const { id } = await call("start", { prompt: "[[write cart.js there]]" });
+  await call("wait", { ids: [id] });
+  expect((await call("diff", { id })).patch).toContain("+there");
+  expect([await remote.json("ls"), await local.daemonPid()]).toMatchObject([[{ id }], null]);
 });

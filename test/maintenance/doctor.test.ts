@@ -24,6 +24,11 @@ requires("bwrap")("doctor finds a healthy machine healthy", async () => {
   ]);
 });
 
+test("doctor names the login that an agent lacks", async () => {
+  await using world = await createWorld({ env: { ANTHROPIC_API_KEY: "" } });
+  expect(bySubject((await world.codiva("doctor", "--json")).stdout).claude.text).toContain("codiva login claude");
+});
+
 test("doctor names each lack with its cure", async () => {
   await using world = await createWorld();
   const tools = join(world.root, "tools");

@@ -4,7 +4,7 @@ import { createLoadWorld } from "../support/load-agent.ts";
 import { requires } from "../support/requires.ts";
 import type { Terminal } from "../support/terminal.ts";
 import { until } from "../support/until.ts";
-import { PROJECT } from "../support/world.ts";
+import { createWorld, PROJECT } from "../support/world.ts";
 import { clipboard, line, pointedAt, program, seed } from "./screen.ts";
 
 const modesOf = ({ emulator }: Terminal) => ({
@@ -208,3 +208,21 @@ requires("tmux")(
     }
   },
 );
+
+test("a turn goes on when the terminal in which it was typed is closed", async () => {
+  await using world = await createWorld();
+  const app = await world.launch();
+  await app.submit("Cart [[hold closed]] [[write cart.js one]]");
+  await world.model.holding("closed");
+  app.process.terminal.close();
+  await app.process.exited;
+  world.model.release("closed");
+  const [{ id }] = await world.json("ls");
+  expect(await world.wait(id)).toMatchObject({ status: "completed", diff: { files: 1 } });
+});
+
+test("the app speaks the language of the locale", async () => {
+  await using world = await createLoadWorld();
+  const app = await world.launch({ ready: false, env: { CODIVA_LANG: undefined, LANG: "ja_JP.UTF-8" } });
+  await app.sees("タスクを入力");
+});
