@@ -1,4 +1,3 @@
-import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { cpSync, mkdirSync, readdirSync, readlinkSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
@@ -43,18 +42,25 @@ test("after an upgrade, the daemon serves what it had not loaded yet from its ow
   install(world);
 });
 
-test("a daemon does not wait for the front ends' half of the build, and its start has that made", async () => {
+test("neither a daemon nor an upgrade waits for a starved maker of the front ends", async () => {
   await using world = await createWorld();
   install(world);
   const { stdout: folder } = await world.codiva("daemon", "ready");
   rmSync(join(folder, "main.js"));
-  {
-    using lock = new Database(join(cacheOf(world), "lock"));
-    lock.run("BEGIN IMMEDIATE");
+  const starved = world.spawn([world.bin, "daemon", "ready", "--rest"]);
+  await until(() => world.exists(folder, "lock"));
+  starved.kill("SIGSTOP");
+  try {
     await world.json("ls");
     expect(world.exists(folder, `used-by-${await world.daemonPid()}`)).toBe(true);
+    expect(await world.codiva("daemon", "ready")).toEqual({ code: 0, stdout: folder, stderr: "" });
+    expect(world.exists(folder, "main.js")).toBe(true);
+  } finally {
+    starved.kill("SIGCONT");
   }
-  await until(() => world.exists(folder, "main.js"));
+  await starved.exited;
+  expect((await world.codiva("--version")).stdout).toBe("2.0.0\n");
+  expect(world.exists(folder, "draft")).toBe(false);
 });
 
 test("the build is finished also if the daemon that asked for it has gone", async () => {

@@ -1,4 +1,4 @@
-import { Database, type SQLiteError } from "bun:sqlite";
+import { Database } from "bun:sqlite";
 import { existsSync, mkdirSync, readdirSync, readlinkSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
@@ -7,13 +7,13 @@ import { type Build, installationStamp, LAUNCHER, PACKAGE_ROOT } from "../instal
 import { pathsOf } from "../paths.ts";
 import { makeNicest } from "../priority.ts";
 import { type Bundles, DAEMON, FRONT_ENDS, type Half } from "./bundle.ts";
-import { isInUse } from "./use.ts";
+import { isInUse, markInUse } from "./use.ts";
 
 // The launcher knows this layout too: code/current/main.js, and code/current/installation as a link to its source.
 const CURRENT = "current";
+const INSTALLATION = "installation";
 const DRAFT = "draft";
 const LOCK_TIMEOUT_MS = 20_000;
-const LOOK_AGAIN_MS = 20;
 
 const isStored = ({ folder }: Build, { last }: Half): boolean => existsSync(join(folder, last));
 
@@ -23,25 +23,29 @@ async function bundleUnchanged(build: Build, half: Half): Promise<Bundles> {
   return bundles;
 }
 
-/** The files are flushed before the renames that publish them, so a power cut cannot leave one half written. */
+/**
+ * The files are flushed before the renames that publish them, so a power cut cannot leave one half written. Each rename
+ * replaces one file with its like, so two makers can store the same half at once.
+ */
 async function store(build: Build, half: Half, draft: string): Promise<void> {
-  const files = [...(await bundleUnchanged(build, half))].map(([name, content]) => ({
-    path: join(draft, name),
-    content,
-  }));
-  for (const parent of new Set(files.map(({ path }) => dirname(path)))) mkdirSync(parent, { recursive: true });
-  if (half === FRONT_ENDS) symlinkSync(build.root, join(draft, "installation"));
+  const files = await bundleUnchanged(build, half);
+  const names = [...files.keys()].filter((name) => name !== half.last);
+  const makeFoldersIn = (root: string): void => {
+    for (const parent of new Set(names.map(dirname))) mkdirSync(join(root, parent), { recursive: true });
+  };
+  makeFoldersIn(draft);
+  if (half === FRONT_ENDS) {
+    symlinkSync(build.root, join(draft, INSTALLATION));
+    names.push(INSTALLATION);
+  }
   const writes = await Promise.allSettled(
-    files.map(async ({ path, content }) =>
-      writeFile(path, Buffer.from(await content.arrayBuffer()), { mode: 0o600, flush: true }),
+    [...files].map(async ([name, content]) =>
+      writeFile(join(draft, name), Buffer.from(await content.arrayBuffer()), { mode: 0o600, flush: true }),
     ),
   );
   for (const write of writes) if (write.status === "rejected") throw write.reason;
-  mkdirSync(build.folder, { recursive: true });
-  for (const name of [...readdirSync(draft).filter((one) => one !== half.last), half.last]) {
-    rmSync(join(build.folder, name), { recursive: true, force: true });
-    renameSync(join(draft, name), join(build.folder, name));
-  }
+  makeFoldersIn(build.folder);
+  for (const name of [...names, half.last]) renameSync(join(draft, name), join(build.folder, name));
   rmSync(draft, { recursive: true });
 }
 
@@ -61,33 +65,35 @@ function makeCurrent(cache: string, name: string): void {
   }
 }
 
-/** The system releases SQLite's lock however its holder dies. False if `isMade` comes true first. */
-function take(lock: Database, isMade: () => boolean): boolean {
-  for (const deadline = Date.now() + LOCK_TIMEOUT_MS; !isMade(); ) {
-    try {
-      lock.run(`PRAGMA busy_timeout = ${LOOK_AGAIN_MS}; PRAGMA journal_mode = OFF; BEGIN IMMEDIATE`);
-      return true;
-    } catch (error) {
-      if ((error as SQLiteError).code !== "SQLITE_BUSY" || Date.now() > deadline) throw error;
-    }
-  }
-  return false;
-}
-
-async function make(build: Build, halves: Half[]): Promise<void> {
-  const cache = dirname(build.folder);
-  using lock = new Database(join(cache, "lock"));
-  // A daemon whose half is there must not wait while the front ends are made.
-  if (!take(lock, () => !halves.includes(FRONT_ENDS) && isStored(build, DAEMON))) return;
-  const draft = join(cache, DRAFT);
+/** Lends a folder's draft to one maker at a time. The system releases SQLite's lock however its holder dies. */
+async function withDraft(folder: string, waitMs: number, work: (draft: string) => Promise<void>): Promise<void> {
+  using lock = new Database(join(folder, "lock"));
+  lock.run(`PRAGMA busy_timeout = ${waitMs}; PRAGMA journal_mode = OFF; BEGIN IMMEDIATE`);
+  const draft = join(folder, DRAFT);
   const clearDraft = (): void => rmSync(draft, { recursive: true, force: true });
   try {
     clearDraft();
-    for (const half of halves) if (!isStored(build, half)) await store(build, half, draft);
-    makeCurrent(cache, build.stamp);
+    await work(draft);
   } finally {
     clearDraft();
   }
+}
+
+function make(build: Build, halves: Half[]): Promise<void> {
+  const cache = dirname(build.folder);
+  return withDraft(cache, LOCK_TIMEOUT_MS, async (draft) => {
+    for (const half of halves) if (!isStored(build, half)) await store(build, half, draft);
+    makeCurrent(cache, build.stamp);
+  });
+}
+
+/** A busy machine can starve this run for minutes, so it holds no lock that another maker waits for. */
+async function makeRest(build: Build): Promise<number> {
+  markInUse(build.folder);
+  await withDraft(build.folder, 0, async (draft) => {
+    if (!isStored(build, FRONT_ENDS)) await store(build, FRONT_ENDS, draft);
+  });
+  return 0;
 }
 
 /** The front ends are two thirds of the work, and only their next start gains by it. */
@@ -112,7 +118,7 @@ export async function runMake(option: string | undefined): Promise<number> {
   if (stamp === null) return 1;
   const build = { root: PACKAGE_ROOT, stamp, folder: join(cache, stamp) };
   // Nobody waits for this run, so it must not bring back a home that has been deleted meanwhile.
-  if (option === "--rest") return make(build, [DAEMON, FRONT_ENDS]).then(() => 0);
+  if (option === "--rest") return makeRest(build);
   const halves = option === "--daemon" ? [DAEMON] : [DAEMON, FRONT_ENDS];
   const isMade = (): boolean => cache !== "off" && halves.every((half) => isStored(build, half));
   try {
@@ -125,7 +131,7 @@ export async function runMake(option: string | undefined): Promise<number> {
     console.error(error);
   }
   // This comes before the write, which fails if the daemon has ended meanwhile.
-  if (isMade() && option) makeRestWhenIdle();
+  if (isMade() && !isStored(build, FRONT_ENDS)) makeRestWhenIdle();
   if (isMade()) await Bun.write(Bun.stdout, build.folder);
   else for (const half of halves) await bundleUnchanged(build, half);
   return 0;
