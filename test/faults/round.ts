@@ -186,6 +186,8 @@ async function checkNothingIsLeft(storm: Storm, client: Connection): Promise<voi
   // The log leaves out git's own words.
   const isOfFullDisk = (fault: string) => storm.troubles.has("disk") && / gitFailed\n/.test(fault);
   const faults = world.exists(log) ? world.read(log).split(/\n(?=\d{4}-)/) : [];
+  // An entry with no end met the full disk itself, perhaps before the words that name it.
+  if (storm.disk?.which === "home" && !faults.at(-1)?.endsWith("\n")) faults.pop();
   same(
     "The daemon logged no fault",
     faults.filter((fault) => fault.trim() && !isOfFullDisk(fault) && !storm.excuses(fault)),
