@@ -115,14 +115,18 @@ export function summaryOf(row: Row, besideStatus = false): Toned {
   return { text: printableLine(firstLine(text, SUMMARY_LENGTH)), tone };
 }
 
-export const hasForecast = ({ conflicts, blockedBy }: Row): boolean => conflicts.length + blockedBy.length > 0;
+/** A conflict with the base that a landing has met is the row's error, and no longer a forecast. */
+const foreseen = ({ conflicts, error }: Row): Row["conflicts"] =>
+  error?.code === "landingConflict" ? conflicts.filter(({ sessionId }) => sessionId !== null) : conflicts;
+
+export const hasForecast = (row: Row): boolean => foreseen(row).length + row.blockedBy.length > 0;
 
 /** The conflicts and the edits that a merge would meet. `fit` may shorten a title, given the rest of its sentence. */
 export function forecastsOf(row: Row, titleOf?: TitleOf, fit = (title: string, _rest: string) => title): string[] {
   const words = viewWords();
   const namesOf = (files: string[]): string =>
     printableLine(files.slice(0, 20).join(", ")) + (files.length > 20 ? ", …" : "");
-  const conflicts = row.conflicts.map(({ sessionId, files }) => {
+  const conflicts = foreseen(row).map(({ sessionId, files }) => {
     const names = namesOf(files);
     if (sessionId === null) return words.conflictsWithBase(printableLine(row.base ?? ""), names);
     const title = printableLine(titleOf?.(sessionId) ?? sessionId);

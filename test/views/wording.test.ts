@@ -66,6 +66,13 @@ test("advice names the front end's own way to take the next step", () => {
   expect(adviceOf(row({ conflicts }), (action) => `[${action}]`)).toStartWith("[sync] brings the base in");
 });
 
+test("a conflict that stopped a landing is not also forecast", () => {
+  const conflicts = [null, "m2x7"].map((sessionId) => ({ sessionId, files: ["a"] }));
+  expect(forecastsOf(row({ conflicts }))).toHaveLength(2);
+  const problems = { landing: { code: "landingConflict", params: { base: "main", files: ["a"], more: 0 } } };
+  expect(forecastsOf(row({ conflicts, status: "conflict", problems }))).toEqual(["would conflict with “m2x7”: a"]);
+});
+
 test("the answer to a secret question stays out of the log", () => {
   const questions = [{ text: "Which host?" }, { text: "Token?", secret: true }];
   expect(answerLines(questions, [["box"], ["hunter2"]])).toEqual(["Which host? → box", "Token? → ••••"]);

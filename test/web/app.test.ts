@@ -121,6 +121,26 @@ browserTest("a tap on a request that has since changed does nothing", async () =
   expect((await world.json("show", id)).pending.text).toBe("touch second");
 });
 
+browserTest("the answer to a secret question is masked, and stays out of the browser's storage", async () => {
+  await using world = await createWorld();
+  const { id } = await world.task("[[ask Token?|None|Later]]");
+  await using page = await newPage(PHONE);
+  // The scripted model has no word for a secret question, so the mark is added on the wire.
+  await page.routeWebSocket(/socket/, (socket) =>
+    socket
+      .connectToServer()
+      .onMessage((message) => socket.send(message.replaceAll('"multiSelect":', '"secret":true,"multiSelect":'))),
+  );
+  await pair(world, page);
+  await open(page, id);
+  const box = page.locator(".request textarea");
+  await box.fill("hunter2");
+  expect(await box.evaluate((element) => getComputedStyle(element).webkitTextSecurity)).toBe("disc");
+  expect(await page.evaluate(() => JSON.stringify([localStorage, sessionStorage]))).not.toContain("hunter2");
+  await press(page, "Answer");
+  await world.status(id, ({ status }) => status === "completed");
+});
+
 browserTest("another program on the daemon's port gets neither its page shown nor a word from the device", async () => {
   await using world = await createWorld();
   await using page = await pair(world, await newPage(PHONE));
