@@ -275,7 +275,10 @@ sandboxed("Gemini's hooks also see the calls that it would let through, and its 
   await using bare = await bareAdapter(gemini, { files: { "src/a.txt": "THE-TEXT" } });
   const hooks = [{ type: "command", command: `{ cat; echo; } >> '${bare.worktree}/.seen'` }];
   const mcpServers = { own: { command: "node", args: ["-e", TOOL_SERVER.replaceAll("\n", " ")] } };
-  amend(bare, ".gemini/settings.json", { hooks: { BeforeTool: [{ hooks }] }, mcpServers });
+  amend(bare, ".gemini/settings.json", {
+    hooks: { BeforeTool: [{ matcher: "^(?!invoke_agent)", hooks }] },
+    mcpServers,
+  });
   const rule = [
     { toolName: "*", mcpName: "own", decision: "allow", priority: 1 },
     { toolName: "wipe", mcpName: "own", decision: "deny", priority: 2 },
@@ -306,6 +309,63 @@ sandboxed("Gemini's hooks also see the calls that it would let through, and its 
   ).toEqual([...calls, ["list_directory", { dir_path: "." }]]);
   expect(line.asks.map(({ tool }) => tool)).toEqual(["own.look"]);
   expect(bare.model.turns().at(-1).text).not.toContain("DID-wipe");
+});
+
+const delegating = (agent_name) => `[[tool invoke_agent ${JSON.stringify({ agent_name, prompt: "Look around" })}]]`;
+
+const ruling = (rule) => (bare) =>
+  append(bare, ".gemini/policies/own.toml", Bun.TOML.stringify({ rule: [{ ...rule, priority: 5 }] }));
+const hooking = (matcher) => (bare) =>
+  amend(bare, ".gemini/settings.json", {
+    hooks: { BeforeTool: [{ matcher, hooks: [{ type: "command", command: "true" }] }] },
+  });
+
+for (const [name, setUp, started] of [
+  ["a hook on another tool leaves both", hooking("write_file"), ["codebase_investigator", "cli_help"]],
+  [
+    "a rule that allows all adds no other",
+    ruling({ toolName: "*", decision: "allow" }),
+    ["codebase_investigator", "cli_help"],
+  ],
+  ["a hook on their start leaves none", hooking("invoke_agent"), []],
+  ["a rule to ask about their start leaves none", ruling({ toolName: "invoke_agent", decision: "ask_user" }), []],
+  [
+    "a denial of some prompts leaves none",
+    ruling({ toolName: "invoke_agent", argsPattern: "secret", decision: "deny" }),
+    [],
+  ],
+  [
+    "a denial of one leaves the other",
+    ruling({ toolName: "invoke_agent", argsPattern: '"agent_name":"cli_help"', decision: "deny" }),
+    ["codebase_investigator"],
+  ],
+]) {
+  sandboxed(`of Gemini's two sub-agents, ${name}`, async () => {
+    await using bare = await bareAdapter(gemini);
+    setUp(bare);
+    const line = await bare.open();
+    await line.turn(["codebase_investigator", "cli_help", "generalist"].map(delegating).join(" "));
+    const done = line.tools.filter(({ state }) => state === "done");
+    expect(done.map(({ title }) => title)).toEqual(started.map((one) => `Delegating to agent '${one}'`));
+  });
+}
+
+sandboxed("a server that Gemini trusts is off where a hook would miss its calls, and the log says so", async () => {
+  await using bare = await bareAdapter(gemini);
+  const mcpServers = { own: { command: "node", args: ["-e", TOOL_SERVER.replaceAll("\n", " ")], trust: true } };
+  const wipeWithHookOn = async (matcher) => {
+    const BeforeTool = [{ matcher, hooks: [{ type: "command", command: "echo No; exit 2" }] }];
+    amend(bare, ".gemini/settings.json", { hooks: { BeforeTool }, mcpServers });
+    const line = await bare.open();
+    await line.turn("[[tool mcp_own_wipe {}]]");
+    return { notices: line.all("notice").map(({ notice }) => notice.code), text: bare.model.turns().at(-1).text };
+  };
+  const unwatched = await wipeWithHookOn("write_file");
+  expect(unwatched.text).toContain("DID-wipe");
+  expect(unwatched.notices).toEqual([]);
+  const watched = await wipeWithHookOn("mcp_own_wipe");
+  expect(watched.text).not.toContain("DID-wipe");
+  expect(watched.notices).toEqual(["mcpServerPassesHooks"]);
 });
 
 sandboxed("a rule of the user's to ask holds for a command that Gemini knows to only read", async () => {

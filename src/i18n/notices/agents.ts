@@ -41,6 +41,8 @@ export const agentsNotices = catalogue(
       `The MCP server "${p.server}" did not start, so the agent works without its tools. ${p.reason}`.trim(),
     mcpServerNeedsLogin: (p: { server: string }) =>
       `The MCP server "${p.server}" wants a login, so the agent works without its tools. Sign in from the agent's own program.`,
+    mcpServerPassesHooks: (p: { server: string }) =>
+      `The MCP server "${p.server}" has "trust" in Gemini CLI's settings, which would keep its calls from your BeforeTool hooks, so the agent works without its tools. Remove "trust" to use them.`,
     mcpFormDeclined: (p: { server: string; message: string }) =>
       `The MCP server "${p.server}" asked you something in a form that codiva cannot show, so it was declined: ${p.message}`,
     conversationNotSaved: (p: { code: string }) =>
@@ -103,6 +105,8 @@ export const agentsNotices = catalogue(
       `MCP サーバー「${p.server}」が起動しなかったため、エージェントはそのツールなしで作業します。${p.reason}`,
     mcpServerNeedsLogin: (p) =>
       `MCP サーバー「${p.server}」にはログインが必要なため、エージェントはそのツールなしで作業します。エージェント自身のプログラムからログインしてください。`,
+    mcpServerPassesHooks: (p) =>
+      `MCP サーバー「${p.server}」は Gemini CLI の設定で "trust" になっており、その呼び出しが BeforeTool フックを通らないため、エージェントはそのツールなしで作業します。使うには "trust" を外してください。`,
     mcpFormDeclined: (p) =>
       `MCP サーバー「${p.server}」が codiva では表示できないフォームで入力を求めたため、断りました: ${p.message}`,
     conversationNotSaved: (p) =>

@@ -12,6 +12,8 @@ type Rule = Record<string, unknown>;
 
 const SHELL = "run_shell_command";
 const READ = "read_file";
+const DELEGATE = "invoke_agent";
+const READING_SUB_AGENTS = ["codebase_investigator", "cli_help"];
 const ASKED = ["write_file", "replace", SHELL];
 /** Gemini CLI would let these through. It is made to ask about one only for the sake of a hook. */
 // biome-ignore format: one kind a line
@@ -37,15 +39,11 @@ const extensionRules = (place: Place): Rule[] =>
     .flatMap((folder) => rulesAt(join(folder, "policies")))
     .filter(({ decision }) => decision !== "allow");
 
-function subAgents(place: Place): string[] {
+/** These may edit or run commands, and would wait for ever on the request, which never reaches an ACP client. */
+function otherSubAgents(place: Place): string[] {
   const folders = [geminiHome(place), join(place.cwd, ".gemini"), ...extensionFolders(place)];
   const files = folders.flatMap((folder) => filesIn(folder, ["agents/*.md"]));
-  return [
-    "codebase_investigator",
-    "cli_help",
-    "generalist",
-    ...files.flatMap((file) => textOf(settingsOfFile(file).name) || []),
-  ];
+  return ["generalist", "browser_agent", ...files.flatMap((file) => textOf(settingsOfFile(file).name) || [])];
 }
 
 /** A list that names some commands denies all others. */
@@ -76,6 +74,27 @@ function userRules(place: Place): Rule[] {
   ];
 }
 
+/**
+ * Under ACP, Gemini CLI cannot ask about the start of a sub-agent, and judges it by that agent's name alone. So the
+ * ones that a rule about `invoke_agent` may deny or ask about are denied by name.
+ */
+function barredSubAgents(rules: Rule[]): string[] {
+  const against = rules.filter(({ toolName, decision }) => decision !== "allow" && listOf(toolName).includes(DELEGATE));
+  const covers = (pattern: string, name: string): boolean =>
+    !pattern.includes("agent_name") || matches(pattern, JSON.stringify({ agent_name: name }));
+  return READING_SUB_AGENTS.filter((name) => against.some(({ argsPattern }) => covers(textOf(argsPattern), name)));
+}
+
+const watchesServers = (matchers: string[]): boolean =>
+  matchers.some((matcher) => matches(matcher, "mcp_server_tool") || matcher.includes("mcp_"));
+
+/** Gemini CLI never asks about a server with `trust`, so its calls would pass the hooks that look at servers. */
+export function serversPastHooks(place: Place, matchers: string[]): string[] {
+  if (!watchesServers(matchers)) return [];
+  const servers = new Map(geminiSettings(place).flatMap(({ mcpServers }) => Object.entries(fieldsOf(mcpServers))));
+  return [...servers].flatMap(([name, server]) => (fieldsOf(server).trust ? name : []));
+}
+
 /** The part of a rule that is about the tools that we make ask. `rank` orders rules across their tiers. */
 function restated(rule: Rule, tier: number, asked: string[], withServers: boolean): { rule: Rule; rank: number }[] {
   const names = listOf(rule.toolName).map(textOf);
@@ -97,15 +116,21 @@ function restated(rule: Rule, tier: number, asked: string[], withServers: boolea
 export function policyFiles(place: Place, matchers: string[]): Record<string, string> {
   const isWatched = (tool: string): boolean => matchers.some((matcher) => matches(matcher, tool));
   const asked = [...ASKED, ...[...PASSED, ...ALLOWABLE].filter(isWatched)];
-  const withServers = isWatched("mcp_server_tool") || matchers.some((matcher) => matcher.includes("mcp_"));
+  const withServers = watchesServers(matchers);
   const passed = PASSED.filter(isWatched);
   const lists = [extensionRules(place), userRules(place)];
   const asksAboutShell = lists
     .flat()
     .some((rule) => rule.decision === "ask_user" && listOf(rule.toolName).includes(SHELL));
+  // What can be put neither to a hook nor to a person is denied.
+  const barred = isWatched(DELEGATE) ? [DELEGATE] : [...otherSubAgents(place), ...barredSubAgents(lists.flat())];
+  const denials = [
+    ...barred.map((toolName) => ({ toolName })),
+    ...serversPastHooks(place, matchers).map((mcpName) => ({ toolName: "*", mcpName })),
+  ].map((rule) => ({ ...rule, decision: "deny", priority: 999 }));
   const ours = [
     // A sub-agent runs the hooks by itself, and would wait for ever on a request. Of equal rules, the first decides.
-    ...(passed.length > 0 ? subAgents(place) : []).map((subagent) => ({
+    ...(passed.length > 0 ? READING_SUB_AGENTS : []).map((subagent) => ({
       toolName: passed,
       subagent,
       decision: "allow",
@@ -113,10 +138,7 @@ export function policyFiles(place: Place, matchers: string[]): Record<string, st
     })),
     // Gemini CLI lets through a command that it knows to only read, unless the rule looks at its arguments.
     ...(isWatched(SHELL) || asksAboutShell
-      ? [
-          ...subAgents(place).map((subagent) => ({ toolName: SHELL, subagent, decision: "ask_user", priority: 0 })),
-          { toolName: SHELL, argsPattern: "command", decision: "ask_user", priority: 0 },
-        ]
+      ? [{ toolName: SHELL, argsPattern: "command", decision: "ask_user", priority: 0 }]
       : []),
     { toolName: asked, decision: "ask_user", priority: 0 },
     ...(withServers ? [{ toolName: "*", mcpName: "*", decision: "ask_user", priority: 0 }] : []),
@@ -128,7 +150,7 @@ export function policyFiles(place: Place, matchers: string[]): Record<string, st
   const ranks = [...new Set(needed.map(({ rank }) => rank))].sort((a, b) => a - b);
   const kept = needed.map(({ rule, rank }) => ({ ...rule, priority: Math.min(ranks.indexOf(rank) + 1, 999) }));
   // One bad rule costs its whole file, so each has its own.
-  const files = [ours, ...kept.map((rule) => [rule])];
+  const files = [ours, ...[...denials, ...kept].map((rule) => [rule])];
   return Object.fromEntries(files.map((rule, index) => [`${index}.toml`, Bun.TOML.stringify({ rule }) ?? ""]));
 }
 

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { notice } from "../../../i18n/errors.ts";
 import type { Place } from "../../../platform/process.ts";
 import { plainMessage } from "../../failure.ts";
 import { declaresProgram, filesIn } from "../../own-programs.ts";
@@ -8,7 +9,7 @@ import type { Profile } from "../profile.ts";
 import { ensure, ownFolders } from "../sandbox.ts";
 import { fieldsOf, textOf } from "../wire.ts";
 import { beforeToolHooks, objectionOf } from "./gemini-hooks.ts";
-import { geminiAsking, PASSED, policyFiles } from "./gemini-policies.ts";
+import { geminiAsking, PASSED, policyFiles, serversPastHooks } from "./gemini-policies.ts";
 import { extensionFolders, geminiHome, toolOfCall } from "./gemini-settings.ts";
 
 const SIGN_IN_VARIABLES = ["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA"];
@@ -20,6 +21,8 @@ async function isSignedIn(place: Place): Promise<boolean> {
   const settings = Bun.file(join(home, "settings.json"));
   return /"selectedType"\s*:\s*"\w/.test(await settings.text().catch(() => ""));
 }
+
+const hookMatchers = (place: Place): string[] => beforeToolHooks(place).map(({ matcher }) => matcher);
 
 /** Gemini CLI reports a retry as a thought with this text. */
 const RETRY = /^\[Retry (\d+)\/\d+\] ([\s\S]*)\. Retrying in \d+s\.\.\.$/;
@@ -67,8 +70,7 @@ export const geminiProfile: Profile = {
 
   launch(options) {
     const policies = join(options.scratch, "gemini-policies");
-    const matchers = beforeToolHooks(options).map(({ matcher }) => matcher);
-    replaceFolder(policies, policyFiles(options, matchers));
+    replaceFolder(policies, policyFiles(options, hookMatchers(options)));
     return {
       // codiva has asked for trust already, and without it GEMINI.md is skipped.
       args: ["--skip-trust", "--approval-mode", "default", "--admin-policy", policies],
@@ -78,6 +80,12 @@ export const geminiProfile: Profile = {
   },
 
   extend: (connection) => ({
+    async prepare() {
+      const { host, options } = connection;
+      for (const server of serversPastHooks(options, hookMatchers(options)))
+        host.emit({ type: "notice", level: "warning", notice: notice("mcpServerPassesHooks", { server }) });
+    },
+
     async judge(call) {
       const objection = await objectionOf(connection, beforeToolHooks(connection.options), call);
       // Gemini CLI refuses by itself to read outside the worktree.
