@@ -131,12 +131,13 @@ export class Archive {
     if (record?.phase === "gone" && record.saved) {
       const isTaken = statOf(record.path) && (!statOf(record.path)?.isDirectory() || namesIn(record.path).length > 0);
       if (isTaken) throw refusal("worktreePathTaken", { path: record.path });
-      await this.#rebuild(op, record.saved).catch(async (error) => {
+      await this.#writeWorktree(op, record.saved).catch(async (error) => {
         // The saved files are still whole, as after a disk that filled up.
         await removeFolder(record.path);
         workspaces.amend(id, { phase: "gone" });
         throw error;
       });
+      await this.#markRestored(op, record.saved);
     } else if (record) {
       workspaces.amend(id, { phase: "present" });
       if (await this.#isBroken(op)) await this.#mend(op);
@@ -255,8 +256,13 @@ export class Archive {
     workspaces.amend(op.id, { phase: "gone" });
   }
 
+  async #rebuild(op: Operation, saved: Saved): Promise<void> {
+    await this.#writeWorktree(op, saved);
+    await this.#markRestored(op, saved);
+  }
+
   /** Makes the worktree again from what was saved. It overwrites nothing, so it can go on after a crash. */
-  async #rebuild(op: Operation, { snapshot, port, folder }: Saved): Promise<void> {
+  async #writeWorktree(op: Operation, { snapshot, folder }: Saved): Promise<void> {
     const { sessions, workspaces, branches } = this.uses;
     const { id } = op;
     const workspace = workspaces.recorded(op);
@@ -270,8 +276,14 @@ export class Archive {
     await copyFolder(join(folder, "files"), workspace.cwd, { move: true });
     await fillIn(workspace, snapshot.tree);
     await branches.publish(op, snapshot);
+  }
 
-    workspaces.update(id, { worktree: workspace.cwd, port: sessions.get(id).port ?? workspaces.newPorts(port) });
+  /** Opens the session. It then needs its worktree, so a failure here is not taken back: `finishHalfDone` goes on. */
+  async #markRestored(op: Operation, { port, folder }: Saved): Promise<void> {
+    const { sessions, workspaces } = this.uses;
+    const { id } = op;
+    const worktree = workspaces.recorded(op).cwd;
+    workspaces.update(id, { worktree, port: sessions.get(id).port ?? workspaces.newPorts(port) });
     sessions.update(id, { removedAt: null });
     sessions.dispatch(id, { type: "restore" });
     workspaces.amend(id, { phase: "present", saved: undefined, carrying: [], copies: null, setUp: false });
